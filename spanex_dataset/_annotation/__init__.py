@@ -1,0 +1,1 @@
+"""The paper's annotation pipeline: brat in and out, system interactions, quality rules, statistics."""

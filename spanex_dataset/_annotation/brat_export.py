@@ -1,0 +1,107 @@
+"""Write pairs as a brat project, with one folder for each annotator."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spanex_dataset._annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
+from spanex_dataset._atomic import is_vacant, json_lines, write_new_folder
+from spanex_dataset._build.folder import read_manifest
+from spanex_dataset._fever import evidence_sentences
+from spanex_dataset._messages import located
+from spanex_dataset._reading import values
+from spanex_dataset._reading.rows import parse_record
+from spanex_dataset._reading.sources import read_data, source_records
+from spanex_dataset._schema import LABELS, SYSTEM_TYPES, TASKS, Annotator, Instance, Span, to_row
+
+MAX_ANNOTATORS = 100
+
+_COLOURS = {"High": "#56B4E9", "Low": "#F0E442"}
+
+
+def export_brat(
+    data: Any, out: str | os.PathLike[str], *, annotators: int = 3, limit: int | None = None
+) -> dict[str, Any]:
+    """Write a brat project, and return the number of `documents` and `annotators` and what was `left_out`.
+
+    Pairs that are already annotated bring their links along, in their own annotators' folders.
+    """
+    if not is_vacant(Path(out)):
+        raise FileExistsError(f"{out} is not empty, and may hold someone's annotations. Choose another --out.")
+    if not 1 <= annotators <= MAX_ANNOTATORS:
+        raise ValueError(f"--annotators is {annotators}. Give a number from 1 to {MAX_ANNOTATORS}.")
+    left_out: Counter[str] = Counter()
+    pairs = _pairs(data, left_out)[:limit]
+    if not pairs:
+        raise ValueError(f"There is no pair to export. Left out: {dict(left_out)}.")
+    present = {each.annotator for pair in pairs for each in pair.annotations if each.annotator is not None}
+    people: list[Annotator] = sorted(present, key=str) or list(range(annotators))
+    if not all(isinstance(person, int) and person >= 0 for person in people) or len(people) > MAX_ANNOTATORS:
+        raise ValueError(f"The annotators are {people[:10]}. Number up to {MAX_ANNOTATORS} of them 0, 1, 2, ...")
+
+    files = {name: text.encode() for name, text in _configuration().items()}
+    names = [f"{number:05d}" for number in range(1, len(pairs) + 1)]
+    listing = json_lines(
+        {"document": name, **to_row(replace(pair, interactions=(), explainers=()))}
+        for name, pair in zip(names, pairs, strict=True)
+    )
+    for person in people:
+        files[f"annotator_{person}/{PAIRS_FILE}"] = listing
+        for name, pair in zip(names, pairs, strict=True):
+            files[f"annotator_{person}/{name}.txt"] = document(pair)[0].encode()
+            files[f"annotator_{person}/{name}.ann"] = _standoff(pair, person).encode()
+    write_new_folder(Path(out), files)
+    return {"documents": len(pairs), "annotators": len(people), "left_out": dict(left_out)}
+
+
+def _pairs(data: Any, left_out: Counter[str]) -> list[Instance]:
+    if isinstance(data, str | os.PathLike) and (data in TASKS or read_manifest(Path(data))):
+        data = read_data(data, "all").instances
+    pairs = []
+    for record in source_records(data):
+        instance = parse_record(record)
+        with located(record.place):
+            evidence = None if record.row is instance else values.fields_of(record.row, "a row").get("evidence")
+        if isinstance(evidence, list) and len(evidence_sentences(evidence)) > 1:
+            left_out["claims with several evidence sentences"] += 1
+        elif instance.hypothesis is None or not all(text.strip() for text in instance.texts):
+            left_out["rows without two texts"] += 1
+        elif instance.label not in LABELS:
+            left_out["pairs without a gold label"] += 1
+        else:
+            links = [e for e in instance.annotations if e.type in RELATIONS and e.level in ENTITIES and all(e.spans)]
+            links = [each for each in links if each.annotator is not None]
+            derived = sum(each.type in SYSTEM_TYPES for each in instance.interactions)
+            left_out["system interactions, which import derives again"] += derived
+            other = len(instance.interactions) - len(links) - derived
+            left_out["interactions without a SpanEx type, a level, an annotator or two spans"] += other
+            pairs.append(replace(instance, interactions=tuple(links)))
+    left_out += Counter()  # Drops the zero counts.
+    return pairs
+
+
+def _standoff(instance: Instance, annotator: Annotator) -> str:
+    text, starts = document(instance)
+    entities: dict[tuple[str, Span], str] = {}
+    links: list[str] = []
+    for interaction in instance.interactions:
+        if interaction.annotator == annotator:
+            spans = [Span(at + s.start, at + s.end) for at, s in zip(starts, interaction.spans, strict=True) if s]
+            ends = [entities.setdefault((str(interaction.level), span), f"T{len(entities) + 1}") for span in spans]
+            links.append(f"R{len(links) + 1}\t{RELATIONS[str(interaction.type)]} Arg1:{ends[0]} Arg2:{ends[1]}\n")
+    lines = [f"{name}\t{ENTITIES[level]} {s} {e}\t{text[s:e]}\n" for (level, (s, e)), name in entities.items()]
+    return "".join(lines + links)
+
+
+def _configuration() -> dict[str, str]:
+    entities = list(ENTITIES.values())
+    relations = [f"{name}\tArg1:{entity}, Arg2:{entity}" for name in RELATIONS.values() for entity in entities]
+    overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
+    sections = {
+        "annotation.conf": ["[entities]", *entities, "[relations]", *relations, overlap, "[events]", "[attributes]"],
+        "visual.conf": ["[labels]", "[drawing]", *(f"{name}\tbgColor:{colour}" for name, colour in _COLOURS.items())],
+        "tools.conf": ["[options]", "Sentences\tsplitter:newline", "Validation\tvalidate:all"],
+    }
+    return {name: "\n".join(lines) + "\n" for name, lines in sections.items()}

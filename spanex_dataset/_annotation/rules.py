@@ -1,0 +1,102 @@
+"""The paper's quality rules: which annotations go back to their annotator, and why."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from spanex_dataset._annotation.derive import is_content, surface_matches, uncovered, without_outer_punctuation
+from spanex_dataset._matching import WordPair, relaxed_matches, word_pairs
+from spanex_dataset._messages import counted, log, shown
+from spanex_dataset._reading.sources import read_data
+from spanex_dataset._schema import LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
+from spanex_dataset._words import words_of
+
+_ENTAILING = ("synonym", "synonym_sys", "hypernym_p2_p1")
+_NEGATIONS = ("no", "not", "n't", "never", "none", "nobody", "nothing", "neither", "nor")  # All stop words to spaCy.
+
+Problem = tuple[str, str]
+
+
+def check(data: Any, *, split: str | None = "all") -> list[dict[str, Any]]:
+    """Every broken rule, with its `row` (from 1), `id`, `annotator`, `level`, `rule` and `message`."""
+    instances = read_data(data, split).instances
+    if unlabelled := sum(instance.label not in LABELS for instance in instances):
+        log.warning("The rules for labels were not applied to %s without one.", counted(unlabelled, "instance"))
+    return [
+        {"row": row, "id": instance.id, "annotator": annotator, "level": level, "rule": rule, "message": message}
+        for row, instance in enumerate(instances, 1)
+        for annotator in sorted({each.annotator for each in instance.annotations} or {None}, key=str)
+        for level, (rule, message) in _problems(instance, [e for e in instance.annotations if e.annotator == annotator])
+    ]
+
+
+def _problems(instance: Instance, own: Sequence[Interaction]) -> Iterator[tuple[str | None, Problem]]:
+    if not own or instance.hypothesis is None:
+        yield None, ("annotated", "There is no annotated pair of texts.")
+        return
+    if strange := next((each for each in own if each.type not in TYPES or each.level not in LEVELS), None):
+        found = f"the type {shown(strange.type)} and the level {shown(strange.level)}"
+        yield None, ("scheme", f"An interaction has {found}. Use SpanEx's types and levels.")
+        return
+    high, low = ([each for each in own if each.level == level] for level in LEVELS)
+    marked_high, marked_low = ([each for each in level if each.type in MARKED_TYPES] for level in (high, low))
+    high_pairs, low_pairs = word_pairs(instance, marked_high), word_pairs(instance, marked_low)
+
+    for problem in (*_whole_parts(instance, high_pairs), *_label_rules(instance, high, "high")):
+        yield "high", problem
+    if not marked_low:
+        return
+    refined = set()
+    for pair, touched in zip(low_pairs, relaxed_matches(low_pairs, high_pairs), strict=True):
+        around = {position for position in touched if _lies_within(pair, high_pairs[position])}
+        refined |= around
+        if not around:
+            yield "low", ("inside_high", f"{_quoted(instance, pair)} lies in no high-level pair. Mark one around it.")
+    # A high-level pair with nothing marked inside it is also the smallest that holds its relation.
+    unrefined = [each for position, each in enumerate(marked_high) if position not in refined]
+    for problem in _label_rules(instance, low, "low", unrefined):
+        yield "low", problem
+
+
+def _label_rules(
+    instance: Instance, own: Sequence[Interaction], level: str, inherited: Sequence[Interaction] = ()
+) -> Iterator[Problem]:
+    interactions = [*own, *inherited]
+    types = {each.type for each in interactions}
+    if instance.label in ("entailment", "neutral"):
+        for pair in word_pairs(instance, [each for each in own if each.type == "antonym"]):
+            yield "antonym_allowed", f"{_quoted(instance, pair)} is an antonym, but the label is {instance.label}."
+    if instance.label == "contradiction" and "antonym" not in types:
+        yield "antonym_needed", "A contradiction needs an antonym."
+    if instance.label == "entailment":
+        entailing = [each for each in interactions if each.type in _ENTAILING]
+        if left := _words_left(instance, entailing, level):
+            yield "part_2_covered", f"No synonym or hypernym_p2_p1 covers {shown(' '.join(left))} in Part 2."
+    is_explained = types & {"hypernym_p1_p2", "dangler_sys_p2"}
+    if instance.label == "neutral" and not (is_explained or _words_left(instance, interactions, level)):
+        yield "neutral_reason", "A neutral pair needs a hypernym_p1_p2, or a span of Part 2 left unmatched."
+
+
+def _words_left(instance: Instance, covering: Sequence[Interaction], level: str) -> list[str]:
+    """The words of Part 2 that carry meaning and are neither covered nor a surface match."""
+    premise, hypothesis = (words_of(text).strings() for text in instance.texts)
+    negations = set(_NEGATIONS) - {word.casefold() for word in premise}
+    gaps = uncovered(instance, 1, [*word_pairs(instance, covering), *surface_matches(instance, level)])
+    words = [hypothesis[position] for gap in gaps for position in gap]
+    return [word for word in words if is_content(word) or word.casefold() in negations]
+
+
+def _whole_parts(instance: Instance, pairs: Sequence[WordPair]) -> Iterator[Problem]:
+    for part, text in enumerate(instance.texts):
+        words = words_of(text).strings()
+        whole = without_outer_punctuation(range(len(words)), words)
+        if len(whole) > 1 and any(_lies_within((whole,), (pair[part],)) for pair in pairs):
+            yield "not_whole_part", f"A span covers the whole {PARTS[part]}. Split it into smaller spans."
+
+
+def _lies_within(inner: WordPair, outer: WordPair) -> bool:
+    return all(b.start <= a.start and a.stop <= b.stop for a, b in zip(inner, outer, strict=True))
+
+
+def _quoted(instance: Instance, pair: WordPair) -> str:
+    sides = (words_of(text).strings()[run.start : run.stop] for text, run in zip(instance.texts, pair, strict=True))
+    return " / ".join(shown(" ".join(side), 40) for side in sides)

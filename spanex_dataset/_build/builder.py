@@ -1,0 +1,68 @@
+"""The loading script. `datasets` no longer runs scripts, so `spanex build` does."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import datasets
+import pyarrow as pa
+
+from spanex_dataset._citation import CITATION
+from spanex_dataset._schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
+
+_TEXT = datasets.Value("string")
+_SPAN = {"start": datasets.Value("int32"), "end": datasets.Value("int32"), "text": _TEXT}
+_INTERACTION = {
+    "type": datasets.ClassLabel(names=list(TYPES)),
+    "level": datasets.ClassLabel(names=list(LEVELS)),
+    "annotator": datasets.Value("int64"),
+    "premise": _SPAN,
+    "hypothesis": _SPAN,
+    "partner": _SPAN,
+    "source_id": _TEXT,
+    "source_type": _TEXT,
+}
+FEATURES = datasets.Features(
+    {
+        **dict.fromkeys(("id", "original_id", "task", *PARTS), _TEXT),
+        "label": datasets.ClassLabel(names=list(LABELS)),
+        "interactions": datasets.List(_INTERACTION),
+        "split_source": _TEXT,
+    }
+)
+
+
+class Spanex(datasets.GeneratorBasedBuilder):
+    """One task's checked instances, in the splits that have any."""
+
+    BUILDER_CONFIGS = [datasets.BuilderConfig(name=task) for task in TASKS]  # noqa: RUF012
+
+    def __init__(self, instances: Sequence[Instance], **options: Any) -> None:
+        super().__init__(**options)
+        self._instances = [instance for instance in instances if instance.task == self.config.name]
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(features=FEATURES, citation=CITATION)
+
+    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+        present = {instance.split for instance in self._instances}
+        return [datasets.SplitGenerator(split, {"split": split}) for split in ("train", "test") if split in present]
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        for key, instance in enumerate(self._instances):
+            if instance.split == split:
+                row = {name: getattr(instance, name) for name in FEATURES}
+                row["label"] = instance.label or -1
+                row["interactions"] = [interaction_row(each, instance) for each in instance.interactions]
+                yield key, row
+
+
+def typed_tables(instances: Sequence[Instance]) -> Iterator[tuple[str, str, pa.Table]]:
+    """Each task and split with its rows. The builder's cache goes stale, so every run gets a new one."""
+    for task in TASKS:
+        if any(instance.task == task for instance in instances):
+            with tempfile.TemporaryDirectory() as cache:
+                builder = Spanex(instances, config_name=task, cache_dir=cache, writer_batch_size=1000)
+                builder.download_and_prepare()
+                for split, rows in builder.as_dataset(in_memory=True).items():
+                    yield task, str(split), rows.data.table

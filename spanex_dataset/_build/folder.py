@@ -1,0 +1,97 @@
+"""A built folder: Parquet files named for their content, and a card that lists them.
+
+The card is written last, so replacing it switches from one whole build to the next.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spanex_dataset._atomic import check_writable, is_vacant, write_files, write_new_folder
+from spanex_dataset._hub import Upload
+from spanex_dataset._messages import first_line, located
+from spanex_dataset._reading.files import file_records
+from spanex_dataset._reading.rows import check_format, parse_records
+from spanex_dataset._schema import Instance
+
+FORMAT = 1
+CARD = "README.md"
+DATA_PATTERN = "data/*.parquet"
+
+_DATA_NAME = re.compile(r"data/(?P<task>snli|fever)-(?P<split>train|test)-[0-9a-f]{16}\.parquet")
+
+
+def parquet_file(task: str, split: str, table: Any) -> tuple[str, bytes]:
+    """A name that changes with the rows, as `datasets` caches by the card alone, and the file's content."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    # datasets 3 cannot read the features that later versions store in the schema; the card holds them instead.
+    pq.write_table(table.replace_schema_metadata(), sink, row_group_size=1000)
+    content = sink.getvalue().to_pybytes()
+    return f"data/{task}-{split}-{hashlib.sha256(content).hexdigest()[:16]}.parquet", content
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """What the card says of the build, or None if `folder` is not one of our builds."""
+    if not (folder / CARD).is_file():
+        return None
+    import yaml
+
+    header = re.match(r"---\n(.*?)\n---\n", (folder / CARD).read_text("utf-8-sig", "replace"), re.DOTALL)
+    if not header or "\nspanex_build:" not in header.group(1):
+        return None
+    with located(str(folder / CARD)):
+        try:
+            manifest = yaml.safe_load(header.group(1))["spanex_build"]
+            check_format(manifest["format"], FORMAT)
+            if not all(map(_DATA_NAME.fullmatch, manifest["files"])):
+                raise ValueError("it lists files that no build writes. Build the dataset again")
+        except (yaml.YAMLError, KeyError, TypeError) as error:
+            raise ValueError(f"its header is damaged ({first_line(error)}). Undo the edit, or build again") from None
+    return dict(manifest)
+
+
+def data_files(folder: Path) -> list[str]:
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise ValueError(f"{folder} is not a built dataset. Run `spanex build` first, or name its folder.")
+    if missing := [name for name in manifest["files"] if not (folder / name).is_file()]:
+        raise FileNotFoundError(f"{folder / missing[0]} is missing. Build the dataset again.")
+    return list(manifest["files"])
+
+
+def read_instances(folder: Path, task: str | None = None) -> list[Instance]:
+    return [
+        replace(instance, split=match["split"])
+        for name in data_files(folder)
+        if (match := _DATA_NAME.fullmatch(name)) and task in (None, match["task"])
+        for instance in parse_records(file_records(folder / name))
+    ]
+
+
+def dataset_upload(folder: Path, repo: str) -> Upload:
+    return Upload(repo, "dataset", {name: folder / name for name in (*data_files(folder), CARD)}, (DATA_PATTERN,))
+
+
+def check_replaceable(folder: Path) -> None:
+    if not is_vacant(folder) and read_manifest(folder) is None:
+        raise FileExistsError(f"{folder} exists and is not a dataset that spanex built. Choose another --out.")
+    check_writable(folder)
+
+
+def write_build(folder: Path, files: Mapping[str, bytes], card: str) -> None:
+    check_replaceable(folder)
+    everything = {**files, CARD: card.encode()}
+    if is_vacant(folder):
+        write_new_folder(folder, everything)
+        return
+    write_files(folder, everything)
+    for path in folder.glob(DATA_PATTERN):
+        name = path.relative_to(folder).as_posix()
+        if _DATA_NAME.fullmatch(name) and name not in files:
+            path.unlink()

@@ -1,0 +1,117 @@
+"""Talk to the Hugging Face Hub: short waits, clear errors, and uploads in one commit."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from spanex_dataset._messages import first_line, shown
+
+_TIMEOUT_SECONDS = 5
+_LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN to a token with write access."
+_ADVICE = {
+    401: "The Hub wants a valid token. Log in with `hf auth login`.",
+    403: "The Hub refused: this token or this network may not do that.",
+    404: "The Hub has no such repository, revision or file.",
+}
+
+
+@contextmanager
+def hub_errors(failure: str) -> Iterator[None]:
+    """Turn the client's many errors into one line, which holds no token."""
+    import httpx2
+    from datasets.exceptions import DatasetsError
+
+    try:
+        yield
+    except (OSError, httpx2.HTTPError, DatasetsError, RuntimeError) as error:
+        status = _status(error)
+        if status is None:
+            reason = re.sub(r"hf_\w{8,}|Bearer \S+", "[token]", first_line(error)).rstrip(".") + "."
+        else:
+            reason = f"HTTP {status}. {_ADVICE.get(status, 'The Hub failed; running this again is safe.')}"
+        raise ConnectionError(f"{failure}: {reason}") from None
+
+
+def dataset_commit(repo: str, revision: str | None = None) -> tuple[str, set[str]]:
+    """The commit that `revision` names, and its files."""
+    from huggingface_hub import HfApi
+
+    info = HfApi().dataset_info(repo, revision=revision, timeout=_TIMEOUT_SECONDS)
+    return str(info.sha), {sibling.rfilename for sibling in info.siblings or ()}
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Files for one repository. Remote files that match `replaces` and are not among them are removed."""
+
+    repo: str
+    repo_type: str
+    files: Mapping[str, Path | bytes]
+    replaces: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_repo_name(self.repo)
+
+    def plan(self) -> str:
+        sizes = {
+            name: len(file) if isinstance(file, bytes) else file.stat().st_size for name, file in self.files.items()
+        }
+        lines = [f"  {name} ({size:,} bytes)" for name, size in sizes.items()]
+        return "\n".join([f"Would upload to the {self.repo_type} {self.repo}, in one commit:", *lines])
+
+    def send(self, *, private: bool = False, dry_run: bool = False) -> str:
+        """Commit the files, and return the repository's address. The client skips files that did not change."""
+        if dry_run:
+            return self.plan()
+        from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+
+        url = prepare_repo(self.repo, self.repo_type, private=private)
+        api = HfApi()
+        with hub_errors(f"Cannot upload to {self.repo}"):
+            stale = [
+                CommitOperationDelete(name)
+                for name in api.list_repo_files(self.repo, repo_type=self.repo_type)
+                if name not in self.files and any(fnmatch(name, pattern) for pattern in self.replaces)
+            ]
+            operations: list[Any] = [*(CommitOperationAdd(name, file) for name, file in self.files.items()), *stale]
+            api.create_commit(self.repo, operations, commit_message="Upload with spanex", repo_type=self.repo_type)
+        return url
+
+
+def check_repo_name(repo: str) -> None:
+    from huggingface_hub.utils import validate_repo_id
+
+    if repo.count("/") != 1:
+        raise ValueError(f"The repository {shown(repo)} must be written as ORG/NAME.")
+    validate_repo_id(repo)
+
+
+def prepare_repo(repo: str, repo_type: str, *, private: bool) -> str:
+    """Create the repository if it is new, and make sure that this login may write to it."""
+    from huggingface_hub import HfApi, get_token
+
+    check_repo_name(repo)
+    if get_token() is None:
+        raise PermissionError(f"Cannot upload to {repo} without a Hub login. {_LOG_IN}")
+    api = HfApi()
+    with hub_errors(f"Cannot write to {repo}"):
+        sdk = "static" if repo_type == "space" else None
+        url = api.create_repo(repo, repo_type=repo_type, private=private or None, exist_ok=True, space_sdk=sdk)
+        api.auth_check(repo, repo_type=repo_type, write=True)
+        is_private = api.repo_info(repo, repo_type=repo_type).private
+    if private and not is_private:
+        raise ValueError(f"{repo} exists and is public. Make it private on the Hub first, or leave out --private.")
+    return str(url)
+
+
+def _status(error: BaseException | None) -> int | None:
+    while error is not None:
+        response: Any = getattr(error, "response", None)
+        if response is not None:
+            return int(response.status_code)
+        error = error.__cause__
+    return None

@@ -1,0 +1,61 @@
+"""Recognise labels, levels and interaction types by their meaning, however they are spelt."""
+
+import re
+from functools import lru_cache
+from itertools import product
+
+from spanex_dataset._schema import DANGLERS, LABELS
+
+FEVER_LABELS = dict(zip(LABELS, ("supports", "nei", "refutes"), strict=True))
+
+_FEVER_SPELLINGS = {
+    **dict.fromkeys(("supports", "supported", "support"), "entailment"),
+    **dict.fromkeys(("nei", "notenoughinfo", "notenoughinformation"), "neutral"),
+    **dict.fromkeys(("refutes", "refuted", "refute"), "contradiction"),
+}
+_LABEL_SPELLINGS = {**{label: label for label in LABELS}, **_FEVER_SPELLINGS}
+_SIDES = (
+    ("p", "p1", "premise", "part1", "evidence"),
+    ("h", "p2", "hyp", "hypothesis", "part2", "claim"),
+)
+
+
+def _type_spellings() -> dict[str, str]:
+    spellings = {"synonym": "synonym", "antonym": "antonym", "synonymsys": "synonym_sys"}
+    # In "hypernym-p-2-h" the 2 means "to". The side named first holds the more general span.
+    for one, link, two in product(_SIDES[0], ("", "2", "to"), _SIDES[1]):
+        spellings[f"hypernym{one}{link}{two}"] = "hypernym_p1_p2"
+        spellings[f"hypernym{two}{link}{one}"] = "hypernym_p2_p1"
+    for dangler, sides in zip(DANGLERS, _SIDES, strict=True):
+        spellings |= {f"dangler{system}{side}": dangler for system in ("", "sys", "system") for side in sides}
+    return spellings
+
+
+_TYPE_SPELLINGS = _type_spellings()
+
+
+def squeezed(name: str) -> str:
+    """The name without case or separators."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@lru_cache(maxsize=1024)
+def label_name(name: str) -> str:
+    """SpanEx's name for an NLI or FEVER label; any other label keeps its own, in lower case."""
+    return _LABEL_SPELLINGS.get(squeezed(name), name.strip().casefold())
+
+
+def is_fever_label(name: str) -> bool:
+    return squeezed(name) in _FEVER_SPELLINGS
+
+
+@lru_cache(maxsize=1024)
+def type_name(name: str) -> str:
+    """SpanEx's name for an interaction type; any other type keeps its own."""
+    key = squeezed(name)
+    return "synonym_sys" if key.startswith("synonymsystem") else _TYPE_SPELLINGS.get(key, name.strip())
+
+
+@lru_cache(maxsize=4096)
+def column_name(name: str) -> str:
+    return re.sub(r"[\s.-]+", "_", name.strip().casefold())

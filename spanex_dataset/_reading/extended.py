@@ -1,0 +1,61 @@
+"""Join a published file with its `_extended` twin, so that no instance or judgement is counted twice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from spanex_dataset._messages import counted, log
+from spanex_dataset._schema import Instance, Interaction
+
+
+def merged(files: Mapping[Path, list[Instance]]) -> list[Instance]:
+    """All the files' instances, with `NAME.jsonl` folded into `NAME_extended.jsonl` where both are there."""
+    twins = {path: path.with_name(path.name.replace(".", "_extended.", 1)) for path in files}
+    plain_of = {twin: path for path, twin in twins.items() if twin != path and twin in files}
+    instances = []
+    for path, own in files.items():
+        if path in plain_of:
+            instances += _folded(own, files[plain_of[path]], plain_of[path].name)
+        elif path not in plain_of.values():
+            instances += own
+    return instances
+
+
+def _folded(extended: list[Instance], plain: list[Instance], plain_name: str) -> list[Instance]:
+    waiting = defaultdict(list)
+    for instance in reversed(plain):
+        waiting[_identity(instance)].append(instance)
+    instances, judgements = [], 0
+    for instance in extended:
+        if twins := waiting[_identity(instance)]:
+            extra = _only_in(twins.pop(), instance)
+            judgements += len(extra)
+            instance = replace(instance, interactions=instance.interactions + extra)
+        instances.append(instance)
+    unmatched = [instance for twins in waiting.values() for instance in reversed(twins)]
+    if unmatched or judgements:
+        log.warning(
+            "Kept %s and %s that only %s holds.",
+            counted(len(unmatched), "instance"),
+            counted(judgements, "further judgement"),
+            plain_name,
+        )
+    return instances + unmatched
+
+
+def _identity(instance: Instance) -> tuple[object, ...]:
+    return instance.texts, instance.original_id, instance.label
+
+
+def _only_in(plain: Instance, extended: Instance) -> tuple[Interaction, ...]:
+    def judgement(interaction: Interaction) -> Interaction:
+        return replace(interaction, source_id=None, source_type=None)
+
+    known = Counter(map(judgement, extended.interactions))
+    extra = []
+    for interaction in plain.interactions:
+        known[key := judgement(interaction)] -= 1
+        if known[key] < 0:
+            extra.append(interaction)
+    return tuple(extra)

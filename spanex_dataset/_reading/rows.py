@@ -1,0 +1,115 @@
+"""One row, in any format that we read, as a checked instance."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from spanex_dataset._fever import evidence_sentences
+from spanex_dataset._messages import located, shown
+from spanex_dataset._names import is_fever_label, label_name
+from spanex_dataset._reading import values
+from spanex_dataset._reading.interactions import (
+    PART_NAMES,
+    TypeMap,
+    check_count,
+    check_scores,
+    credited,
+    parse_interaction,
+    parse_interactions,
+    ranked_words,
+)
+from spanex_dataset._schema import LABELS, ROW_FORMAT, Instance
+
+
+class Record(NamedTuple):
+    """A row as it was stored, and its place for messages."""
+
+    place: str
+    row: Any
+    # A table gives each interaction a line of its own.
+    lines: tuple["Record", ...] = ()
+
+
+def parse_records(records: Iterable[Record], type_map: TypeMap | None = None) -> list[Instance]:
+    return [parse_record(record, type_map) for record in records]
+
+
+def parse_record(record: Record, type_map: TypeMap | None = None) -> Instance:
+    with located(record.place):
+        instance = parse_row(record.row, type_map)
+    if not record.lines:
+        return instance
+    interactions = list(instance.interactions)
+    for line in record.lines:
+        with located(line.place):
+            interactions.extend(parse_interaction(line.row, instance, type_map or {}))
+            check_count(len(interactions))
+    with located(record.place):
+        check_scores(interactions)
+    return replace(instance, interactions=tuple(interactions))
+
+
+def parse_row(row: Any, type_map: TypeMap | None = None) -> Instance:
+    if isinstance(row, Instance):
+        return row
+    fields = values.fields_of({"premise": row} if isinstance(row, str) else row, "an instance")
+    check_format(fields.get("spanex_format", ROW_FORMAT), ROW_FORMAT)
+    premise, hypothesis = _texts(fields)
+    given_label = values.first_of(fields, ("label", "gold_label"))
+    split = values.name_of(fields.get("split"), "split")
+    instance = Instance(
+        premise=premise,
+        hypothesis=hypothesis,
+        id=values.name_of(fields.get("id"), "id"),
+        original_id=values.name_of(fields.get("original_id"), "original_id"),
+        task=_task(fields, given_label),
+        label=_label(given_label, is_pair=hypothesis is not None),
+        split=split and split.casefold(),
+        split_source=values.name_of(fields.get("split_source"), "split_source"),
+    )
+
+    items = values.first_of(fields, ("interactions", "relations"))
+    interactions = () if values.is_missing(items) else parse_interactions(items, instance, type_map)
+    named = [*values.list_of(fields.get("explainers", []), "explainers"), fields.get("explainer")]
+    explainers = [name for value in named if (name := values.name_of(value, "explainer")) not in (None, "annotation")]
+    explainer = values.name_of(fields.get("explainer"), "explainer")
+    if explainer in explainers:
+        interactions = credited(interactions, explainer)
+    if "word_scores" in fields:
+        interactions += credited(ranked_words(fields["word_scores"], instance), explainer or "word_scores")
+    check_scores(interactions)
+    return replace(instance, interactions=interactions, explainers=tuple(sorted(set(filter(None, explainers)))))
+
+
+def check_format(found: Any, newest: int) -> None:
+    number = values.whole_number(found)
+    if number is None or not 1 <= number <= newest:
+        raise ValueError(f"it has format {shown(found)}, and this release reads up to {newest}. Upgrade spanex")
+
+
+def _texts(fields: Mapping[str, Any]) -> tuple[str, str | None]:
+    premise, hypothesis = (values.first_of(fields, names) for names in PART_NAMES)
+    if premise is None:
+        raise ValueError(
+            f"there is no text among the fields {shown(list(fields))}. Name it {' or '.join(PART_NAMES[0])}"
+        )
+    if "premise" not in fields and "evidence" in fields and isinstance(premise, list):
+        premise = " ".join(evidence_sentences(map(values.plain, premise)))
+    if hypothesis is None or hypothesis != hypothesis:
+        return values.text_of(premise, "the premise"), None
+    return values.text_of(premise, "the premise"), values.text_of(hypothesis, "the hypothesis")
+
+
+def _label(value: Any, *, is_pair: bool) -> str | None:
+    if values.whole_number(value) == -1 or value == "-":  # SNLI's two ways to say that there is no gold label
+        return None
+    name = values.class_of(value, "label", LABELS) if is_pair else values.name_of(value, "label")
+    return name and label_name(name)
+
+
+def _task(fields: Mapping[str, Any], label: Any) -> str | None:
+    if task := values.name_of(fields.get("task"), "task"):
+        return task.casefold()
+    if "claim" in fields or (isinstance(label, str) and is_fever_label(label)):
+        return "fever"
+    return "snli" if "relations" in fields and isinstance(label, str) and label_name(label) in LABELS else None

@@ -1,0 +1,123 @@
+"""What an instance is: two texts, a label, and the interactions between their spans."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+Task = Literal["snli", "fever"]
+TASKS: tuple[Task, ...] = get_args(Task)
+PARTS = ("premise", "hypothesis")
+
+# A name's position is its class id in stored datasets: append only.
+LABELS = ("entailment", "neutral", "contradiction")
+LEVELS = ("high", "low")
+MARKED_TYPES = ("synonym", "antonym", "hypernym_p1_p2", "hypernym_p2_p1")
+DANGLERS = ("dangler_sys_p1", "dangler_sys_p2")
+SYSTEM_TYPES = ("synonym_sys", *DANGLERS)
+TYPES = (*MARKED_TYPES, *SYSTEM_TYPES)
+
+# The interaction types that justify each label, according to the paper.
+RELEVANT_TYPES = {
+    "entailment": ("synonym", "hypernym_p2_p1"),
+    "neutral": ("hypernym_p1_p2", "dangler_sys_p2"),
+    "contradiction": ("antonym",),
+}
+
+ROW_FORMAT = 1
+
+_ORDER = {name: position for position, name in enumerate((*TASKS, *LABELS, *LEVELS, *TYPES))}
+
+Annotator = int | str
+
+
+class Span(NamedTuple):
+    """Character offsets, end exclusive."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Interaction:
+    """One judgement of one span pair. A dangler, or a plain highlight, has a span on one side only."""
+
+    premise: Span | None = None
+    hypothesis: Span | None = None
+    type: str | None = None
+    level: str | None = None
+    annotator: Annotator | None = None
+    explainer: str | None = None
+    score: float | None = None
+    partner: Span | None = None
+    source_id: str | None = None
+    source_type: str | None = None
+
+    @property
+    def spans(self) -> tuple[Span | None, Span | None]:
+        return self.premise, self.hypothesis
+
+    @property
+    def spans_with_partner(self) -> tuple[Span | None, Span | None]:
+        return self.premise or self.partner, self.hypothesis or self.partner
+
+    @property
+    def merged_type(self) -> str | None:
+        """The type under which it is scored: annotators would have called a surface match a synonym."""
+        return "synonym" if self.type == "synonym_sys" else self.type
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    premise: str
+    hypothesis: str | None = None
+    id: str | None = None
+    original_id: str | None = None
+    task: str | None = None
+    label: str | None = None
+    split: str | None = None
+    split_source: str | None = None
+    interactions: tuple[Interaction, ...] = ()
+    # Explainers that ran on this instance, so that one which found nothing is still scored.
+    explainers: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.premise,) if self.hypothesis is None else (self.premise, self.hypothesis)
+
+    @property
+    def annotations(self) -> list[Interaction]:
+        """The interactions that no explainer wrote."""
+        return [interaction for interaction in self.interactions if interaction.explainer is None]
+
+
+def scheme_order(names: Sequence[Any]) -> list[tuple[int, str]]:
+    """A sort key that puts SpanEx's own names first, in their usual order."""
+    return [(_ORDER.get(name, len(_ORDER)), str(name)) for name in names]
+
+
+def to_row(instance: Instance) -> dict[str, Any]:
+    """The instance as a JSON-ready row that reads back as the same instance."""
+    fields = {name: getattr(instance, name) for name in ("id", "original_id", "task", "split", "split_source", "label")}
+    return {
+        "spanex_format": ROW_FORMAT,
+        **{name: value for name, value in fields.items() if value is not None},
+        **dict(zip(PARTS, instance.texts, strict=False)),
+        **({"explainers": list(instance.explainers)} if instance.explainers else {}),
+        "interactions": [interaction_row(interaction, instance) for interaction in instance.interactions],
+    }
+
+
+def interaction_row(interaction: Interaction, instance: Instance) -> dict[str, Any]:
+    names = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type")
+    row = {name: value for name in names if (value := getattr(interaction, name)) is not None}
+    for name, span, text in _named_spans(interaction, instance):
+        row[name] = {"start": span.start, "end": span.end, "text": text[span.start : span.end]}
+    return row
+
+
+def _named_spans(interaction: Interaction, instance: Instance) -> Iterator[tuple[str, Span, str]]:
+    for part, span, text in zip(PARTS, interaction.spans, instance.texts, strict=False):
+        if span:
+            yield part, span, text
+        elif interaction.partner:
+            yield "partner", interaction.partner, text

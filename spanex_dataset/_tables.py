@@ -1,0 +1,38 @@
+"""A small table of results, for the terminal, cards and the report alike."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def cells(self) -> list[list[str]]:
+        return [[cell_text(value) for value in row] for row in self.rows]
+
+    def markdown(self) -> str:
+        rows = [self.header, ["---"] * len(self.header), *([markdown_text(c) for c in row] for row in self.cells())]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def cell_text(value: object) -> str:
+    if value is None or value != value:
+        return "–"
+    if isinstance(value, float):
+        return f"{round(value, 3) + 0.0:.3f}"  # Adding zero turns -0.0 into 0.0.
+    return f"{value:,}" if isinstance(value, int) else printable(str(value))
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def markdown_text(text: str) -> str:
+    """The text with nothing left in it that Markdown or HTML would act on."""
+    return re.sub(
+        r"[&<>\[\]\\`*|$~]|(?<![^\W_])_|_(?![^\W_])", lambda match: f"&#{ord(match.group())};", printable(text)
+    )

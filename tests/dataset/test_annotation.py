@@ -1,0 +1,228 @@
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from statsmodels.stats import inter_rater
+
+from spanex_dataset import build, check, export_brat, import_brat, read, stats
+from spanex_dataset._annotation.derive import with_system_interactions
+from spanex_dataset._annotation.stats import fleiss_kappa
+from spanex_dataset._reading.rows import parse_row
+from spanex_dataset._schema import MARKED_TYPES, to_row
+from tests.helpers import PAIR, write_rows
+
+
+def link(kind, premise, hypothesis, level="high", annotator=0):
+    return {"type": kind, "level": level, "annotator": annotator, "premise": premise, "hypothesis": hypothesis}
+
+
+def summary(row, level):
+    return {
+        (each["type"], *(each.get(part, {}).get("text") for part in PAIR))
+        for each in row["interactions"]
+        if each["level"] == level
+    }
+
+
+def marked(rows):
+    return [sorted((e for e in row["interactions"] if e["type"] in MARKED_TYPES), key=str) for row in rows]
+
+
+def test_the_papers_example_goes_from_export_to_scores(tmp_path, spanex, bert_folder):
+    pairs = write_rows(tmp_path / "pairs.jsonl", [{**PAIR, "label": 2}])
+    assert spanex("brat", "export", pairs, "--out", tmp_path / "project").status == 0
+    assert "Antonym\tArg1:High, Arg2:High" in (tmp_path / "project/annotation.conf").read_text()
+    text = (tmp_path / "project/annotator_0/00001.txt").read_text()
+    assert text == "Label: contradiction\nTwo women are running\nTwo men are walking\n"
+    spans = ["Two women", "Two men", "are running", "are walking", "women", "men", "running", "walking"]
+    lines = [
+        f"T{i}\t{'Low' if i > 3 else 'High'} {text.rindex(span)} {text.rindex(span) + len(span)}\t{span}"
+        for i, span in enumerate(spans)
+    ]
+    lines += [f"R{i}\tAntonym Arg1:T{i + 1} Arg2:T{i}\t" for i in range(0, 8, 2)]
+    for file in tmp_path.glob("project/*/00001.ann"):
+        file.write_text("\n".join(lines))
+
+    annotated = tmp_path / "annotated.jsonl"
+    assert spanex("brat", "import", tmp_path / "project", "--out", annotated).status == 0
+    (row,) = read(annotated)
+    assert summary(row, "high") == {("antonym", "Two women", "Two men"), ("antonym", "are running", "are walking")}
+    assert summary(row, "low") == {
+        *(("antonym", "women", "men"), ("antonym", "running", "walking")),
+        *(("dangler_sys_p1", word, None) for word in ("Two", "are")),
+        *(("dangler_sys_p2", None, word) for word in ("Two", "are")),
+    }
+    assert spanex("check", annotated).status == 0
+    assert json.loads(spanex("stats", annotated, "--json").out)["agreement"][0]["marked_by"] == {"1": 0, "2": 0, "3": 2}
+    assert spanex("build", "--source", annotated, "--out", tmp_path / "spanex").status == 0
+    scored = spanex(
+        "evaluate", "--model", bert_folder, "--data", tmp_path / "spanex", "--out", tmp_path / "out", "--no-report"
+    )
+    assert (scored.status, "antonym" in scored.out) == (0, True)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_export_then_import_gives_the_same_interactions(tmp_path, line_end):
+    texts = {"premise": "Un café 😀 très\nchaud, 猫 dort", "hypothesis": "Le thé 😀 froid", "label": "contradiction"}
+    links = [link("antonym", "très\nchaud", "froid", annotator=4), link("hypernym_p2_p1", "猫", "thé", "low")]
+    rows = read([{**texts, "interactions": links}, *read("sample")])
+    export_brat(rows, tmp_path / "project")
+    for file in tmp_path.glob("project/*/*"):
+        file.write_bytes(file.read_bytes().replace(b"\n", line_end.encode()))
+    import_brat(tmp_path / "project", tmp_path / "back.jsonl")
+    back = read(tmp_path / "back.jsonl")
+    assert marked(back) == marked(rows)
+    assert [
+        [e for e in row["interactions"] if e["annotator"] == 0 and e["type"] not in MARKED_TYPES] for row in back[1:]
+    ] == [[e for e in row["interactions"] if e["type"] not in MARKED_TYPES] for row in rows[1:]]
+
+
+def imported(tmp_path, standoff):
+    export_brat([{**PAIR, "label": "contradiction"}], tmp_path / "project", annotators=1)
+    (tmp_path / "project/annotator_0/00001.ann").write_text(standoff)
+    return import_brat(tmp_path / "project", tmp_path / "out.jsonl")
+
+
+def test_offsets_that_count_crlf_are_understood(tmp_path):
+    imported(tmp_path, "T1\tLow 26 31\twomen\nT2\tLow 49 52\tmen\nR1\tAntonym Arg1:T1 Arg2:T2\n")
+    assert marked(read(tmp_path / "out.jsonl")) == marked(
+        read([{**PAIR, "interactions": [link("antonym", "women", "men", "low")]}])
+    )
+
+
+def test_lines_of_other_kinds_are_passed_over_and_counted(tmp_path, shared):
+    foreign = [
+        line for file in (shared / "brat").glob("*.ann") for line in file.read_text().splitlines() if line.strip()
+    ]
+    own = ["T901\tLow 25 30\twomen", "T902\tLow 47 50\tmen", "R901\tAntonym Arg1:T901 Arg2:T902"]
+    done = imported(tmp_path, "\n".join(foreign + own))
+    assert (done["links"], done["passed_over"]) == (1, {"lines of other kinds": len(foreign)})
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("T2\tLow 21 24;31 34\tTwo are", "line 2: .* discontinuous"),
+        ("T2\tLow 35 42\trunning\nR1\tSynonym Arg1:T1 Arg2:T2", "line 3: the link joins two spans of Part 1"),
+        ("T2\tHigh 47 50\tmen\nR1\tSynonym Arg1:T1 Arg2:T2", "line 3: .* High span to a Low one"),
+        ("T2\tLow 0 5\tLabel", "line 2: .* does not lie within"),
+        ("T2\tLow 21 24\tmen", "line 2: the span reads 'Two'"),
+        ("R1\tSynonym Arg1:T1 Arg2:T7", "line 2: the link names 'T7'"),
+    ],
+)
+def test_a_faulty_annotation_is_reported_with_file_and_line(tmp_path, lines, message):
+    with pytest.raises(ValueError, match=f"00001.ann, {message}"):
+        imported(tmp_path, f"T1\tLow 25 30\twomen\n{lines}")
+    assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_export_leaves_out_and_counts_what_cannot_be_annotated(tmp_path):
+    one = {"claim": "A claim.", "label": "NOT ENOUGH INFO", "evidence": [["Big_Page", "3", "Text -LRB- x -RRB- ."]]}
+    several = {**one, "evidence": [*one["evidence"], ["Other", "1", "More ."]]}
+    done = export_brat([several, one, {**PAIR, "label": -1}], tmp_path / "project")
+    assert done["left_out"] == {"claims with several evidence sentences": 1, "pairs without a gold label": 1}
+    assert (
+        tmp_path / "project/annotator_2/00001.txt"
+    ).read_text() == "Label: nei\n[source: Big Page] Text ( x ) .\nA claim.\n"
+    with pytest.raises(FileExistsError):
+        export_brat([one], tmp_path / "project")
+
+
+def test_derive_adds_surface_matches_and_danglers_at_both_levels(tmp_path):
+    texts = {"premise": "The old King of Spain sat in a hall.", "hypothesis": "An old king stood in a garden."}
+    source = write_rows(
+        tmp_path / "a.jsonl", [{**texts, "label": 2, "interactions": [link("antonym", "sat", "stood")]}]
+    )
+    build(source, out=tmp_path / "spanex", derive=True)
+    (row,) = read(tmp_path / "spanex")
+    assert summary(row, "high") == {
+        *(("antonym", "sat", "stood"), ("synonym_sys", "old King", "old king")),
+        *(("dangler_sys_p1", text, None) for text in ("The", "of Spain", "in a hall")),
+        *(("dangler_sys_p2", None, text) for text in ("An", "in a garden")),
+    }
+    assert {each[1] for each in summary(row, "low") if each[0] == "synonym_sys"} == {"old", "King"}
+
+
+SENTENCE = st.lists(st.sampled_from(["the", "dog", "Dog", "runs", ",", "red"]), min_size=1, max_size=8).map(" ".join)
+
+
+@given(SENTENCE, SENTENCE)
+def test_derived_interactions_cover_every_word_and_deriving_again_adds_nothing(premise, hypothesis):
+    derived = with_system_interactions(parse_row({"premise": premise, "hypothesis": hypothesis}), [0])
+    assert with_system_interactions(derived) == derived
+    for level in ("high", "low"):
+        for part, text in enumerate(derived.texts):
+            spans = [each.spans[part] for each in derived.interactions if each.level == level and each.spans[part]]
+            assert all(any(s.start <= i < s.end for s in spans) for i, letter in enumerate(text) if letter.isalpha())
+        matches = [each for each in summary(to_row(derived), level) if each[0] == "synonym_sys"]
+        assert all(one.lower() == two.lower() != "the" for _, one, two in matches)
+
+
+MEN, WALKING = link("synonym", "Two women", "Two men"), link("synonym", "are running", "are walking")
+
+
+@pytest.mark.parametrize(
+    ("label", "links", "broken"),
+    [
+        ("entailment", [MEN, WALKING], []),
+        ("entailment", [MEN], [("high", "part_2_covered")]),
+        ("entailment", [MEN, {**WALKING, "type": "hypernym_p1_p2"}], [("high", "part_2_covered")]),
+        ("entailment", [MEN, WALKING, link("synonym", "women", "men", "low")], []),
+        (
+            "entailment",
+            [MEN, WALKING, link("antonym", "women", "men", "low")],
+            [("low", "antonym_allowed"), ("low", "part_2_covered")],
+        ),
+        ("neutral", [MEN], []),
+        ("neutral", [MEN, WALKING], [("high", "neutral_reason")]),
+        ("neutral", [{**MEN, "type": "antonym"}], [("high", "antonym_allowed")]),
+        ("contradiction", [MEN], [("high", "antonym_needed")]),
+        (
+            "contradiction",
+            [{**MEN, "type": "antonym"}, link("synonym", "women", "men", "low")],
+            [("low", "antonym_needed")],
+        ),
+        (
+            "contradiction",
+            [{**MEN, "type": "antonym"}, link("antonym", "running", "walking", "low")],
+            [("low", "inside_high")],
+        ),
+        ("contradiction", [link("antonym", PAIR["premise"], "men")], [("high", "not_whole_part")]),
+        ("contradiction", [], [(None, "annotated")]),
+    ],
+)
+def test_quality_rules(label, links, broken):
+    assert [
+        (each["level"], each["rule"]) for each in check([{**PAIR, "label": label, "interactions": links}])
+    ] == broken
+
+
+def test_check_lists_instance_and_annotator_and_fails(tmp_path, spanex):
+    links = [{**MEN, "type": "antonym"}, {**MEN, "annotator": 1}]
+    outcome = spanex(
+        "check", write_rows(tmp_path / "a.jsonl", [{**PAIR, "id": "x", "label": 2, "interactions": links}])
+    )
+    assert outcome.status == 1
+    assert outcome.out.splitlines()[0] == "row 1, id x, annotator 1, level high: A contradiction needs an antonym."
+
+
+def test_stats_equal_values_worked_out_on_paper():
+    links = [{**MEN, "annotator": 0}, {**MEN, "annotator": 1}, link("synonym", "women", "men", annotator=2)]
+    links += [link("antonym", "running", "walking", annotator=who) for who in range(2)]
+    links += [link("synonym", "running", "walking", annotator=2), link("dangler_sys_p1", "are", None)]
+    found = stats([{**PAIR, "label": 2, "interactions": links}])
+    assert found["instances"] == [{"task": None, "label": "contradiction", "instances": 1}]
+    assert [row["judgements"] for row in found["interactions"]] == [4, 2, 1]
+    assert [(row["part_1"], row["part_2"]) for row in found["span_lengths"]] == [(1.5, 1.5), (1, 1), (1, None)]
+    exact, relaxed = found["agreement"]
+    assert (exact["marked_by"], relaxed["marked_by"]) == ({"1": 1, "2": 1, "3": 1}, {"1": 0, "2": 0, "3": 2})
+    assert relaxed["fleiss_kappa"] == pytest.approx((2 / 3 - 5 / 9) / (1 - 5 / 9))
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(MARKED_TYPES)] * 3), min_size=1, max_size=30))
+def test_kappa_equals_statsmodels(items):
+    items = [*items, ("synonym", "antonym", "antonym")]
+    table = [[item.count(kind) for kind in MARKED_TYPES] for item in items]
+    assert fleiss_kappa(Counter(items)) == pytest.approx(inter_rater.fleiss_kappa(table))

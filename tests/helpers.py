@@ -1,0 +1,133 @@
+"""Hand-built models whose answers can be worked out on paper, and small conveniences."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+import spanex_dataset
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+PAIR = {"premise": "Two women are running", "hypothesis": "Two men are walking"}
+TWO_PROCESSES = ("-m", "torch.distributed.run", "--nproc_per_node=2", "--standalone", "--local-addr=127.0.0.1")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def python(*arguments, env=None, cwd=ROOT):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | (env or {}), cwd=cwd, capture_output=True, text=True, timeout=400)
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def relation(row, premise, hypothesis, labels, annotators=(0,), level="high"):
+    """A relation in the published format."""
+    found = {"id": f"<{premise}/{hypothesis}>", "level": level, "labels": list(labels), "annotators": list(annotators)}
+    for part, text in (("premise", premise), ("hypothesis", hypothesis)):
+        start = row[part].index(text)
+        found |= {f"{part}_text": text, f"start_{part}": start, f"end_{part}": start + len(text)}
+    return found
+
+
+def published_row(number=0, label="contradiction", kind="Antonym"):
+    row = {"id": f"id{number}", "original_id": str(number), "label": label, **PAIR}
+    row["hypothesis"] += f" {number}"
+    return {**row, "relations": [relation(row, "women", "men", [kind, kind], [0, 1])]}
+
+
+@cache
+def vocabulary():
+    texts = [*PAIR.values(), *(row[part] for row in spanex_dataset.read("sample") for part in PAIR)]
+    words = {word for text in texts for word, _ in pre_tokenizers.BertPreTokenizer().pre_tokenize_str(text)}
+    return {word: id_ for id_, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(words)])}
+
+
+def word_tokenizer(**options):
+    tokenizer = Tokenizer(models.WordLevel(vocabulary(), "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    specials = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")}
+    inputs = ["input_ids", "token_type_ids", "attention_mask"]
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, model_input_names=inputs, **specials | options
+    )
+
+
+class Odds(torch.nn.Module):
+    """The odds of class 1 are `base` times the factor of every word in the input. It remembers its batches."""
+
+    def __init__(self, base=1.0, one_logit=False, **factors):
+        super().__init__()
+        weights = torch.tensor([math.log(factors.get(word, 1)) for word in vocabulary()])
+        self.weights, self.base, self.one_logit = torch.nn.Parameter(weights), math.log(base), one_logit
+        self.batches = []
+
+    def forward(self, input_ids, attention_mask):
+        self.batches.append(
+            [tuple(ids[mask.bool()].tolist()) for ids, mask in zip(input_ids, attention_mask, strict=True)]
+        )
+        logit = (self.weights[input_ids] * attention_mask).sum(1, keepdim=True) + self.base
+        return logit if self.one_logit else torch.cat([torch.zeros_like(logit), logit], 1)
+
+
+def tiny_bert(seed=0, kind="Bert", **options):
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
+    names = {"id2label": dict(enumerate(("entailment", "neutral", "contradiction")))}
+    config = getattr(transformers, f"{kind}Config")(
+        **{"vocab_size": len(vocabulary()), "initializer_range": 0.3, "pad_token_id": 0} | sizes | names | options
+    )
+    return getattr(transformers, f"{kind}ForSequenceClassification")(config).eval()
+
+
+def needs_words(*words):
+    """A function model that is sure of class 0 only while all of `words` are there."""
+
+    def model(pairs):
+        present = [set(words) <= set(f"{premise} {hypothesis}".split()) for premise, hypothesis in pairs]
+        return [[0.9, 0.1] if is_there else [0.2, 0.8] for is_there in present]
+
+    return model
+
+
+def antonym_rows(count=30, annotators=(0, 1, 2)):
+    """Contradictions whose antonyms are always hot and cold, with other types on other words."""
+    rows = []
+    for number in range(count):
+        filler = " ".join(f"w{word}" for word in range(3 + number % 5))
+        links = [("antonym", "hot", "cold"), ("synonym", "tea", "brew"), ("hypernym_p2_p1", "mug", "vessel")]
+        interactions = [
+            {"type": kind, "level": "low", "annotator": annotator, "premise": one, "hypothesis": two}
+            for annotator in annotators
+            for kind, one, two in links
+            if kind != "antonym" or annotator <= number % 3
+        ]
+        texts = {"premise": f"the hot tea {filler} mug", "hypothesis": f"a cold brew vessel n{number} {filler}"}
+        rows.append(
+            {"id": f"row{number}", "task": "snli", "label": "contradiction", **texts, "interactions": interactions}
+        )
+    return rows
