@@ -1,0 +1,69 @@
+"""The `evaluate` module: a thin cover over `score`."""
+
+import json
+from typing import Any
+
+import datasets
+import evaluate
+
+from spanex_dataset._citation import CITATION
+from spanex_dataset._reading.sources import read_data
+from spanex_dataset._schema import to_row
+from spanex_metric._explanations.grouping import with_explanations
+from spanex_metric._study import score
+
+_DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."
+_INPUTS = """
+Args:
+    predictions: one list of interactions for each instance; leave it out to score the instances' own.
+    references: the instances, as rows with `premise` and, for pairs, `hypothesis`.
+    model: a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function.
+    operator, k, protocol, precision, labels, baselines, seed: as for `spanex_metric.score`.
+Returns:
+    A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts and groups.
+"""
+
+
+class SpanexMetricBase(evaluate.Metric):
+    """Checks inputs and passes them through Arrow as JSON, as declared features would reject a missing or extra key."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # A lone process needs no cache file, and so cannot collide with another job over one.
+        self.keep_in_memory = self.num_process == 1
+
+    def _info(self) -> evaluate.MetricInfo:
+        features = datasets.Features(dict.fromkeys(("predictions", "references"), datasets.Value("string")))
+        return evaluate.MetricInfo(
+            description=_DESCRIPTION, citation=CITATION, inputs_description=_INPUTS, features=features
+        )
+
+    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        """Add one instance and its list of interactions."""
+        self.add_batch(predictions=None if prediction is None else [prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+        """Add instances, and one list of interactions for each."""
+        is_empty = isinstance(references, list) and not references  # A process may get no share of the data.
+        instances = [] if is_empty else read_data(references).instances
+        if predictions is not None:
+            instances = with_explanations(instances, predictions, "predictions")
+        super().add_batch(
+            predictions=["own" if predictions is None else "given"] * len(instances),
+            references=[json.dumps(to_row(instance)) for instance in instances],
+        )
+
+    def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
+        """Score the instances given here and those added before."""
+        if options.get("model") is None and self.process_id == 0:
+            raise ValueError("compute needs the model that is explained. Pass model=...")
+        if references is None and self.writer is None:
+            raise ValueError("There is nothing to score. Pass references=..., or call add or add_batch first.")
+        return super().compute(predictions=predictions, references=references, **options)
+
+    def _compute(self, predictions: list[str], references: list[str], model: Any, **options: Any) -> dict[str, Any]:
+        rows = [json.loads(reference) for reference in references]
+        if len(set(predictions)) > 1:
+            raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")
+        explanations = [row["interactions"] for row in rows] if "given" in predictions else None
+        return score(model, rows, explanations, **options).summary

@@ -1,0 +1,1 @@
+"""From interactions to the sets of words that get perturbed."""

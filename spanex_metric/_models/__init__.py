@@ -1,0 +1,1 @@
+"""From sets of words to class probabilities."""

@@ -1,0 +1,1 @@
+"""Score rows, their summary, and the folder that keeps them."""

@@ -1,0 +1,1 @@
+"""Long runs: several processes, and saved work to resume from."""

@@ -1,0 +1,188 @@
+"""The two ways in: `score` for one model, and `evaluate` for a whole study that is saved and reported."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from spanex_dataset._messages import log, shown
+from spanex_dataset._reading.sources import read_data
+from spanex_metric._explanations.baselines import annotation_sizes
+from spanex_metric._explanations.files import beside
+from spanex_metric._explanations.grouping import Case, explicit_cases, own_cases, with_explanations
+from spanex_metric._hardware import best_device
+from spanex_metric._models.sources import Source, check_gold_labels, source_of, with_operator
+from spanex_metric._options import Baselines, K, Operator, Precision, Protocol, Settings, check_positive, curve_points
+from spanex_metric._paper import MODEL_SETS
+from spanex_metric._results.folder import check_replaceable
+from spanex_metric._results.result import Result
+from spanex_metric._results.summary import library_versions
+from spanex_metric._running.chunks import score_model
+from spanex_metric._running.processes import Processes, join_processes
+from spanex_metric._running.saved_chunks import SavedChunks
+from spanex_metric._scoring import Plan
+
+Labels = Sequence[str] | str
+
+
+def score(
+    model: Any,
+    instances: Any,
+    explanations: Any = None,
+    *,
+    tokenizer: Any = None,
+    operator: Operator | None = None,
+    k: K = None,
+    protocol: Protocol = "text",
+    precision: Precision = "fp32",
+    labels: Labels | None = None,
+    baselines: Baselines = "none",
+    seed: int = 0,
+    batch_tokens: int | None = None,
+    progress: bool = True,
+) -> Result:
+    """Score one model on `explanations[i]`, a list of interactions for `instances[i]`, or on the instances' own.
+
+    `model` is a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function from
+    a list of text pairs to class probabilities. `instances` is rows, a dataset, or anything that `--data` takes.
+    `labels` names the model's classes in order, where it does not name them itself.
+    """
+    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
+    data = read_data(instances)
+    if explanations is None:
+        cases = own_cases(data.instances)
+    else:
+        cases = explicit_cases(with_explanations(data.instances, explanations))
+    study = _Study(data.name, cases, Counter())
+    source = study.source(model, tokenizer, labels)
+    return study.run([source], settings, Processes(best_device()), with_views=baselines != "none", progress=progress)
+
+
+def evaluate(
+    models: Any,
+    data: Any,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    explanations: Sequence[Any] = (),
+    split: str | None = None,
+    limit: int | None = None,
+    operator: Operator | None = None,
+    k: K = None,
+    protocol: Protocol = "text",
+    precision: Precision = "fp32",
+    labels: Mapping[str, Labels] | None = None,
+    baselines: Baselines = "all",
+    seed: int = 0,
+    batch_tokens: int | None = None,
+    report: bool = True,
+    progress: bool = True,
+) -> Result:
+    """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
+
+    `models` is one model, a list, or a dict from names to models; a loaded model goes in as `(model, tokenizer)`.
+    `explanations` are explainers' files or rows, to compare with the annotations in `data`. `labels` maps a model's
+    name to its class names. With `out`, results and report are written there, and an interrupted run resumes. Under
+    `accelerate launch` or `torchrun`, the processes share the instances and each returns the whole result.
+    """
+    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
+    check_positive("limit", limit)
+    if out is not None:
+        check_replaceable(Path(out))
+    processes = join_processes()
+    found = read_data(data, split)
+    instances = found.instances[:limit]
+    skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
+    explanations = [explanations] if isinstance(explanations, str | os.PathLike) else explanations
+    study = _Study(found.name, own_cases(beside(instances, explanations, skipped)), skipped)
+    sources = study.sources(models, labels or {})
+    saved = None if out is None else SavedChunks(Path(out))
+    result = study.run(sources, settings, processes, with_views=True, progress=progress, saved=saved)
+
+    files = [os.fspath(each) for each in explanations if isinstance(each, str | os.PathLike)]
+    result = replace(result, _runs=[{**result._runs[0], "explanations": files, "split": split, "limit": limit}])
+    if saved and processes.is_main:
+        result.save(saved.out, report=report)
+    processes.wait()
+    if saved:
+        saved.clear()
+    return result
+
+
+class _Study:
+    """The cases of one run, checked before any model is touched."""
+
+    def __init__(self, data_name: str, cases: Sequence[Case], skipped: Counter[str]) -> None:
+        self.data_name = data_name
+        self.cases = [case for case in cases if case.explanations]
+        self.skipped = {"instances_without_interactions": len(cases) - len(self.cases), **+skipped}
+        if not self.cases:
+            raise ValueError(
+                f"No instance in {data_name} has an interaction. List them under 'interactions' or 'relations' (in a "
+                "table: premise_start, premise_end, ...), or let `spanex explain` find some."
+            )
+
+    def source(self, model: Any, tokenizer: Any, labels: Labels | None) -> Source:
+        source = source_of(model, tokenizer, labels)
+        if labels is not None:
+            check_gold_labels(source, {case.instance.label for case in self.cases if case.instance.label})
+        return replace(source, labels_given=labels is not None)
+
+    def sources(self, models: Any, labels: Mapping[str, Labels]) -> list[Source]:
+        named = _named_models(models)
+        if unknown := labels.keys() - named.keys():
+            raise ValueError(f"Labels are given for {shown(min(unknown))}, but the models are: {', '.join(named)}.")
+        sources = []
+        for name, model in named.items():
+            model, tokenizer = model if isinstance(model, tuple) else (model, None)
+            sources.append(replace(self.source(model, tokenizer, labels.get(name)), name=name))
+        return sources
+
+    def run(
+        self,
+        sources: Sequence[Source],
+        settings: Settings,
+        processes: Processes,
+        *,
+        with_views: bool,
+        progress: bool,
+        saved: SavedChunks | None = None,
+    ) -> Result:
+        settings = with_operator(settings, sources)
+        ranked = sorted({each.explainer for case in self.cases for each in case.explanations if each.ranked})
+        if settings.k is not None and not ranked:
+            log.warning("k has no effect: no explanation is ranked, as none has scores.")
+        sizes = {} if settings.baselines == "none" else annotation_sizes(self.cases)
+        plan = Plan(settings, sizes, with_views, tuple(ranked))
+        scored = [score_model(source, self.cases, plan, processes, saved, progress=progress) for source in sources]
+        run = {
+            "data": self.data_name,
+            **asdict(settings),
+            "k": list(settings.k) if isinstance(settings.k, tuple) else settings.k,
+            "models": [details for _, details in scored],
+            "skipped": self.skipped,
+            "versions": library_versions(),
+        }
+        instances = {case.key: case.instance for case in self.cases}
+        return Result(pa.concat_tables(rows for rows, _ in scored), instances, [run])
+
+
+def _named_models(models: Any) -> dict[str, Any]:
+    if isinstance(models, Mapping):
+        return dict(models)
+    is_loaded_pair = isinstance(models, tuple) and len(models) == 2 and hasattr(models[1], "model_max_length")
+    named: dict[str, Any] = {}
+    for given in models if isinstance(models, list | tuple) and not is_loaded_pair else [models]:
+        if isinstance(given, str) and given.startswith("paper:") and given not in MODEL_SETS:
+            raise ValueError(f"Unknown model set {shown(given)}. Choose from: {', '.join(MODEL_SETS)}.")
+        for model in MODEL_SETS.get(given, [given]) if isinstance(given, str) else [given]:
+            name = os.fspath(model) if isinstance(model, str | os.PathLike) else f"model_{len(named) + 1}"
+            if name in named:
+                raise ValueError(f"The model {name} is given twice. Name each one once.")
+            named[name] = model
+    if not named:
+        raise ValueError("No model is given. Name at least one.")
+    return named

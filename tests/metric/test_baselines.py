@@ -1,0 +1,98 @@
+import random
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from spanex_dataset._reading.sources import read_data
+from spanex_dataset._schema import Instance
+from spanex_metric import score
+from spanex_metric._explanations import baselines
+from spanex_metric._explanations.curves import Subject, curves
+from spanex_metric._explanations.grouping import own_cases
+from spanex_metric._explanations.ranking import Ranking
+from spanex_metric._models.classifiers import FunctionClassifier
+from spanex_metric._options import Settings
+from tests.helpers import antonym_rows, needs_words
+
+ENCODE = FunctionClassifier(None).encode
+
+
+def drawn(rows):
+    cases = own_cases(read_data(rows).instances)
+    sizes = baselines.annotation_sizes(cases)
+    return [
+        (case, curve)
+        for case in cases
+        for curve in curves(Subject(case, ENCODE(case.instance), Settings(baselines="all")), sizes)
+    ]
+
+
+def row(number, task, level, spans):
+    """Each part has 100 words of one letter. A span is (first word, words) and is the same in both."""
+    links = [
+        {"level": level, **dict.fromkeys(("premise", "hypothesis"), (2 * at, 2 * (at + n) - 1))} for at, n in spans
+    ]
+    return {"id": number, "task": task, "premise": "x " * 100, "hypothesis": "y " * 100, "interactions": links}
+
+
+def test_random_phrases_follow_the_annotations_sizes_for_each_task_and_level():
+    rows = [row(number, "snli", "low", [(0, 1)] if number % 4 else [(0, 1), (5, 1), (9, 1)]) for number in range(400)]
+    rows += [row(number, "snli", "high", [(0, 2 if number % 2 else 6)]) for number in range(400, 800)]
+    rows += [row(number, "fever", "high", [(0, 9)]) for number in range(800, 820)]
+    pairs, words = Counter(), Counter()
+    for case, curve in drawn(rows):
+        if curve.baseline == "random_phrase":
+            group = case.instance.task, curve.explanation.level
+            pairs[*group, curve.ranking.length] += 1
+            words[*group, len(curve.ranking.words)] += 1
+    assert pairs == approx(
+        {("snli", "low", 1): 300, ("snli", "low", 3): 100, ("snli", "high", 1): 400, ("fever", "high", 1): 20}, abs=30
+    )
+    assert [words["snli", "high", size] for size in (4, 8, 12)] == approx([100, 200, 100], abs=30)
+    assert words["fever", "high", 18] == 20
+
+
+def test_part_phrases_keep_one_side_and_draw_the_other():
+    found = [curve for _, curve in drawn([row(number, "snli", "low", [(3, 2)]) for number in range(20)])]
+    for name, kept in (("part_phrase_p2", {3, 4}), ("part_phrase_p1", {103, 104})):
+        sets = [frozenset(curve.ranking.words) for curve in found if curve.baseline == name]
+        assert all(kept < words and sorted(word // 100 for word in words) == [0, 0, 1, 1] for words in sets)
+        assert len(set(sets)) > 10
+
+
+SPAN = st.tuples(st.integers(0, 6), st.integers(0, 6)).map(lambda ends: range(*sorted(ends)))
+
+
+@given(st.lists(st.tuples(SPAN, SPAN), max_size=5), st.integers(0, 99))
+def test_matched_has_as_many_words_in_each_part_at_every_length(pairs, seed):
+    encoded = ENCODE(Instance("a b c d e f", "g h i j k l"))
+    ranking = Ranking.of([[one, [word + 6 for word in two]] for one, two in pairs], encoded)
+    chance = baselines.matched(ranking, encoded.layout, encoded.visible, random.Random(seed))
+    assert [word // 6 for word in chance.words] == [word // 6 for word in ranking.words]
+    assert (len(set(chance.words)), chance.sizes) == (len(ranking.words), ranking.sizes)
+
+
+def test_matched_draws_every_word_equally_often():
+    encoded, generator = ENCODE(Instance("a b c d e f")), random.Random(0)
+    ranking = Ranking.of([[range(3)]], encoded)
+    counts = Counter(
+        word
+        for _ in range(2000)
+        for word in baselines.matched(ranking, encoded.layout, encoded.visible, generator).words
+    )
+    assert [counts[word] for word in range(6)] == approx([1000] * 6, abs=80)
+
+
+def test_the_choice_of_baselines_and_the_seed():
+    def scores(**options):
+        return score(needs_words("hot"), antonym_rows(9), **options).scores
+
+    paper = {"annotation", "random_phrase", "part_phrase_p1", "part_phrase_p2"}
+    assert [set(scores(baselines=name).explainer) for name in ("none", "paper", "all")] == [
+        {"annotation"},
+        paper,
+        paper | {"matched"},
+    ]
+    assert list(scores(baselines="all", seed=1).aopc_comp) != list(scores(baselines="all").aopc_comp)
