@@ -1,0 +1,1 @@
+"""The report: one self-contained page, with its figures and tables as files too."""
