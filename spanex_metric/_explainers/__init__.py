@@ -1,0 +1,1 @@
+"""Find the interactions that a model uses, or bring your own."""

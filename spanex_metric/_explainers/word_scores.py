@@ -1,0 +1,42 @@
+"""Turn one score for each word or token, as captum and SHAP give, into a ranked explanation."""
+
+import copy
+from typing import Any
+
+from spanex_dataset._messages import shown
+from spanex_dataset._reading import values
+from spanex_dataset._reading.interactions import credited, ranked_words
+from spanex_dataset._reading.rows import parse_row
+from spanex_dataset._schema import Instance, interaction_row
+from spanex_metric._explanations.layout import Layout
+from spanex_metric._models.tokens import Tokens
+
+
+def rank_words(instance: Any, scores: Any, *, tokenizer: Any = None, name: str = "word_scores") -> list[dict[str, Any]]:
+    """One scored interaction for each word of `instance`, under the explainer `name`.
+
+    `scores` has one number for each word, Part 1 first. With `tokenizer` it has one for each token of the encoded pair,
+    special tokens too, and a word gets the sum of its tokens'.
+    """
+    parsed = parse_row(instance)
+    if tokenizer is not None:
+        scores = _summed_by_word(
+            parsed, [values.score_of(each) for each in values.list_of(scores, "scores")], tokenizer
+        )
+    return [interaction_row(each, parsed) for each in credited(ranked_words(scores, parsed), name)]
+
+
+def _summed_by_word(instance: Instance, scores: list[float], tokenizer: Any) -> list[float]:
+    if not getattr(tokenizer, "is_fast", False):
+        raise ValueError(f"{shown(type(tokenizer).__name__)} gives no character offsets. Use a fast tokenizer.")
+    encoded = Tokens(copy.deepcopy(tokenizer), tokenizer.model_max_length, "delete").encode(Layout.of(instance))
+    if len(scores) != len(encoded.token_words):
+        raise ValueError(
+            f"There are {len(scores)} scores for {len(encoded.token_words)} tokens. Give one for each token of "
+            "tokenizer(premise, hypothesis, truncation=True, split_special_tokens=True), without padding."
+        )
+    sums = [0.0] * len(encoded.layout)
+    for score, words in zip(scores, encoded.token_words, strict=True):
+        for word in words:
+            sums[word] += score / len(words)
+    return sums
