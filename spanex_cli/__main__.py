@@ -1,0 +1,3 @@
+from spanex_cli import main
+
+main()

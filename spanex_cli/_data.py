@@ -1,0 +1,105 @@
+"""`spanex build`, `check`, `stats` and `brat`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import spanex_dataset
+from spanex_cli._output import say, say_counts, show
+from spanex_dataset._annotation.stats import stats_tables
+from spanex_dataset._messages import counted, shown
+from spanex_dataset._schema import Task
+from spanex_dataset._tables import Table
+
+brat = typer.Typer(help="Annotate new pairs with brat.", no_args_is_help=True)
+
+DataArgument = Annotated[str, Argument(help="sample (model-labelled, not SpanEx), snli, fever, a file, or a folder.")]
+SplitOption = Annotated[str, Option(help="train, test or all.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON instead.")]
+
+
+def build(
+    source: Annotated[
+        list[str] | None, Option(help="A file or folder; repeat it for more. Default: the Hub's.")
+    ] = None,
+    out: Annotated[Path, Option(help="The folder that load_dataset will read.")] = Path("spanex"),
+    task: Annotated[Task | None, Option(help="The source's task, or the only one to download.")] = None,
+    revision: Annotated[str | None, Option(help="The commit, tag or branch of the published files.")] = None,
+    splits_from: Annotated[list[Path] | None, Option(help="A local copy of SNLI or FEVER; repeat it for both.")] = None,
+    type_map: Annotated[list[str] | None, Option(help="SPELLING=TYPE says what a type in the source means.")] = None,
+    derive: Annotated[bool, Option("--derive", help="Add surface-match synonyms and danglers.")] = False,
+) -> None:
+    """Build the typed dataset, with its splits and card."""
+    if malformed := next((entry for entry in type_map or () if "=" not in entry), None):
+        raise ValueError(f"--type-map is {shown(malformed)}. Write it as SPELLING=TYPE, such as Opposite=antonym.")
+    built = spanex_dataset.build(
+        source or (),
+        out=out,
+        task=task,
+        revision=revision,
+        splits_from=splits_from or (),
+        type_map={
+            spelling.strip(): kind.strip() for spelling, kind in (entry.rsplit("=", 1) for entry in type_map or ())
+        },
+        derive=derive,
+    )
+    title = f"Built {out}: {counted(built['instances'], 'instance')}, {counted(built['judgements'], 'judgement')}"
+    show([Table(title, ("Task", "Split", "Instances"), [list(split.values()) for split in built["splits"]])])
+    say(*built["notes"], f"Load it with datasets.load_dataset({json.dumps(str(out))})")
+
+
+def check(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = False) -> None:
+    """List the annotations that break the paper's quality rules. Exits with 1 if there are any."""
+    problems = spanex_dataset.check(data, split=split)
+    if as_json:
+        print(json.dumps(problems, indent=2))
+    elif problems:
+        for problem in problems:
+            where = (f"{key} {problem[key]}" for key in ("row", "id", "annotator", "level") if problem[key] is not None)
+            say(f"{', '.join(where)}: {problem['message']}")
+        to_send_back = len({(problem["row"], problem["annotator"]) for problem in problems})
+        say("", f"{counted(len(problems), 'problem')} in {counted(to_send_back, 'annotation')} to send back.")
+    else:
+        say("Every annotation follows the rules.")
+    if problems:
+        raise typer.Exit(1)
+
+
+def stats(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = False) -> None:
+    """Count instances and interactions, and measure span lengths and agreement (the paper's Tables 1 to 4)."""
+    figures = spanex_dataset.stats(data, split=split)
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    else:
+        say(f"Data: {figures['data']}", "")
+        show(stats_tables(figures))
+
+
+@brat.command("export")
+def export_brat(
+    data: Annotated[str, Argument(help="A file or folder of SNLI- or FEVER-shaped pairs.")],
+    out: Annotated[Path, Option(help="A new folder for the brat project.")],
+    annotators: Annotated[int, Option(help="How many annotators get a copy.")] = 3,
+    limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
+) -> None:
+    """Write pairs as a brat project, with a folder for each annotator."""
+    done = spanex_dataset.export_brat(data, out, annotators=annotators, limit=limit)
+    say(f"Wrote {counted(done['documents'], 'document')} for {counted(done['annotators'], 'annotator')} to {out}")
+    say_counts("Left out", done["left_out"])
+
+
+@brat.command("import")
+def import_brat(
+    folders: Annotated[list[Path], Argument(help="The project, or one folder for each annotator.")],
+    out: Annotated[Path, Option(help="The JSON Lines file to write.")],
+) -> None:
+    """Read the annotations back, and add the system interactions."""
+    done = spanex_dataset.import_brat(folders, out)
+    say(*(f"Annotator {number}: {folder}" for number, folder in done["annotators"].items()))
+    say(f"Wrote {counted(done['instances'], 'instance')} with {counted(done['links'], 'link')} to {out}")
+    if done["documents_without_links"]:
+        say(f"No link, so only system interactions, in {counted(done['documents_without_links'], 'document')}.")
+    say_counts("Passed over", done["passed_over"])

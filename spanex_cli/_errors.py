@@ -1,0 +1,37 @@
+"""End a program with a message and an exit status, not a traceback."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from spanex_dataset._messages import log
+from spanex_dataset._tables import printable
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if os.environ.get("RANK", "0") == "0":
+            _say(f"Note: {record.getMessage()}")
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    log.addHandler(handler := _Warnings())
+    try:
+        yield
+    except (ValueError, OSError, MemoryError) as error:
+        if os.environ.get("SPANEX_DEBUG"):
+            raise
+        _say(f"Error: {error}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        _say("Interrupted.")
+        sys.exit(130)
+    finally:
+        log.removeHandler(handler)
+
+
+def _say(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
