@@ -1,0 +1,100 @@
+"""One run from start to finish: data, training, scores, card."""
+
+import json
+import shutil
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from spanex_dataset._atomic import check_writable, is_vacant, json_document, write_file, write_files, writing_to
+from spanex_dataset._reading.sources import Data, read_data
+from spanex_metric._hardware import is_native
+from spanex_metric._running.processes import Processes
+from training.cards import checkpoint_card
+from training.data import load_splits
+from training.folder import CARD, RECORD, WORK, check_same, read_json
+from training.recipes import Run
+from training.trainer import train
+
+
+def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> dict[str, Any]:
+    """Leave model, tokenizer, card and record in `out`, and return the record. A finished run is not repeated."""
+    splits = load_splits(run)
+    data = {name: split.summary() for name, split in splits.items()}
+    settings = {**_without_local_paths(run), **{f"{name} data": summary["digest"] for name, summary in data.items()}}
+    if record := read_json(out / RECORD):
+        check_same(out, record["settings"], settings)
+        if processes.is_main:
+            print(f"{out} is already finished.")
+        return record
+
+    passes = processes.count * run.gradient_accumulation
+    if run.batch_size % passes:
+        raise ValueError(f"--batch-size {run.batch_size} must be a multiple of {passes}: processes × accumulation.")
+    annotated = _annotated(run)
+    precision = _precision(run.precision, processes)
+    _claim(out, {**settings, "processes": processes.count, "resolved precision": precision}, processes)
+    outcome = train(replace(run, precision=precision), splits, out / WORK, processes, save_steps)
+
+    record = {"format": 1, "settings": settings, "data": data, "precision": precision, "processes": processes.count}
+    record |= {**outcome, "versions": {name: version(name) for name in ("spanex", "torch", "transformers")}}
+    if processes.is_main:
+        final = out / WORK / "final"
+        record["faithfulness"] = _faithfulness(final, annotated) if annotated else None
+        with writing_to(out):
+            for file in final.iterdir():
+                file.replace(out / file.name)
+        write_files(out, {CARD: checkpoint_card(record, out.resolve().name).encode(), RECORD: json_document(record)})
+        shutil.rmtree(out / WORK)
+        print(f"{out}: {json.dumps(record['results'])}")
+    processes.wait()
+    return record
+
+
+def _without_local_paths(run: Run) -> dict[str, Any]:
+    """The record is published, so a file or folder appears in it as `./NAME`."""
+    paths = {name: Path(value) for name in ("model", "data", "annotated") if (value := getattr(run, name))}
+    return asdict(run) | {name: f"./{path.resolve().name}" for name, path in paths.items() if path.exists()}
+
+
+def _claim(out: Path, settings: dict[str, Any], processes: Processes) -> None:
+    """Make sure that `out` is new, or holds this same run unfinished."""
+    check_writable(out)
+    if saved := read_json(out / WORK / "settings.json"):
+        has_checkpoints = any((out / WORK).glob("checkpoint-*"))
+        check_same(out, saved, settings if has_checkpoints else {})
+    elif not is_vacant(out):
+        raise FileExistsError(f"{out} is not empty, and holds no run of this script. Choose another --out.")
+    processes.wait()
+    if processes.is_main:
+        write_file(out / WORK / "settings.json", json_document(settings))
+
+
+def _precision(asked: str, processes: Processes) -> str:
+    device = processes.device
+    if asked == "fp16" and device.type != "cuda":
+        raise ValueError(f"Training in fp16 needs a CUDA device, and this is {device.type}. Use --precision auto.")
+    if asked != "auto":
+        return asked
+    return "bf16" if is_native("bf16", device) else "fp16" if device.type == "cuda" else "fp32"
+
+
+def _annotated(run: Run) -> Data | None:
+    """The annotated instances of this run's task, read now so that a bad file fails before the training."""
+    if run.annotated is None:
+        return None
+    data = read_data(run.annotated)
+    instances = [each for each in data.instances if each.task in (None, run.task) and each.annotations]
+    if not instances:
+        raise ValueError(f"{data.name} has no annotated {run.task} instance. Give another --annotated.")
+    name = Path(data.name).name if data.name == run.annotated else data.name
+    return Data(name, [replace(each, interactions=tuple(each.annotations), explainers=()) for each in instances])
+
+
+def _faithfulness(model: Path, annotated: Data) -> dict[str, Any]:
+    from spanex_metric import score
+    from spanex_metric._options import SCORES
+
+    summary = score(model, annotated).summary
+    return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORES)}

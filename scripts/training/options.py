@@ -1,0 +1,46 @@
+"""Command-line options that the training scripts share."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from training.recipes import RECIPES, Recipe, Run, full_name
+
+
+def positive(kind: Callable[[str], Any]) -> Callable[[str], Any]:
+    def number(text: str) -> Any:
+        if not 0 < (value := kind(text)) < float("inf"):
+            raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
+        return value
+
+    return number
+
+
+def add_training_options(parser: argparse.ArgumentParser) -> None:
+    add, count = parser.add_argument, positive(int)
+    add("--learning-rate", type=positive(float), help="default: the backbone's recipe")
+    add("--batch-size", type=count, help="pairs in one optimiser step, over all processes (default: the recipe)")
+    add("--gradient-accumulation", type=count, default=1, help="split each step into this many passes, to save memory")
+    add("--max-length", type=count, default=512, help="tokens in a pair (default: %(default)s)")
+    add("--precision", choices=("auto", "fp32", "bf16", "fp16"), default="auto", help="auto: mixed where it is native")
+    add("--seed", type=int, default=0)
+    add("--max-train-samples", type=count, help="train on a seeded random subset")
+    add("--max-eval-samples", type=count, help="validate and test on seeded random subsets")
+    add("--max-steps", type=count, help="train for this many steps, whatever the epochs")
+    add("--save-steps", type=count, default=500, help="steps between checkpoints (default: %(default)s)")
+    add_upload_options(parser)
+
+
+def add_upload_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--private", action="store_true", help="create Hub repositories as private")
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
+
+
+def run_from(options: argparse.Namespace, **overrides: Any) -> Run:
+    values = vars(options) | overrides
+    values["model"] = full_name(values["model"])
+    recipe = RECIPES.get(values["model"], Recipe())
+    values["learning_rate"] = values["learning_rate"] or recipe.learning_rate
+    values["batch_size"] = values["batch_size"] or recipe.batch_size
+    return Run(**{field.name: values[field.name] for field in fields(Run)})

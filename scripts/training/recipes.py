@@ -1,0 +1,57 @@
+"""How each backbone is trained, and the settings of one run."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+EPOCHS = (2, 3, 4)
+WEIGHT_DECAY = 0.01
+WARMUP_SHARE = 0.06
+LABEL_NAMES = {
+    "snli": ("entailment", "neutral", "contradiction"),
+    "fever": ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"),
+}
+
+
+class Recipe(NamedTuple):
+    learning_rate: float = 2e-5
+    batch_size: int = 32
+    licence: str = "unknown"
+
+
+# The authors give 2e-5 and 16 pairs on each of two cards.
+RECIPES = {
+    "google-bert/bert-base-cased": Recipe(2e-5, 32, "apache-2.0"),
+    "google-bert/bert-base-uncased": Recipe(2e-5, 32, "apache-2.0"),
+    "google-bert/bert-large-cased": Recipe(2e-5, 32, "apache-2.0"),
+    "google-bert/bert-large-uncased": Recipe(2e-5, 32, "apache-2.0"),
+    "FacebookAI/roberta-base": Recipe(2e-5, 32, "mit"),
+    "FacebookAI/roberta-large": Recipe(2e-5, 32, "mit"),
+}
+
+
+def short_name(backbone: str) -> str:
+    return backbone.rstrip("/").rsplit("/", 1)[-1]
+
+
+def full_name(backbone: str) -> str:
+    return next((known for known in RECIPES if short_name(known) == backbone), backbone)
+
+
+@dataclass(frozen=True)
+class Run:
+    """Everything that decides a run's result. `batch_size` counts the pairs of one step over all processes."""
+
+    model: str
+    task: str
+    data: str | None
+    epochs: int
+    learning_rate: float
+    batch_size: int
+    gradient_accumulation: int
+    max_length: int
+    precision: str
+    seed: int
+    max_train_samples: int | None
+    max_eval_samples: int | None
+    max_steps: int | None
+    annotated: str | None
