@@ -1,0 +1,116 @@
+"""Time and peak memory of building, scoring and reporting, at SpanEx's size and at ten times a size."""
+
+import argparse
+import json
+import multiprocessing
+import random
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from spanex_dataset._build.download import PUBLISHED_INSTANCES
+from spanex_dataset._schema import LABELS, LEVELS
+
+RELATIONS = 20
+TYPES = {"entailment": "Hypernym-P2-P1", "neutral": "Hypernym-P1-P2", "contradiction": "Antonym"}
+
+
+def main() -> None:
+    jobs = {"build": (build, [1.0, 10]), "score": (score, [0.1, 1]), "report": (report, [1.0])}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(jobs), help=f"any of: {', '.join(jobs)}")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the outputs in")
+    options = parser.parse_args()
+    for name in options.jobs:
+        job, sizes = jobs[name]
+        for size in sizes:
+            with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as process:
+                count = round(PUBLISHED_INSTANCES * size)
+                write_rows(source := Path(folder) / "rows.jsonl", count)
+                seconds, megabytes, note = process.apply(measured, (job, source, (options.keep or Path(folder)) / name))
+            print(
+                f"{name}: {count:,} instances, {seconds:.1f} s, {1000 * seconds / count:.2f} ms each, "
+                f"peak {megabytes:,.0f} MB; {note}",
+                flush=True,
+            )
+
+
+def measured(job: Callable[[Path, Path], tuple[float, str]], source: Path, out: Path) -> tuple[float, float, str]:
+    seconds, note = job(source, out)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, note
+
+
+def build(source: Path, out: Path) -> tuple[float, str]:
+    start = time.perf_counter()
+    import spanex_dataset
+
+    built = spanex_dataset.build(source, out=out)
+    return time.perf_counter() - start, f"{built['judgements']:,} judgements"
+
+
+def score(source: Path, out: Path) -> tuple[float, str]:
+    from spanex_metric import score
+
+    model, tokenizer = small_model()
+    start = time.perf_counter()
+    result = score(model, source, tokenizer=tokenizer, progress=False)
+    return time.perf_counter() - start, f"{result._rows.nbytes / 2**20:.0f} MB of score rows"
+
+
+def report(source: Path, out: Path) -> tuple[float, str]:
+    from spanex_metric import evaluate
+
+    def by_length(pairs: list[Any]) -> list[float]:
+        return [len(premise) / (1 + len(premise) + len(hypothesis)) for premise, hypothesis in pairs]
+
+    result = evaluate({"by length": by_length}, source, progress=False)
+    start = time.perf_counter()
+    result.save(out)
+    return time.perf_counter() - start, f"a page of {(out / 'report.html').stat().st_size / 2**20:.0f} MB"
+
+
+def small_model() -> tuple[Any, Any]:
+    """So small that the scorer's own time and memory show."""
+    import transformers
+
+    config = transformers.BertConfig(
+        hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=64, num_labels=3
+    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
+    return transformers.BertForSequenceClassification(config), tokenizer
+
+
+def write_rows(path: Path, count: int) -> None:
+    """Random rows in the published format, with three annotators."""
+    generator = random.Random(0)
+    vocabulary = ["".join(generator.choices("aeioulmnrst", k=4)) for _ in range(5000)]
+    with path.open("w") as file:
+        for number in range(count):
+            label = LABELS[number % 3]
+            texts = {
+                "premise": " ".join(generator.choices(vocabulary, k=24)),
+                "hypothesis": " ".join(generator.choices(vocabulary, k=9)),
+            }
+            relations = []
+            for index in range(RELATIONS):
+                annotators = generator.sample(range(3), generator.choice((1, 1, 2, 3)))
+                labels = [generator.choice(("Synonym", TYPES[label]))] * len(annotators)
+                relation: dict[str, Any] = {
+                    "id": f"{number}_{index}",
+                    "level": LEVELS[index % 2],
+                    "labels": labels,
+                    "annotators": annotators,
+                }
+                for part, text in texts.items():
+                    start = 5 * generator.randrange(len(text) // 5 - 1)
+                    end = start + 5 * generator.randint(1, 3) - 1
+                    relation |= {f"start_{part}": start, f"end_{part}": end, f"{part}_text": text[start:end]}
+                relations.append(relation)
+            file.write(json.dumps({"id": str(number), "label": label, **texts, "relations": relations}) + "\n")
+
+
+if __name__ == "__main__":
+    main()
