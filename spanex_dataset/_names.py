@@ -1,10 +1,11 @@
 """Recognise labels, levels and interaction types by their meaning, however they are spelt."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import product
 
-from spanex_dataset._schema import DANGLERS, LABELS
+from spanex_dataset._schema import DANGLERS, LABELS, LEVELS
 
 FEVER_LABELS = dict(zip(LABELS, ("supports", "nei", "refutes"), strict=True))
 
@@ -36,13 +37,19 @@ _TYPE_SPELLINGS = _type_spellings()
 
 def squeezed(name: str) -> str:
     """The name without case or separators."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @lru_cache(maxsize=1024)
 def label_name(name: str) -> str:
     """SpanEx's name for an NLI or FEVER label; any other label keeps its own, in lower case."""
-    return _LABEL_SPELLINGS.get(squeezed(name), name.strip().casefold())
+    return _LABEL_SPELLINGS.get(squeezed(name), unicodedata.normalize("NFC", name).strip().casefold())
+
+
+@lru_cache(maxsize=1024)
+def level_name(name: str) -> str:
+    key = squeezed(name).removesuffix("level")
+    return key if key in LEVELS else name.casefold()
 
 
 def is_fever_label(name: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from spanex_dataset._messages import located, shown
-from spanex_dataset._names import type_name
+from spanex_dataset._names import level_name, type_name
 from spanex_dataset._reading import values
 from spanex_dataset._schema import DANGLERS, LEVELS, PARTS, TYPES, Instance, Interaction, Span
 from spanex_dataset._words import words_of
@@ -47,7 +47,7 @@ def parse_interaction(item: Any, instance: Instance, type_map: TypeMap) -> Itera
             premise=premise,
             hypothesis=hypothesis,
             type=kind,
-            level=level and level.casefold(),
+            level=level and level_name(level),
             annotator=values.annotator_of(annotator),
             explainer=None if explainer == "annotation" else explainer,
             score=score,

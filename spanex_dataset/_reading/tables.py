@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import counted, log, shown
-from spanex_dataset._names import column_name
+from spanex_dataset._messages import counted, located, log, shown
+from spanex_dataset._names import column_name, label_name
 from spanex_dataset._reading.interactions import PART_NAMES
 from spanex_dataset._reading.rows import Record
 
@@ -29,26 +29,48 @@ _INSTANCE_COLUMNS = _TEXT_COLUMNS | {
     *("interactions", "relations", "word_scores"),
 }
 
+_Identity = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 def table_records(path: Path, text: str) -> Iterator[Record]:
-    """One record for the lines that share their texts, id and label."""
+    """One record for the lines that share their texts and ids."""
     if not text.strip():
         return
     if not re.search(r"(?<!\r)\n", text):  # Saved with CRLF throughout, so inside cells too, which moves offsets.
         text = text.replace("\r\n", "\n")
-    instances: dict[tuple[tuple[str, str], ...], tuple[str, dict[str, Any], list[Record]]] = {}
+    instances: dict[_Identity, tuple[str, dict[str, Any], list[Record]]] = {}
+    identity: _Identity = ((), ())
     for place, cells in _lines(path, text):
-        shared = tuple((name, cell) for name, cell in cells.items() if name in _INSTANCE_COLUMNS)
-        _, row, lines = instances.setdefault(shared, (place, _decoded_lists(dict(shared), place), []))
-        if cells.keys() & (_INTERACTION_COLUMNS - {"annotator", "level"}):
-            own = {name: cell for name, cell in cells.items() if name not in _INSTANCE_COLUMNS}
-            lines.append(Record(place, _decoded_lists(own, place)))
-        elif "explainer" in cells and cells.keys() & _LIST_COLUMNS:
-            row["explainer"] = cells["explainer"]
-        elif "explainer" in cells:
-            row.setdefault("explainers", []).append(cells["explainer"])
+        identity = _identity(cells, identity)
+        _, row, lines = instances.setdefault(identity, (place, {}, []))
+        with located(place):
+            _add_shared(row, _decoded_lists({name: cells[name] for name in cells if name in _INSTANCE_COLUMNS}))
+            if cells.keys() & (_INTERACTION_COLUMNS - {"annotator", "level"}):
+                own = {name: cell for name, cell in cells.items() if name not in _INSTANCE_COLUMNS}
+                lines.append(Record(place, _decoded_lists(own)))
+            elif "explainer" in cells and cells.keys() & _LIST_COLUMNS:
+                row["explainer"] = cells["explainer"]
+            elif "explainer" in cells:
+                row.setdefault("explainers", []).append(cells["explainer"])
     for place, row, lines in instances.values():
         yield Record(place, row, tuple(lines))
+
+
+def _identity(cells: dict[str, str], previous: _Identity) -> _Identity:
+    """A line that repeats the texts above it may leave out their ids."""
+    texts = tuple(cell.rstrip() for name, cell in cells.items() if name in _TEXT_COLUMNS)
+    ids = tuple(cells[name].strip() for name in ("id", "original_id") if name in cells)
+    return previous if texts == previous[0] and not ids else (texts, ids)
+
+
+def _add_shared(row: dict[str, Any], cells: dict[str, Any]) -> None:
+    for name, cell in cells.items():
+        first = row.setdefault(name, cell)
+        if first != cell and label_name(str(first)) != label_name(str(cell)):
+            raise ValueError(
+                f"{name} is {shown(cell)}, but {shown(first)} on an earlier line of the same instance. "
+                "Correct one, or give the two different ids"
+            )
 
 
 def _lines(path: Path, text: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -91,8 +113,9 @@ def _find_header(path: Path, text: str) -> tuple[str, int]:
 
 
 def _split(path: Path, text: str, separator: str, skip: int, quoting: Any = csv.QUOTE_MINIMAL) -> list[tuple[int, Any]]:
-    lines = islice(io.StringIO(text, newline=""), skip, None)
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True)
+    lines = io.StringIO(text, newline="").readlines()[skip:]
+    is_spaced = f"{separator} " in lines[0]  # A header written as "a, b" means that the cells are too.
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=is_spaced, strict=True)
     rows = []
     start = skip + 1
     try:
@@ -108,7 +131,7 @@ def _split(path: Path, text: str, separator: str, skip: int, quoting: Any = csv.
     return rows
 
 
-def _decoded_lists(cells: dict[str, Any], place: str) -> dict[str, Any]:
+def _decoded_lists(cells: dict[str, Any]) -> dict[str, Any]:
     for name, cell in cells.items():
         if name in ("labels", "annotators") and not cell.lstrip().startswith("["):
             cells[name] = [cell]
@@ -116,5 +139,5 @@ def _decoded_lists(cells: dict[str, Any], place: str) -> dict[str, Any]:
             try:
                 cells[name] = json.loads(cell)
             except (ValueError, RecursionError):
-                raise ValueError(f"{place}: {name} is {shown(cell)}. Write it as a JSON list.") from None
+                raise ValueError(f"{name} is {shown(cell)}. Write it as a JSON list") from None
     return cells

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ def name_of(value: Any, what: str) -> str | None:
     if is_missing(value):
         return None
     if isinstance(value, str):
-        return text_of(value, what).strip()
+        return unicodedata.normalize("NFC", text_of(value, what).strip())
     if isinstance(value, int | float):
         return str(value if (number := whole_number(value)) is None else number)
     raise ValueError(f"{what} must be a name or a number, not {shown(value)}")

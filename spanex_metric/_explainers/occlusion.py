@@ -18,6 +18,7 @@ from spanex_metric._scoring import DistinctRows
 
 SMALLEST_BUDGET = 16
 
+# Chosen on SNLI validation pairs, where nearby values did about as well.
 _SYNERGY_WEIGHT = 0.25
 _LENGTH_POWER = 0.5
 _PHRASE_SHARE = 0.15

@@ -1,5 +1,6 @@
 """Means, accuracy, and the counts of whatever was skipped or cut."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,6 +16,7 @@ from spanex_metric._options import ANNOTATION, SCORES
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
 
+_INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)  # spaCy parts "don't" and "cannot".
 _COUNT_MEANINGS = {
     "instances_without_interactions": "instances have no interaction and were skipped",
     "instances_past_the_limit": "instances lie past the limit and were skipped",
@@ -25,6 +27,7 @@ _COUNT_MEANINGS = {
     "unverified_instances": "instances have an unverified split, so a model may have trained on them",
     "truncated_instances": "instances are too long for a model and were truncated",
     "truncated_explanations": "explanations lose words to truncation",
+    "spans_ending_inside_a_word": "spans start or end inside a word, which may mean that their offsets are off",
     "explanations_without_words": "explanations perturb no word and are left out of aopc_comp_per_word",
     "explanations_of_every_word": "explanations leave no word outside and are left out of the other per-word scores",
     "danglers_without_partner": "danglers have no partner, so they score unlike those in the authors' evaluator",
@@ -119,8 +122,18 @@ def _counts(frame: pd.DataFrame, own: pd.DataFrame, instances: Mapping[str, Inst
         "unverified_instances": sum(instance.split_source == "unverified" for instance in instances.values()),
         "truncated_instances": own[own.input_truncated].instance.nunique(),
         "truncated_explanations": int(own.truncated.sum()),
+        "spans_ending_inside_a_word": sum(map(_spans_ending_inside_a_word, instances.values())),
         "explanations_without_words": int(own.aopc_comp_per_word.isna().sum()),
         "explanations_of_every_word": int(own.pha_per_word.isna().sum()),
         "danglers_without_partner": lone_danglers if protocol == "authors" else 0,
         "part_phrase_baselines_left_out": int(2 * drawn.get("random_phrase", 0) - part_phrases),
     }
+
+
+def _spans_ending_inside_a_word(instance: Instance) -> int:
+    return sum(
+        any(_INSIDE_A_WORD.match(text, offset) for offset in span)
+        for each in instance.interactions
+        for text, span in zip(instance.texts, each.spans, strict=False)
+        if span
+    )
