@@ -1,13 +1,12 @@
 """The paper's protocol: train each backbone on each task three times, and keep the best by validation macro F1."""
 
 import argparse
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from spanex_cli._errors import clear_errors
-from spanex_dataset._atomic import is_vacant, json_document, write_files
+from spanex_dataset._atomic import is_vacant, json_document, write_files, write_new_folder
 from spanex_dataset._hub import check_repo_name, prepare_repo
 from spanex_dataset._schema import TASKS
 from training.folder import CARD, RECORD, model_files, model_upload, read_json
@@ -23,6 +22,9 @@ def main(arguments: list[str] | None = None) -> None:
     repos = {name: f"{options.push_to_hub}/{name}" for name in plan} if options.push_to_hub else {}
     for repo in repos.values():
         check_repo_name(repo)
+    for out in (options.out / name for name in plan):
+        if not is_vacant(out) and "candidates" not in (read_json(out / RECORD) or {}):
+            raise FileExistsError(f"{out} holds something that this script did not put there. Choose another --out.")
     if options.dry_run:
         for name, runs in plan.items():
             for folder, run in runs.items():
@@ -38,34 +40,29 @@ def main(arguments: list[str] | None = None) -> None:
     for repo in repos.values() if processes.is_main else ():
         prepare_repo(repo, "model", private=options.private)
     for name, runs in plan.items():
-        records = {
-            folder: finetune(run, folder, processes, save_steps=options.save_steps) for folder, run in runs.items()
-        }
+        records = [finetune(run, folder, processes, save_steps=options.save_steps) for folder, run in runs.items()]
         if processes.is_main:
-            keep_best(records, options.out / name)
+            keep_best(name, records[0]["settings"], options.out)
             if repos:
                 print(model_upload(options.out / name, repos[name]).send(private=options.private))
         processes.wait()
 
 
-def keep_best(records: Mapping[Path, Mapping[str, Any]], out: Path) -> None:
-    """Copy the best run to `out`. A tie goes to the earlier one."""
+def keep_best(name: str, settings: Mapping[str, Any], root: Path) -> None:
+    """Copy the best finished run among those that differ from `settings` only in epochs. Ties go to the shorter."""
     from training.cards import checkpoint_card
 
-    f1 = {folder: record["results"]["validation"]["macro_f1"] for folder, record in records.items()}
-    best = max(f1, key=f1.__getitem__)
-    record = {**records[best], "candidates": {str(records[each]["settings"]["epochs"]): f1[each] for each in f1}}
-    if (kept := read_json(out / RECORD)) != record:
-        if not is_vacant(out) and "candidates" not in (kept or {}):
-            raise FileExistsError(f"{out} holds something that this script did not put there. Move it, and run again.")
-        staging = out.with_name(f".{out.name}.partial")
-        write_files(staging, {CARD: checkpoint_card(record, out.name).encode(), RECORD: json_document(record)})
-        for name, file in model_files(best).items():
-            if name not in (CARD, RECORD):
-                shutil.copyfile(file, staging / name)
-        shutil.rmtree(out, ignore_errors=True)  # Only ever a copy of a run that stays in runs/.
-        staging.replace(out)
-    print(f"{out}: kept {best.name}, validation macro F1 {f1[best]:.4f}")
+    found = {folder: record for folder in (root / "runs").iterdir() if (record := read_json(folder / RECORD))}
+    alike = [folder for folder in found if {**found[folder]["settings"], "epochs": 0} == {**settings, "epochs": 0}]
+    by_epochs = dict(sorted((found[folder]["settings"]["epochs"], folder) for folder in alike))
+    f1 = {epochs: found[folder]["results"]["validation"]["macro_f1"] for epochs, folder in by_epochs.items()}
+    best, out = by_epochs[max(f1, key=f1.__getitem__)], root / name
+    record = {**found[best], "candidates": {str(epochs): value for epochs, value in f1.items()}}
+    if read_json(out / RECORD) != record:
+        files = {file: path.read_bytes() for file, path in model_files(best).items() if file != RECORD}
+        files |= {CARD: checkpoint_card(record, name).encode(), RECORD: json_document(record)}
+        (write_new_folder if is_vacant(out) else write_files)(out, files)
+    print(f"{out}: kept {best.name}, validation macro F1 {max(f1.values()):.4f}")
 
 
 def _plan(options: argparse.Namespace) -> Plan:

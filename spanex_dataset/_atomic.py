@@ -30,11 +30,16 @@ def check_writable(folder: Path) -> None:
             probe.write(b"?")
 
 
-def check_file_writable(path: Path, inputs: Iterable[Any] = ()) -> None:
+def check_rows_replaceable(path: Path, source: Any = None) -> None:
+    """A file of rows may replace only one that we wrote, and never its own source."""
     if path.is_dir():
         raise ValueError(f"{path} is a folder. Give --out a file name.")
-    if any(isinstance(source, str | Path) and Path(source).resolve() == path.resolve() for source in inputs):
+    if isinstance(source, str | Path) and Path(source).resolve() == path.resolve():
         raise ValueError(f"{path} is also the input. Give --out another name.")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(16) not in (b"", b'{"spanex_format"'):
+                raise FileExistsError(f"{path} exists, and is not an output of spanex. Give --out another name.")
     check_writable(path.parent)
 
 

@@ -6,7 +6,9 @@ from itertools import chain
 from pathlib import Path
 
 from spanex_dataset._hub import dataset_commit, hub_errors
-from spanex_dataset._reading.files import file_records, is_data_file, with_label_name
+from spanex_dataset._messages import log
+from spanex_dataset._reading.class_labels import named_rows
+from spanex_dataset._reading.files import file_records, is_data_file
 from spanex_dataset._reading.rows import Record
 
 CORPORA = {"snli": "stanfordnlp/snli", "fever": "copenlu/fever_gold_evidence"}
@@ -28,8 +30,11 @@ def local_corpus(folder: Path) -> Corpus:
             raise ValueError(f"The name of {path} holds two splits, {' and '.join(sorted(splits))}. Rename it.")
         if splits and not any(part.startswith(".") for part in relative.parts):
             files.setdefault(splits.pop(), []).append(path)
-    if not files:
-        raise ValueError(f"{folder} holds no data file with train, validation or test in its name. Rename the files.")
+    if "train" not in files:
+        raise ValueError(f"{folder} holds no data file with 'train' in its name. Add the training split, or rename it.")
+    for split, paths in files.items():
+        if len(paths) > 1:
+            log.warning("The %s split is read from several files: %s.", split, ", ".join(path.name for path in paths))
     return {split: chain.from_iterable(map(file_records, paths)) for split, paths in files.items()}
 
 
@@ -43,8 +48,7 @@ def hub_corpus(task: str) -> Corpus:
         splits = datasets.load_dataset(repo)
 
     def records(split: str) -> Iterable[Record]:
-        names = getattr(splits[split].features.get("label"), "names", None)
-        for number, row in enumerate(splits[split], 1):
-            yield Record(f"{repo}, {split} row {number}", with_label_name(row, names))
+        for number, row in enumerate(named_rows(splits[split]), 1):
+            yield Record(f"{repo}, {split} row {number}", row)
 
     return {split: records(split) for split in splits}

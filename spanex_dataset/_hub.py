@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +45,12 @@ def dataset_commit(repo: str, revision: str | None = None) -> tuple[str, set[str
 
 @dataclass(frozen=True)
 class Upload:
-    """Files for one repository. Remote files that match `replaces` and are not among them are removed."""
+    """Files for one repository. Remote files that match the regex `replaces` and are not among them are removed."""
 
     repo: str
     repo_type: str
     files: Mapping[str, Path | bytes]
-    replaces: tuple[str, ...] = ()
+    replaces: str = ""
 
     def __post_init__(self) -> None:
         check_repo_name(self.repo)
@@ -61,7 +60,8 @@ class Upload:
             name: len(file) if isinstance(file, bytes) else file.stat().st_size for name, file in self.files.items()
         }
         lines = [f"  {name} ({size:,} bytes)" for name, size in sizes.items()]
-        return "\n".join([f"Would upload to the {self.repo_type} {self.repo}, in one commit:", *lines])
+        removals = ["and remove the files that they replace, left by an earlier upload."] if self.replaces else []
+        return "\n".join([f"Would upload to the {self.repo_type} {self.repo}, in one commit:", *lines, *removals])
 
     def send(self, *, private: bool = False, dry_run: bool = False) -> str:
         """Commit the files, and return the repository's address. The client skips files that did not change."""
@@ -75,7 +75,7 @@ class Upload:
             stale = [
                 CommitOperationDelete(name)
                 for name in api.list_repo_files(self.repo, repo_type=self.repo_type)
-                if name not in self.files and any(fnmatch(name, pattern) for pattern in self.replaces)
+                if name not in self.files and re.fullmatch(self.replaces, name)
             ]
             operations: list[Any] = [*(CommitOperationAdd(name, file) for name, file in self.files.items()), *stale]
             api.create_commit(self.repo, operations, commit_message="Upload with spanex", repo_type=self.repo_type)

@@ -62,6 +62,10 @@ def is_stop_word(word: str) -> bool:
     return word.casefold() in _english().Defaults.stop_words
 
 
+def is_number(word: str) -> bool:
+    return bool(_english().vocab[word].like_num)
+
+
 def is_punctuation(word: str) -> bool:
     return not any(character.isalnum() for character in word)
 

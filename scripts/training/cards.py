@@ -90,7 +90,7 @@ def recipe_card(backbone: str) -> str:
         f"Learning rate {recipe.learning_rate}, {recipe.batch_size} pairs a step, {_SCHEDULE}.",
         "The paper's protocol trains three times and keeps the best. This does so with "
         f"{', '.join(map(str, EPOCHS))} epochs, choosing by validation macro F1:",
-        f"```bash\naccelerate launch scripts/train_all.py --model {name} --out models\n```",
+        f"```bash\naccelerate launch scripts/train_all.py --model {name} --out models/paper\n```",
         Table("", ("Task", "Data", "Licence of the text", "Label order"), tasks).markdown(),
         "## Use",
         _usage("snli", f"models/{name}-snli"),
@@ -180,9 +180,9 @@ def _selection(record: Mapping[str, Any]) -> str:
 
 
 def _settings(record: Mapping[str, Any]) -> list[tuple[str, str]]:
-    names = ("epochs", "learning_rate", "batch_size", "gradient_accumulation", "max_length", "seed")
+    names = ("epochs", "learning_rate", "batch_size", "gradient_accumulation", "seed")
     chosen = {
         name: record["settings"][name] for name in names if not (name == "epochs" and record["settings"]["max_steps"])
     }
-    chosen |= {name: record[name] for name in ("steps", "precision", "processes")}
+    chosen |= {name: record[name] for name in ("steps", "max_length", "precision", "processes")}
     return [(name, str(value)) for name, value in {**chosen, "optimiser": _SCHEDULE, **record["versions"]}.items()]

@@ -23,8 +23,16 @@ class Split:
     unlabelled: int
 
     def summary(self) -> dict[str, int | str]:
-        digest = hashlib.sha256(repr(self.examples).encode()).hexdigest()[:16]
-        return {"used": len(self.examples), "labelled": self.labelled, "unlabelled": self.unlabelled, "digest": digest}
+        return {
+            "used": len(self.examples),
+            "labelled": self.labelled,
+            "unlabelled": self.unlabelled,
+            "digest": digest(self.examples),
+        }
+
+
+def digest(rows: object) -> str:
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:16]
 
 
 def load_splits(run: Run) -> dict[str, Split]:

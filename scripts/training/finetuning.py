@@ -10,9 +10,10 @@ from typing import Any
 from spanex_dataset._atomic import check_writable, is_vacant, json_document, write_file, write_files, writing_to
 from spanex_dataset._reading.sources import Data, read_data
 from spanex_metric._hardware import is_native
+from spanex_metric._models.checkpoints import folder_digest
 from spanex_metric._running.processes import Processes
 from training.cards import checkpoint_card
-from training.data import load_splits
+from training.data import digest, load_splits
 from training.folder import CARD, RECORD, WORK, check_same, read_json
 from training.recipes import Run
 from training.trainer import train
@@ -23,6 +24,9 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> d
     splits = load_splits(run)
     data = {name: split.summary() for name, split in splits.items()}
     settings = {**_without_local_paths(run), **{f"{name} data": summary["digest"] for name, summary in data.items()}}
+    annotated = _annotated(run)
+    settings["annotated data"] = annotated and digest(annotated.instances)
+    settings["backbone files"] = folder_digest(Path(run.model)) if Path(run.model).is_dir() else None
     if record := read_json(out / RECORD):
         check_same(out, record["settings"], settings)
         if processes.is_main:
@@ -32,7 +36,6 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> d
     passes = processes.count * run.gradient_accumulation
     if run.batch_size % passes:
         raise ValueError(f"--batch-size {run.batch_size} must be a multiple of {passes}: processes × accumulation.")
-    annotated = _annotated(run)
     precision = _precision(run.precision, processes)
     _claim(out, {**settings, "processes": processes.count, "resolved precision": precision}, processes)
     outcome = train(replace(run, precision=precision), splits, out / WORK, processes, save_steps)

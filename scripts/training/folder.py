@@ -43,4 +43,4 @@ def model_files(folder: Path) -> dict[str, Path]:
 
 
 def model_upload(folder: Path, repo: str) -> Upload:
-    return Upload(repo, "model", model_files(folder), replaces=("model*.safetensors", "model.safetensors.index.json"))
+    return Upload(repo, "model", model_files(folder), replaces=r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")

@@ -1,6 +1,7 @@
 """How each backbone is trained, and the settings of one run."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 EPOCHS = (2, 3, 4)
@@ -34,6 +35,8 @@ def short_name(backbone: str) -> str:
 
 
 def full_name(backbone: str) -> str:
+    if Path(backbone).is_dir():
+        return backbone
     return next((known for known in RECIPES if short_name(known) == backbone), backbone)
 
 

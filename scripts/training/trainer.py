@@ -10,7 +10,10 @@ import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_dataset._messages import first_line
+from spanex_dataset._names import label_name
 from spanex_metric._accuracy import accuracy_and_f1
+from spanex_metric._models import tokens
+from spanex_metric._models.checkpoints import check_has_vocabulary, is_saved_as_classifier
 from spanex_metric._running.processes import Processes
 from training.data import Example, Split
 from training.recipes import LABEL_NAMES, WARMUP_SHARE, WEIGHT_DECAY, Run
@@ -22,7 +25,7 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
     """Train, from the last whole checkpoint in `work` if there is one, and leave the model in `work/final`."""
     transformers.set_seed(run.seed)
     model, tokenizer = _backbone(run)
-    max_length = min(run.max_length, tokenizer.model_max_length)
+    max_length = min(run.max_length, tokens.max_length(tokenizer, model))
     rows = {name: _tokenized(split.examples, tokenizer, max_length) for name, split in splits.items() if split.examples}
     arguments = transformers.TrainingArguments(
         output_dir=str(work),
@@ -61,6 +64,8 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
             "GPU(s) each. Start one process for each GPU with `accelerate launch`, or set CUDA_VISIBLE_DEVICES."
         )
     trainer.train(resume_from_checkpoint=_last_whole_checkpoint(work, processes))
+    if not all(parameter.isfinite().all() for parameter in model.parameters()):
+        raise ValueError("The training diverged. Try a lower --learning-rate or --precision fp32, in another --out.")
     losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
     results = {}
@@ -71,7 +76,12 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
     if processes.is_main:
         trainer.accelerator.unwrap_model(model).save_pretrained(work / "final")
         tokenizer.save_pretrained(work / "final")
-    return {"steps": trainer.state.global_step, "losses": losses, "results": results}
+    return {
+        "steps": min(trainer.state.global_step, trainer.state.max_steps),
+        "max_length": max_length,
+        "losses": losses,
+        "results": results,
+    }
 
 
 class _LengthGrouped(torch.utils.data.Sampler[int]):
@@ -123,6 +133,7 @@ def _last_whole_checkpoint(work: Path, processes: Processes) -> str | None:
 def _backbone(run: Run) -> tuple[Any, Any]:
     names = LABEL_NAMES[run.task]
     try:
+        before = transformers.AutoConfig.from_pretrained(run.model)
         tokenizer = transformers.AutoTokenizer.from_pretrained(run.model)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(
             run.model,
@@ -132,8 +143,12 @@ def _backbone(run: Run) -> tuple[Any, Any]:
             ignore_mismatched_sizes=True,
             dtype=torch.float32,
         )
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The libraries raise many kinds.
         raise ValueError(f"Cannot load the backbone {run.model}: {first_line(error)} Check --model.") from None
+    check_has_vocabulary(run.model, tokenizer)
+    order = [label_name(name) for _, name in sorted(before.id2label.items())]
+    if is_saved_as_classifier(before) and order != list(map(label_name, names)):  # Its classes are not ours.
+        [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1].reset_parameters()
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     model.config.pad_token_id = tokenizer.pad_token_id

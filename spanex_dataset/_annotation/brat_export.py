@@ -2,7 +2,9 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,22 +24,25 @@ _COLOURS = {"High": "#56B4E9", "Low": "#F0E442"}
 
 
 def export_brat(
-    data: Any, out: str | os.PathLike[str], *, annotators: int = 3, limit: int | None = None
+    data: Any, out: str | os.PathLike[str], *, annotators: int | None = None, limit: int | None = None
 ) -> dict[str, Any]:
     """Write a brat project, and return the number of `documents` and `annotators` and what was `left_out`.
 
-    Pairs that are already annotated bring their links along, in their own annotators' folders.
+    Pairs that are already annotated bring their links along, in their own annotators' folders. There are
+    as many `annotators` as the data has, or else three, unless more are asked for.
     """
     if not is_vacant(Path(out)):
         raise FileExistsError(f"{out} is not empty, and may hold someone's annotations. Choose another --out.")
-    if not 1 <= annotators <= MAX_ANNOTATORS:
+    if annotators is not None and not 1 <= annotators <= MAX_ANNOTATORS:
         raise ValueError(f"--annotators is {annotators}. Give a number from 1 to {MAX_ANNOTATORS}.")
     left_out: Counter[str] = Counter()
-    pairs = _pairs(data, left_out)[:limit]
+    pairs = list(islice(_pairs(data, left_out), limit))
     if not pairs:
-        raise ValueError(f"There is no pair to export. Left out: {dict(left_out)}.")
+        raise ValueError(f"There is no pair to export. Left out: {dict(+left_out)}.")
     present = {each.annotator for pair in pairs for each in pair.annotations if each.annotator is not None}
-    people: list[Annotator] = sorted(present, key=str) or list(range(annotators))
+    people: list[Annotator] = sorted(present, key=str)
+    wanted = annotators or len(people) or 3
+    people += [number for number in range(wanted) if number not in present][: max(0, wanted - len(people))]
     if not all(isinstance(person, int) and person >= 0 for person in people) or len(people) > MAX_ANNOTATORS:
         raise ValueError(f"The annotators are {people[:10]}. Number up to {MAX_ANNOTATORS} of them 0, 1, 2, ...")
 
@@ -53,13 +58,12 @@ def export_brat(
             files[f"annotator_{person}/{name}.txt"] = document(pair)[0].encode()
             files[f"annotator_{person}/{name}.ann"] = _standoff(pair, person).encode()
     write_new_folder(Path(out), files)
-    return {"documents": len(pairs), "annotators": len(people), "left_out": dict(left_out)}
+    return {"documents": len(pairs), "annotators": len(people), "left_out": dict(+left_out)}
 
 
-def _pairs(data: Any, left_out: Counter[str]) -> list[Instance]:
+def _pairs(data: Any, left_out: Counter[str]) -> Iterator[Instance]:
     if isinstance(data, str | os.PathLike) and (data in TASKS or read_manifest(Path(data))):
         data = read_data(data, "all").instances
-    pairs = []
     for record in source_records(data):
         instance = parse_record(record)
         with located(record.place):
@@ -77,9 +81,7 @@ def _pairs(data: Any, left_out: Counter[str]) -> list[Instance]:
             left_out["system interactions, which import derives again"] += derived
             other = len(instance.interactions) - len(links) - derived
             left_out["interactions without a SpanEx type, a level, an annotator or two spans"] += other
-            pairs.append(replace(instance, interactions=tuple(links)))
-    left_out += Counter()  # Drops the zero counts.
-    return pairs
+            yield replace(instance, interactions=tuple(links))
 
 
 def _standoff(instance: Instance, annotator: Annotator) -> str:

@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from spanex_dataset._annotation.brat_layout import PAIRS_FILE, document
 from spanex_dataset._annotation.brat_standoff import read_standoff
 from spanex_dataset._annotation.derive import with_system_interactions
-from spanex_dataset._atomic import check_file_writable, json_lines, write_file
+from spanex_dataset._atomic import check_rows_replaceable, json_lines, write_file
 from spanex_dataset._messages import counted
 from spanex_dataset._reading.files import decoded, file_records, read_bytes
 from spanex_dataset._reading.rows import parse_record
@@ -28,31 +29,26 @@ def import_brat(folders: PathLike | Sequence[PathLike], out: PathLike) -> dict[s
     `folders` is a project that `export_brat` wrote, or its annotators' folders. Nothing is written if any span or link
     is faulty; the error lists them all.
     """
-    annotators = _numbered([folders] if isinstance(folders, str | os.PathLike) else folders)
-    check_file_writable(Path(out), [folder / PAIRS_FILE for folder in annotators.values()])
+    annotators = _numbered(_annotator_folders([folders] if isinstance(folders, str | os.PathLike) else folders))
+    check_rows_replaceable(Path(out))
     links: dict[tuple[str, Instance], dict[int, list[Interaction]]] = {}
     problems: list[str] = []
     passed_over: Counter[str] = Counter()
-    for annotator, folder in annotators.items():
-        documents = dict(_documents(folder))
-        passed_over["documents that were not exported"] += sum(p.stem not in documents for p in folder.glob("*.ann"))
-        for name, instance in documents.items():
-            text_file, standoff = folder / f"{name}.txt", folder / f"{name}.ann"
-            if not standoff.is_file():
-                passed_over["documents without an .ann file"] += 1
-            elif text_file.is_file() and _lines(decoded(read_bytes(text_file), text_file)) != _lines(
-                document(instance)[0]
-            ):
-                problems.append(f"{text_file} was edited after the export. Restore it, so that the offsets hold.")
-            else:
-                own = read_standoff(standoff, instance, annotator, problems, passed_over)
-                links.setdefault((name, instance), {})[annotator] = own
+    for folder, annotator in annotators.items():
+        for standoff, instance in _documents(folder, problems, passed_over):
+            by_annotator = links.setdefault((standoff.stem, instance), {})
+            if annotator in by_annotator:
+                raise ValueError(
+                    f"Annotator {annotator} has {standoff} twice. End each one's folder with its own number."
+                )
+            by_annotator[annotator] = read_standoff(standoff, instance, annotator, problems, passed_over)
     if problems:
         heading = f"{counted(len(problems), 'fault')} in the annotations; nothing was written."
         more = [f"... and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         raise ValueError("\n".join([heading, *problems[:_PROBLEMS_SHOWN], *more]))
-    if not links:
-        raise ValueError(f"No .ann file in {', '.join(map(str, annotators.values()))} belongs to an exported pair.")
+    sizes = [len(own) for by in links.values() for own in by.values()]
+    if not any(sizes):
+        raise ValueError(f"There is no link in {', '.join(map(str, annotators))}. Annotate the pairs in brat first.")
 
     instances = [
         with_system_interactions(replace(pair, interactions=tuple(each for own in by.values() for each in own)), by)
@@ -61,20 +57,17 @@ def import_brat(folders: PathLike | Sequence[PathLike], out: PathLike) -> dict[s
     write_file(Path(out), json_lines(map(to_row, instances)))
     return {
         "instances": len(instances),
-        "annotators": {number: str(folder) for number, folder in annotators.items()},
-        "links": sum(len(own) for by in links.values() for own in by.values()),
-        "documents_without_links": sum(not own for by in links.values() for own in by.values()),
+        "annotators": {str(folder): number for folder, number in annotators.items()},
+        "links": sum(sizes),
+        "documents_without_links": sizes.count(0),
         "passed_over": dict(+passed_over),
     }
 
 
-def _numbered(paths: Sequence[PathLike]) -> dict[int, Path]:
-    """Each annotator's folder, under the number that ends its name, or else under its position."""
-    folders: list[Path] = []
+def _annotator_folders(paths: Sequence[PathLike]) -> Iterator[Path]:
     for path in map(Path, paths):
-        found = (
-            [path] if (path / PAIRS_FILE).is_file() else sorted(file.parent for file in path.glob(f"*/{PAIRS_FILE}"))
-        )
+        listings = [path / PAIRS_FILE] if (path / PAIRS_FILE).is_file() else sorted(path.glob(f"*/{PAIRS_FILE}"))
+        found = [listing.parent for listing in listings]
         if not found:
             raise FileNotFoundError(
                 f"{path} has no {PAIRS_FILE}, which says what each document is. "
@@ -82,19 +75,35 @@ def _numbered(paths: Sequence[PathLike]) -> dict[int, Path]:
             )
         if orphan := next((file.parent for file in path.glob("*/*.ann") if file.parent not in found), None):
             raise FileNotFoundError(f"{orphan} has annotations but no {PAIRS_FILE}. Copy it from another annotator's.")
-        folders += found
-    if len({folder.resolve() for folder in folders}) < len(folders):
-        raise ValueError("An annotator's folder is given twice. Name each one once.")
-    numbers = [int(match.group()) for folder in folders if (match := re.search(r"[0-9]{1,9}$", folder.name))]
-    return dict(zip(numbers if len(set(numbers)) == len(folders) else range(len(folders)), folders, strict=True))
+        yield from found
 
 
-def _documents(folder: Path) -> Iterator[tuple[str, Instance]]:
+def _numbered(folders: Iterator[Path]) -> dict[Path, int]:
+    """Each folder's annotator: the number that ends its name, or else the lowest one free."""
+    stated = {
+        f: re.search("[0-9]{1,9}$", f.resolve().name) for f in {each.resolve(): each for each in folders}.values()
+    }
+    taken = {int(match.group()) for match in stated.values() if match}
+    free = (number for number in count() if number not in taken)
+    return {folder: int(match.group()) if match else next(free) for folder, match in stated.items()}
+
+
+def _documents(folder: Path, problems: list[str], passed_over: Counter[str]) -> Iterator[tuple[Path, Instance]]:
+    """Each `.ann` file with its pair."""
+    unclaimed = set(folder.glob("*.ann"))
     for record in file_records(folder / PAIRS_FILE):
-        instance = parse_record(record)
-        if not re.fullmatch("[0-9]+", str(record.row.get("document"))) or instance.hypothesis is None:
+        instance, name = parse_record(record), str(record.row.get("document"))
+        if not name.isdecimal() or instance.hypothesis is None:
             raise ValueError(f"{record.place} is not as `spanex brat export` wrote it. Restore the file.")
-        yield record.row["document"], instance
+        text_file, standoff = folder / f"{name}.txt", folder / f"{name}.ann"
+        if standoff not in unclaimed:
+            passed_over["documents without an .ann file"] += 1
+        elif text_file.is_file() and _lines(decoded(read_bytes(text_file), text_file)) != _lines(document(instance)[0]):
+            problems.append(f"{text_file} was edited after the export. Restore it, so that the offsets hold.")
+        else:
+            yield standoff, instance
+        unclaimed.discard(standoff)
+    passed_over["documents that were not exported"] += len(unclaimed)
 
 
 def _lines(text: str) -> list[str]:

@@ -33,6 +33,8 @@ def read_standoff(
         name, kind = [*line.split(maxsplit=2), ""][:2]
         if name.startswith("T") and kind.casefold() in ENTITIES:
             try:
+                if name in marks:
+                    raise ValueError(f"the id {shown(name)} is used twice. Give each span its own.")
                 marks[name] = _mark(line, instance)
             except ValueError as error:
                 marks[name] = None

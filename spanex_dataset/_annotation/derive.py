@@ -7,12 +7,12 @@ from dataclasses import replace
 from spanex_dataset._matching import WordPair, word_pairs
 from spanex_dataset._messages import located, shown
 from spanex_dataset._reading.interactions import check_count
-from spanex_dataset._schema import DANGLERS, LEVELS, Annotator, Instance, Interaction
+from spanex_dataset._schema import DANGLERS, LEVELS, SYSTEM_TYPES, Annotator, Instance, Interaction
 from spanex_dataset._words import is_punctuation, is_stop_word, runs, words_of
 
 
 def with_system_interactions(instance: Instance, annotators: Iterable[Annotator] = ()) -> Instance:
-    """Add what is missing for each annotator and level. Doing it twice adds nothing."""
+    """Add them for each annotator and level that has none yet."""
     everyone = dict.fromkeys([*(each.annotator for each in instance.annotations), *annotators])
     parts = [words_of(text) for text in instance.texts]
     added = []
@@ -21,6 +21,8 @@ def with_system_interactions(instance: Instance, annotators: Iterable[Annotator]
             matches = surface_matches(instance, level)
             for annotator in everyone:
                 own = [each for each in instance.annotations if (each.annotator, each.level) == (annotator, level)]
+                if any(each.type in SYSTEM_TYPES for each in own):
+                    continue
                 marked = set(word_pairs(instance, own))
                 for pair in matches:
                     if pair not in marked:

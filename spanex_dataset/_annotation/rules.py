@@ -7,8 +7,8 @@ from spanex_dataset._annotation.derive import is_content, surface_matches, uncov
 from spanex_dataset._matching import WordPair, relaxed_matches, word_pairs
 from spanex_dataset._messages import counted, log, shown
 from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
-from spanex_dataset._words import words_of
+from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
+from spanex_dataset._words import is_number, words_of
 
 _ENTAILING = ("synonym", "synonym_sys", "hypernym_p2_p1")
 _NEGATIONS = ("no", "not", "n't", "never", "none", "nobody", "nothing", "neither", "nor")  # All stop words to spaCy.
@@ -41,6 +41,11 @@ def _problems(instance: Instance, own: Sequence[Interaction]) -> Iterator[tuple[
     marked_high, marked_low = ([each for each in level if each.type in MARKED_TYPES] for level in (high, low))
     high_pairs, low_pairs = word_pairs(instance, marked_high), word_pairs(instance, marked_low)
 
+    for level, marked, pairs in (("high", marked_high, high_pairs), ("low", marked_low, low_pairs)):
+        first_types: dict[WordPair, str | None] = {}
+        for each, pair in zip(marked, pairs, strict=True):
+            if first_types.setdefault(pair, each.type) != each.type:
+                yield level, ("one_type", f"{_quoted(instance, pair)} has two types. Keep one.")
     for problem in (*_whole_parts(instance, high_pairs), *_label_rules(instance, high, "high")):
         yield "high", problem
     if not marked_low:
@@ -71,18 +76,22 @@ def _label_rules(
         entailing = [each for each in interactions if each.type in _ENTAILING]
         if left := _words_left(instance, entailing, level):
             yield "part_2_covered", f"No synonym or hypernym_p2_p1 covers {shown(' '.join(left))} in Part 2."
-    is_explained = types & {"hypernym_p1_p2", "dangler_sys_p2"}
-    if instance.label == "neutral" and not (is_explained or _words_left(instance, interactions, level)):
+    linked = [each for each in interactions if each.type not in DANGLERS]
+    if instance.label == "neutral" and "hypernym_p1_p2" not in types and not _words_left(instance, linked, level):
         yield "neutral_reason", "A neutral pair needs a hypernym_p1_p2, or a span of Part 2 left unmatched."
 
 
 def _words_left(instance: Instance, covering: Sequence[Interaction], level: str) -> list[str]:
     """The words of Part 2 that carry meaning and are neither covered nor a surface match."""
     premise, hypothesis = (words_of(text).strings() for text in instance.texts)
-    negations = set(_NEGATIONS) - {word.casefold() for word in premise}
     gaps = uncovered(instance, 1, [*word_pairs(instance, covering), *surface_matches(instance, level)])
     words = [hypothesis[position] for gap in gaps for position in gap]
-    return [word for word in words if is_content(word) or word.casefold() in negations]
+    is_matched = {word.casefold() for word in premise}.__contains__
+    return [word for word in words if is_content(word) or (_is_telling(word) and not is_matched(word.casefold()))]
+
+
+def _is_telling(stop_word: str) -> bool:
+    return stop_word.casefold().replace("’", "'") in _NEGATIONS or is_number(stop_word)
 
 
 def _whole_parts(instance: Instance, pairs: Sequence[WordPair]) -> Iterator[Problem]:

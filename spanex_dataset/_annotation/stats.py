@@ -20,7 +20,7 @@ def statistics(instances: Sequence[Instance]) -> dict[str, Any]:
     labels = Counter((instance.task, instance.label) for instance in instances)
     sizes: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
     ratings: dict[tuple[Any, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
-    raters: Counter[str | None] = Counter()
+    raters: dict[str | None, Counter[int]] = defaultdict(Counter)
     for instance in instances:
         annotations = instance.annotations
         for interaction, pair in zip(annotations, word_pairs(instance, annotations), strict=True):
@@ -30,7 +30,7 @@ def statistics(instances: Sequence[Instance]) -> dict[str, Any]:
                 size[f"spans_{part}"] += span is not None
                 size[f"words_{part}"] += len(words)
         marked = [each for each in annotations if each.type not in SYSTEM_TYPES]
-        raters[instance.task] = max(raters[instance.task], len({each.annotator for each in marked}))
+        raters[instance.task][len({each.annotator for each in annotations})] += 1
         for level in {each.level for each in marked}:
             own = [each for each in marked if each.level == level]
             for match in ("exact", "relaxed"):
@@ -59,7 +59,11 @@ def stats_tables(figures: Mapping[str, Any]) -> list[Table]:
     most = max((len(row["marked_by"]) for row in figures["agreement"]), default=3)
     counts = [str(count) for count in range(1, most + 1)]
     agreement = [
-        [row["task"], row["level"], row["match"], *(row["marked_by"].get(n, 0) for n in counts), row["fleiss_kappa"]]
+        [
+            *(row[name] for name in ("task", "level", "match")),
+            *(row["marked_by"].get(count, 0) for count in counts),
+            *(row[name] for name in ("fleiss_kappa", "kappa_pairs")),
+        ]
         for row in figures["agreement"]
     ]
     return [
@@ -67,8 +71,8 @@ def stats_tables(figures: Mapping[str, Any]) -> list[Table]:
         Table("Interactions by type and level", ("Task", "Level", "Type", "Judgements"), rows("interactions")),
         Table("Mean span length in words", ("Task", "Level", "Type", "Part 1", "Part 2", "Both"), rows("span_lengths")),
         Table(
-            "Span pairs by how many annotators marked them, and Fleiss' κ on the type where all did",
-            ("Task", "Level", "Match", *(f"By {count}" for count in counts), "κ"),
+            "Span pairs by how many annotators marked them, and Fleiss' κ on the type",
+            ("Task", "Level", "Match", *(f"By {count}" for count in counts), "κ", "Pairs in κ"),
             agreement,
         ),
     ]
@@ -99,9 +103,10 @@ def _length(size: Counter[str], parts: str) -> float | None:
     return sum(size[f"words_{part}"] for part in parts) / spans if spans else None
 
 
-def _agreement(items: Counter[tuple[str, ...]], raters: int) -> dict[str, Any]:
-    marked_by = {
-        str(n): sum(times for item, times in items.items() if len(item) == n) for n in range(1, max(raters, 3) + 1)
-    }
-    by_all = {item: times for item, times in items.items() if len(item) == raters}
+def _agreement(items: Counter[tuple[str, ...]], raters: Counter[int]) -> dict[str, Any]:
+    """κ needs one number of raters, so it takes the number that most instances with several have."""
+    sizes = range(1, max(*raters, 3) + 1)
+    marked_by = {str(n): sum(times for item, times in items.items() if len(item) == n) for n in sizes}
+    usual = max(sizes[1:], key=raters.__getitem__)
+    by_all = {item: times for item, times in items.items() if len(item) == usual}
     return {"marked_by": marked_by, "fleiss_kappa": fleiss_kappa(by_all), "kappa_pairs": sum(by_all.values())}

@@ -1,5 +1,6 @@
 """The dataset card: what `load_dataset` needs in its header, and what people need below it."""
 
+from spanex_dataset._build.folder import OWN_TEXT_MARK
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -81,6 +82,7 @@ def dataset_card(manifest: Mapping[str, Any], shards: Sequence[Shard], figures: 
         "## Citation",
         "The annotation scheme is from this paper.",
         f"```bibtex\n{CITATION}\n```",
+        OWN_TEXT_MARK.strip(),
     ]
     return str(DatasetCard(f"---\n{header.to_yaml()}\n---\n\n" + "\n\n".join(filter(None, sections)) + "\n"))
 
@@ -96,7 +98,7 @@ def _origin(manifest: Mapping[str, Any]) -> str:
         return "## Sources and licences\n\nA language model wrote and labelled these pairs. MIT licence."
     return (
         f"## Sources and licences\n\nBuilt from local files ({files}), which **have not been verified to be SpanEx**. "
-        f"Their authors' credit and licence apply: state them here before you publish. {_SOURCE_LICENCES}"
+        f"Their authors' credit and licence apply: state them at the end of this card before you publish. {_SOURCE_LICENCES}"
     )
 
 

@@ -19,7 +19,7 @@ from spanex_dataset._schema import Instance
 
 FORMAT = 1
 CARD = "README.md"
-DATA_PATTERN = "data/*.parquet"
+OWN_TEXT_MARK = "<!-- Text below this line survives a rebuild. -->\n"
 
 _DATA_NAME = re.compile(r"data/(?P<task>snli|fever)-(?P<split>train|test)-[0-9a-f]{16}\.parquet")
 
@@ -33,7 +33,7 @@ def parquet_file(task: str, split: str, table: Any) -> tuple[str, bytes]:
     # datasets 3 cannot read the features that later versions store in the schema; the card holds them instead.
     pq.write_table(table.replace_schema_metadata(), sink, row_group_size=1000)
     content = sink.getvalue().to_pybytes()
-    return f"data/{task}-{split}-{hashlib.sha256(content).hexdigest()[:16]}.parquet", content
+    return f"data/{task}-{split}-{_digest(content)}.parquet", content
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -60,8 +60,9 @@ def data_files(folder: Path) -> list[str]:
     manifest = read_manifest(folder)
     if manifest is None:
         raise ValueError(f"{folder} is not a built dataset. Run `spanex build` first, or name its folder.")
-    if missing := [name for name in manifest["files"] if not (folder / name).is_file()]:
-        raise FileNotFoundError(f"{folder / missing[0]} is missing. Build the dataset again.")
+    for name in manifest["files"]:
+        if not (folder / name).is_file() or _digest((folder / name).read_bytes()) not in name:
+            raise ValueError(f"{folder / name} is missing or damaged. Build the dataset again.")
     return list(manifest["files"])
 
 
@@ -75,7 +76,7 @@ def read_instances(folder: Path, task: str | None = None) -> list[Instance]:
 
 
 def dataset_upload(folder: Path, repo: str) -> Upload:
-    return Upload(repo, "dataset", {name: folder / name for name in (*data_files(folder), CARD)}, (DATA_PATTERN,))
+    return Upload(repo, "dataset", {name: folder / name for name in (*data_files(folder), CARD)}, _DATA_NAME.pattern)
 
 
 def check_replaceable(folder: Path) -> None:
@@ -86,12 +87,16 @@ def check_replaceable(folder: Path) -> None:
 
 def write_build(folder: Path, files: Mapping[str, bytes], card: str) -> None:
     check_replaceable(folder)
-    everything = {**files, CARD: card.encode()}
     if is_vacant(folder):
-        write_new_folder(folder, everything)
+        write_new_folder(folder, {**files, CARD: card.encode()})
         return
-    write_files(folder, everything)
-    for path in folder.glob(DATA_PATTERN):
+    own_text = (folder / CARD).read_text("utf-8-sig", "replace").partition(OWN_TEXT_MARK)[2]
+    write_files(folder, {**files, CARD: (card + own_text).encode()})
+    for path in folder.glob("data/*"):
         name = path.relative_to(folder).as_posix()
         if _DATA_NAME.fullmatch(name) and name not in files:
             path.unlink()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

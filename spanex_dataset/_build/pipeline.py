@@ -48,15 +48,17 @@ def build(
 
     commit, files = (None, _local_files(sources, task)) if sources else download((task,) if task else TASKS, revision)
     instances = _read(files, type_map)
-    notes: list[str] = []
-    instances = with_splits(instances, corpora if copies or sources else _hub_corpora(instances, notes))
+    notes = verify.check_direction(instances, type_map)
+    failures: list[str] = []
+    instances = with_splits(instances, corpora if copies or sources else _hub_corpora(instances, failures))
     if derive:
         instances = [with_system_interactions(instance) for instance in instances]
         notes.append("System interactions were derived for each annotator and level that lacked them.")
-    notes += _notes(instances, [path.name for path in files])
+    notes += failures + _notes(instances, [path.name for path in files])
 
     origin = "hub" if commit else "sample" if any(path.resolve() == SAMPLE_PATH.resolve() for path in files) else "local"
-    manifest = {"origin": origin, "commit": commit, "sources": [path.name for path in files], "notes": notes}
+    manifest: dict[str, Any] = {"origin": origin, "commit": commit, "sources": [path.name for path in files], "notes": notes}
+    manifest["lookup_failed"] = bool(failures)
     return _write(Path(out), instances, manifest)
 
 
@@ -77,9 +79,17 @@ def cached_build(revision: str | None = None, *, refresh: bool = False) -> Path:
 
     cache = cached_assets_path("spanex", "builds", revision or "main")
     with FileLock(cache / "build.lock"):
-        if refresh or folder.read_manifest(cache / "spanex") is None:
-            for note in build(out=cache / "spanex", revision=revision)["notes"]:
-                log.warning("%s", note)
+        manifest = None if refresh else folder.read_manifest(cache / "spanex")
+        notes = []
+        if manifest is None or manifest["lookup_failed"]:  # A passing failure must not leave its splits in the cache.
+            try:
+                notes = build(out=cache / "spanex", revision=revision)["notes"]
+            except ConnectionError:
+                if manifest is None:
+                    raise
+                notes = manifest["notes"]
+    for note in notes:
+        log.warning("%s", note)
     return cache / "spanex"
 
 
@@ -90,7 +100,10 @@ def _as_list(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
 def _local_files(sources: Sequence[PathLike], task: str | None) -> Mapping[Path, str | None]:
     if built := next((source for source in sources if folder.read_manifest(Path(source))), None):
         raise ValueError(f"{built} is already a built dataset. Give --source the files that it was built from.")
-    return {path: task for source in sources for path in source_files(source)}
+    paths = {path.resolve(): path for source in sources for path in source_files(source)}.values()
+    if task and (other := next((p for p in paths for t in TASKS if t != task and p.name in published_names(t)), None)):
+        raise ValueError(f"{other} is another task's file, and --task would call its rows {task}. Leave out --task.")
+    return dict.fromkeys(paths, task)
 
 
 def _read(files: Mapping[Path, str | None], type_map: Mapping[str, str]) -> list[Instance]:
@@ -106,18 +119,17 @@ def _read(files: Mapping[Path, str | None], type_map: Mapping[str, str]) -> list
         if not read[path]:
             raise ValueError(f"{path} holds no instances. Remove it from the source, or fetch it again.")
     instances = merged(read)
-    verify.check_types(instances, unknown_types)
-    verify.check_direction(instances, type_map)
+    verify.check_types(instances, unknown_types, type_map)
     return instances
 
 
-def _hub_corpora(instances: Sequence[Instance], notes: list[str]) -> Iterator[Corpus]:
+def _hub_corpora(instances: Sequence[Instance], failures: list[str]) -> Iterator[Corpus]:
     for task in TASKS:
         if any(instance.task == task and instance.split is None for instance in instances):
             try:
                 yield hub_corpus(task)
             except ConnectionError as error:
-                notes.append(f"The {task} splits were not recovered; --splits-from takes a local copy. {error}")
+                failures.append(f"The {task} splits were not recovered; --splits-from takes a local copy. {error}")
 
 
 def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str]:
@@ -127,6 +139,8 @@ def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str
             f"Unverified: {counted(unverified, 'instance')} in test, not located in one split of SNLI or FEVER. "
             "A model may have trained on them."
         )
+    if repeated := len(instances) - len({(each.texts, each.id, each.original_id) for each in instances}):
+        notes.append(f"Repeats of an earlier instance's texts and ids, all kept: {repeated:,}.")
     if not any(instance.split == "train" for instance in instances):
         notes.append("No training instances were found in the source, so there is no train split.")
     if all(set(published_names(task)) & set(file_names) for task in TASKS):

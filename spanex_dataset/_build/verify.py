@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from spanex_dataset._messages import check_choice, log, shown
@@ -22,6 +22,8 @@ def completed(instance: Instance, task: str | None) -> Instance:
         check_choice("label", instance.label, LABELS)
     if instance.split is not None:
         check_choice("split", instance.split, ("train", "test"))
+    if task and instance.task not in (task, "snli", None):  # NLI label names alone do not make a row SNLI's.
+        raise ValueError(f"this is a {instance.task} row, but the task is {task}. Leave out --task")
     task = task or instance.task or (instance.label and "snli")
     if task not in TASKS:
         raise ValueError(f"the task is {shown(task)}. Give --task snli or --task fever")
@@ -31,11 +33,14 @@ def completed(instance: Instance, task: str | None) -> Instance:
     return replace(instance, task=task, id=identifier)
 
 
-def check_types(instances: Sequence[Instance], first_places: Mapping[str | None, str]) -> None:
+def check_types(instances: Sequence[Instance], first_places: Mapping[str | None, str], mapped: Iterable[str]) -> None:
     """Stop on types that are not SpanEx's. `first_places` says where each such type was first seen."""
+    found = Counter((str(each.source_type), each.type) for instance in instances for each in instance.interactions)
+    spellings = sorted({spelling for spelling, _ in found})
+    if unused := sorted(set(mapped).difference(spellings)):
+        raise ValueError(f"--type-map names {shown(unused[0])}, but the source spells its types {shown(spellings, 400)}.")
     if not first_places:
         return
-    found = Counter((_spelling(each), each.type) for instance in instances for each in instance.interactions)
     lines = [
         f"  {shown(spelling)} ({count:,}): {kind if kind in TYPES else f'unknown, first in {first_places[kind]}'}"
         for (spelling, kind), count in found.most_common(40)
@@ -47,10 +52,10 @@ def check_types(instances: Sequence[Instance], first_places: Mapping[str | None,
     )
 
 
-def check_direction(instances: Sequence[Instance], settled: Mapping[str, str]) -> None:
-    """The general span should mostly be in Part 2 under entailment, and in Part 1 under neutral."""
+def check_direction(instances: Sequence[Instance], settled: Mapping[str, str]) -> list[str]:
+    """The general span should mostly be in Part 2 under entailment, and in Part 1 under neutral. Returns any doubts."""
     counts = Counter(
-        (instance.label, _spelling(each), each.type)
+        (instance.label, str(each.source_type), each.type)
         for instance in instances
         if instance.label in _EXPECTED_HYPERNYM
         for each in instance.interactions
@@ -59,7 +64,7 @@ def check_direction(instances: Sequence[Instance], settled: Mapping[str, str]) -
     against = sum(count for (label, _, kind), count in counts.items() if kind != _EXPECTED_HYPERNYM[label])
     total = counts.total()
     if 2 * against <= total:
-        return
+        return []
     found = "; ".join(
         f"{count:,} {shown(spelling)}, read as {kind}, under {label}"
         for (label, spelling, kind), count in sorted(counts.items())
@@ -70,8 +75,7 @@ def check_direction(instances: Sequence[Instance], settled: Mapping[str, str]) -
         f"entailment and hypernym_p1_p2 under neutral. Found {found}."
     )
     if 2 * against - total < _CLEAR_EXCESS * total**0.5 or read_as.keys() <= settled.keys():
-        log.warning("%s", problem)
-        return
+        return [problem]
     swapped = {spelling: _OPPOSITE[kind] for spelling, kind in read_as.items()}
     raise ValueError(
         f"{problem}\nTo swap the directions: {_type_map_options(swapped)}\nTo keep them: {_type_map_options(read_as)}"
@@ -88,10 +92,6 @@ def _check_interaction(interaction: Interaction) -> None:
         raise ValueError("an interaction has an explainer or a score. The dataset holds annotations only")
     if interaction.type in TYPES and interaction.type not in DANGLERS and not all(interaction.spans):
         raise ValueError(f"a {interaction.type} has a span in one part only. Add the other, or make it a dangler")
-
-
-def _spelling(interaction: Interaction) -> str:
-    return str(interaction.source_type or interaction.type)
 
 
 def _type_map_options(mapping: Mapping[str, str]) -> str:

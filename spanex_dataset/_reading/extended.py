@@ -11,8 +11,10 @@ from spanex_dataset._schema import Instance, Interaction
 
 def merged(files: Mapping[Path, list[Instance]]) -> list[Instance]:
     """All the files' instances, with `NAME.jsonl` folded into `NAME_extended.jsonl` where both are there."""
-    twins = {path: path.with_name(path.name.replace(".", "_extended.", 1)) for path in files}
-    plain_of = {twin: path for path, twin in twins.items() if twin != path and twin in files}
+    by_stem = {(path.parent, path.name.split(".")[0]): path for path in files}
+    plain_of = {
+        twin: path for (folder, stem), path in by_stem.items() if (twin := by_stem.get((folder, f"{stem}_extended")))
+    }
     instances = []
     for path, own in files.items():
         if path in plain_of:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from spanex_dataset._messages import first_line, shown
+from spanex_dataset._reading.class_labels import class_decoder
+from spanex_dataset._reading.lines import joined_if_flat
 from spanex_dataset._reading.rows import Record
 from spanex_dataset._reading.tables import table_records
 
@@ -35,12 +37,12 @@ def file_records(path: Path) -> Iterator[Record]:
     """The file's rows. Its content decides the format, so a wrong extension does no harm."""
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
-        return _parquet_records(path, content)
+        return joined_if_flat(_parquet_records(path, content))
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ValueError(f"{path} is a workbook or a zip archive. Save it as CSV, or unpack it.")
     text = decoded(content, path)
     is_json = re.match(r'\s*(\{|\[\s*[{"\]])', text) or ".json" in path.suffix.lower()
-    return _json_records(path, text) if is_json else table_records(path, text)
+    return joined_if_flat(_json_records(path, text)) if is_json else table_records(path, text)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -121,17 +123,10 @@ def _parquet_records(path: Path, content: bytes) -> Iterator[Record]:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
-        # `datasets` stores a label as a class id, and its own order of names beside it.
         stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-        names = stored.get("info", {}).get("features", {}).get("label", {}).get("names")
+        decode = class_decoder(stored.get("info", {}).get("features", {}))
         rows = (row for batch in file.iter_batches(batch_size=1024) for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
-            yield Record(f"{path}, row {number}", with_label_name(row, names))
+            yield Record(f"{path}, row {number}", decode(row) if decode else row)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{path} is a broken Parquet file ({first_line(error)}). Write it again.") from None
-
-
-def with_label_name(row: Any, names: list[str] | None) -> Any:
-    if names and (label := row.get("label")) is not None and 0 <= label < len(names):
-        return {**row, "label": names[label]}
-    return row

@@ -21,15 +21,19 @@ def parse_interactions(items: Any, instance: Instance, type_map: TypeMap | None 
     parsed: list[Interaction] = []
     for number, item in enumerate(items, 1):
         with located(f"interaction {number}"):
-            parsed.extend(parse_interaction(item, instance, type_map or {}))
+            parsed.extend(parse_interaction(item, instance, type_map))
         check_count(len(parsed))
     return tuple(parsed)
 
 
-def parse_interaction(item: Any, instance: Instance, type_map: TypeMap) -> Iterator[Interaction]:
-    """One interaction for each annotator's judgement in `item`."""
+def parse_interaction(item: Any, instance: Instance, type_map: TypeMap | None) -> Iterator[Interaction]:
+    """One interaction for each annotator's judgement in `item`. With a `type_map`, spellings are kept."""
     fields = values.fields_of(item, "an interaction")
     texts = (instance.premise, instance.hypothesis)
+    if "start" in fields or "end" in fields:
+        if instance.hypothesis is not None:
+            raise ValueError(f"{shown(item)} does not say which text it is in. Put it under 'premise' or 'hypothesis'")
+        fields["premise"] = {key: fields.get(key) for key in ("start", "end", "text")}
     spans = [_side(fields, names, text) for names, text in zip(PART_NAMES, texts, strict=True)]
     if not any(spans):
         raise ValueError(f"{shown(item)} has no span. Give one under 'premise', 'hypothesis' or both")
@@ -40,8 +44,9 @@ def parse_interaction(item: Any, instance: Instance, type_map: TypeMap) -> Itera
 
     for given_type, annotator in _judgements(fields):
         spelling = values.class_of(given_type, "type", TYPES)
-        source_type = spelling if "labels" in fields else values.name_of(fields.get("source_type"), "source_type")
-        kind = spelling and (type_map.get(spelling) or type_name(spelling))
+        is_source = "labels" in fields or type_map is not None
+        source_type = spelling if is_source else values.name_of(fields.get("source_type"), "source_type")
+        kind = spelling and ((type_map or {}).get(spelling) or type_name(spelling))
         premise, hypothesis, partner = _with_partner_apart(kind, spans, fields.get("partner"), texts)
         yield Interaction(
             premise=premise,
@@ -110,10 +115,10 @@ def _side(fields: Mapping[str, Any], names: Sequence[str], text: str | None) -> 
         start = fields.get(f"start_{name}", fields.get(f"{name}_start"))
         end = fields.get(f"end_{name}", fields.get(f"{name}_end"))
         stated = fields.get(f"{name}_text", fields.get(f"{name}_span"))
-        if text is not None and (start is not None or end is not None):
-            return values.offsets_of(start, end, stated, text, names[0])
-        if (span := fields.get(name, stated if start is None else [start, end])) is not None:
-            return values.span_of(span, text, names[0])
+        span = fields.get(name, stated) if start is None and end is None else [start, end]
+        if span is not None:
+            inner = fields.get(name)  # Beside offsets, this is the span's text.
+            return values.span_of(span, text, names[0], inner if stated is None and isinstance(inner, str) else stated)
     return None
 
 

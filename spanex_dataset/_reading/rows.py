@@ -42,7 +42,7 @@ def parse_record(record: Record, type_map: TypeMap | None = None) -> Instance:
     interactions = list(instance.interactions)
     for line in record.lines:
         with located(line.place):
-            interactions.extend(parse_interaction(line.row, instance, type_map or {}))
+            interactions.extend(parse_interaction(line.row, instance, type_map))
             check_count(len(interactions))
     with located(record.place):
         check_scores(interactions)
@@ -63,13 +63,15 @@ def parse_row(row: Any, type_map: TypeMap | None = None) -> Instance:
         id=values.name_of(fields.get("id"), "id"),
         original_id=values.name_of(fields.get("original_id"), "original_id"),
         task=_task(fields, given_label),
-        label=_label(given_label, is_pair=hypothesis is not None),
+        label=_label(given_label, is_pair=hypothesis is not None, is_claim="claim" in fields),
         split=split and split.casefold(),
         split_source=values.name_of(fields.get("split_source"), "split_source"),
     )
 
     items = values.first_of(fields, ("interactions", "relations"))
     interactions = () if values.is_missing(items) else parse_interactions(items, instance, type_map)
+    if (annotator := values.annotator_of(fields.get("annotator"))) is not None:
+        interactions = tuple(replace(e, annotator=annotator) if e.annotator is None else e for e in interactions)
     named = [*values.list_of(fields.get("explainers", []), "explainers"), fields.get("explainer")]
     explainers = [name for value in named if (name := values.name_of(value, "explainer")) not in (None, "annotation")]
     explainer = values.name_of(fields.get("explainer"), "explainer")
@@ -100,9 +102,11 @@ def _texts(fields: Mapping[str, Any]) -> tuple[str, str | None]:
     return values.text_of(premise, "the premise"), values.text_of(hypothesis, "the hypothesis")
 
 
-def _label(value: Any, *, is_pair: bool) -> str | None:
+def _label(value: Any, *, is_pair: bool, is_claim: bool) -> str | None:
     if values.whole_number(value) == -1 or value == "-":  # SNLI's two ways to say that there is no gold label
         return None
+    if is_claim and not isinstance(value, str) and values.whole_number(value) is not None:
+        raise ValueError(f"the label is {value}, and FEVER's classes have no agreed order. Write the name instead")
     name = values.class_of(value, "label", LABELS) if is_pair else values.name_of(value, "label")
     return name and label_name(name)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from spanex_dataset._messages import counted, log, shown
+from spanex_dataset._reading.class_labels import named_rows
 from spanex_dataset._reading.extended import merged
-from spanex_dataset._reading.files import file_records, is_data_file, with_label_name
+from spanex_dataset._reading.files import file_records, is_data_file
+from spanex_dataset._reading.lines import joined_if_flat
 from spanex_dataset._reading.rows import Record, parse_records
 from spanex_dataset._schema import TASKS, Instance, to_row
 
@@ -30,19 +32,22 @@ def read(source: Any, *, split: str | None = None) -> list[dict[str, Any]]:
 def read_data(source: Any, split: str | None = None) -> Data:
     """Read `sample`, `snli`, `fever`, a file, a folder, or rows in memory.
 
-    Where the source is divided into splits, `test` is the default; `all` takes every one.
+    Of a stored source or a DatasetDict that has a `test` split, that is the default; `all` takes every one.
     """
     if isinstance(source, Data):
         return source
-    data, default_split = _read_all(source, split)
+    data = _read_all(source)
     if not data.instances:
         raise ValueError(f"{data.name} holds no instances.")
-    split = split or default_split
+    if 0 < (singles := sum(instance.hypothesis is None for instance in data.instances)) < len(data.instances):
+        log.warning("%s mixes pairs with %s.", data.name, counted(singles, "single text"))
+    found = sorted({instance.split for instance in data.instances if instance.split})
+    is_chosen_by_caller = not isinstance(source, str | os.PathLike) and not _is_dataset_dict(source)
+    split = split or ("test" if "test" in found and not is_chosen_by_caller else "all")
     if split == "all":
         return data
     chosen = [instance for instance in data.instances if instance.split == split]
     if not chosen:
-        found = sorted({instance.split for instance in data.instances if instance.split})
         raise ValueError(f"{data.name} has no split {shown(split)}. Choose from: {', '.join([*found, 'all'])}.")
     if left_out := len(data.instances) - len(chosen):
         log.warning("Using the %s split; --split all adds the other %s.", split, counted(left_out, "instance"))
@@ -63,28 +68,28 @@ def source_records(source: Any) -> Iterator[Record]:
     """The rows of a file, a folder of files, or an object in memory."""
     if isinstance(source, str | os.PathLike):
         return (record for path in source_files(source) for record in file_records(path))
-    return (Record(f"instances[{index}]", row) for index, row in enumerate(_rows(source)))
+    return joined_if_flat(Record(f"instances[{index}]", row) for index, row in enumerate(_rows(source)))
 
 
-def _read_all(source: Any, split: str | None) -> tuple[Data, str]:
+def _read_all(source: Any) -> Data:
     from spanex_dataset._build import folder, pipeline  # Building reads too, so this import has to wait.
 
-    if isinstance(source, str | os.PathLike):
-        if source in TASKS:
-            instances = folder.read_instances(pipeline.cached_build(), source)
-            return Data(str(source), instances), "test"
-        path = Path(source)
-        if source != "sample" and (manifest := folder.read_manifest(path)):
-            name = SAMPLE_NAME if manifest["origin"] == "sample" else str(source)
-            return Data(name, folder.read_instances(path)), "test"
-        is_sample = source == "sample" or path.resolve() == SAMPLE_PATH.resolve()
-        instances = merged({path: parse_records(file_records(path)) for path in source_files(source)})
-        return Data(SAMPLE_NAME if is_sample else str(source), instances), "all"
-    if isinstance(source, Mapping) and source and all(hasattr(part, "features") for part in source.values()):
-        instances = [each for name, rows in source.items() for each in _in_split(rows, name)]
-        return Data("the data given", instances), "test"
-    name = str(getattr(source, "split", None))
-    return Data("the data given", _in_split(source, name if name in ("train", "validation", "test") else None)), "all"
+    if _is_dataset_dict(source):
+        return Data("the data given", [each for name, rows in source.items() for each in _in_split(rows, name)])
+    if not isinstance(source, str | os.PathLike):
+        name = str(getattr(source, "split", None))
+        return Data("the data given", _in_split(source, name if name in ("train", "validation", "test") else None))
+    if source in TASKS:
+        return Data(str(source), folder.read_instances(pipeline.cached_build(), str(source)))
+    if source != "sample" and (manifest := folder.read_manifest(Path(source))):
+        return Data(SAMPLE_NAME if manifest["origin"] == "sample" else str(source), folder.read_instances(Path(source)))
+    files = source_files(source)
+    name = SAMPLE_NAME if files[0].resolve() == SAMPLE_PATH.resolve() else str(source)
+    return Data(name, merged({path: parse_records(file_records(path)) for path in files}))
+
+
+def _is_dataset_dict(source: Any) -> bool:
+    return isinstance(source, Mapping) and bool(source) and all(hasattr(part, "features") for part in source.values())
 
 
 def _in_split(rows: Any, split: str | None) -> list[Instance]:
@@ -94,8 +99,7 @@ def _in_split(rows: Any, split: str | None) -> list[Instance]:
 
 def _rows(source: Any) -> Iterable[Any]:
     if hasattr(source, "features"):
-        names = getattr((source.features or {}).get("label"), "names", None)
-        return (with_label_name(row, names) for row in source.with_format(None))
+        return named_rows(source)
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
         return source.to_dict("records")
     if isinstance(source, Mapping):  # A slice of a dataset: one list for each column.

@@ -82,7 +82,7 @@ def whole_number(value: Any) -> int | None:
 
 def class_of(value: Any, what: str, names: Sequence[str]) -> str | None:
     """The name that a class id stands for, or the name given."""
-    number = whole_number(value)
+    number = None if isinstance(value, str) else whole_number(value)
     if number is None:
         return name_of(value, what)
     if not 0 <= number < len(names):
@@ -106,12 +106,11 @@ def score_of(value: Any) -> float:
     return score
 
 
-def span_of(value: Any, text: str | None, part: str) -> Span | None:
+def span_of(value: Any, text: str | None, part: str, stated: Any = None) -> Span | None:
     """A span given as `{start, end}`, `[start, end]` or its text."""
-    stated = None
     if isinstance(value, Mapping):
         fields = fields_of(value, "a span")
-        stated = fields.get("text")
+        stated = fields.get("text", stated)
         if "start" in fields or "end" in fields:
             value = [fields.get("start"), fields.get("end")]
         elif fields and stated is None:

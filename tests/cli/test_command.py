@@ -40,7 +40,7 @@ def test_the_sample_is_called_model_labelled_wherever_it_shows(tmp_path, spanex,
     assert all(
         "model-labelled sample, not SpanEx" in text for text in (outcome.out, spanex("stats", "sample").out, *files)
     )
-    assert "34 instances lie past the limit" in outcome.out
+    assert "Instances skipped past the limit: 34" in outcome.out
 
 
 def test_help_imports_nothing_heavy():

@@ -72,11 +72,11 @@ print(json.dumps([data.features["label"].names, scores["aopc_comp"], model.class
 
 def test_publishing_a_rebuild_removes_the_old_data_files_and_no_others(hub, work):
     repo = hub.repos["dataset", "org/spanex"] = Repo(
-        {"data/snli-test-0123456789abcdef.parquet": b"old", "NOTES.md": b"x"}
+        {"data/snli-test-0123456789abcdef.parquet": b"old", "data/mine.parquet": b"x"}
     )
     spanex_dataset.build(write_rows(work / "a.jsonl", [published_row()]), out=work / "spanex")
     assert python("-m", "spanex_cli", "publish", "dataset", "org/spanex", env=hub.env(), cwd=work).status == 0
-    assert repo.files == {**files_in(work / "spanex"), "NOTES.md": b"x"}
+    assert repo.files == {**files_in(work / "spanex"), "data/mine.parquet": b"x"}
     public = python("-m", "spanex_cli", "publish", "dataset", "org/spanex", "--private", env=hub.env(), cwd=work)
     assert "exists and is public" in public.err
 

@@ -107,6 +107,7 @@ def test_lines_of_other_kinds_are_passed_over_and_counted(tmp_path, shared):
         ("T2\tLow 21 24;31 34\tTwo are", "line 2: .* discontinuous"),
         ("T2\tLow 35 42\trunning\nR1\tSynonym Arg1:T1 Arg2:T2", "line 3: the link joins two spans of Part 1"),
         ("T2\tHigh 47 50\tmen\nR1\tSynonym Arg1:T1 Arg2:T2", "line 3: .* High span to a Low one"),
+        ("T1\tLow 47 50\tmen", "line 2: the id 'T1' is used twice"),
         ("T2\tLow 0 5\tLabel", "line 2: .* does not lie within"),
         ("T2\tLow 21 24\tmen", "line 2: the span reads 'Two'"),
         ("R1\tSynonym Arg1:T1 Arg2:T7", "line 2: the link names 'T7'"),
@@ -190,6 +191,7 @@ MEN, WALKING = link("synonym", "Two women", "Two men"), link("synonym", "are run
             [("low", "inside_high")],
         ),
         ("contradiction", [link("antonym", PAIR["premise"], "men")], [("high", "not_whole_part")]),
+        ("contradiction", [MEN, {**MEN, "type": "antonym"}], [("high", "one_type")]),
         ("contradiction", [], [(None, "annotated")]),
     ],
 )
@@ -226,3 +228,31 @@ def test_kappa_equals_statsmodels(items):
     items = [*items, ("synonym", "antonym", "antonym")]
     table = [[item.count(kind) for kind in MARKED_TYPES] for item in items]
     assert fleiss_kappa(Counter(items)) == pytest.approx(inter_rater.fleiss_kappa(table))
+
+
+def test_a_few_instances_with_a_fourth_annotator_do_not_decide_kappa():
+    def row(annotators):
+        links = [
+            {**each, "annotator": who} for who in range(annotators) for each in (MEN, {**WALKING, "type": "antonym"})
+        ]
+        return {**PAIR, "interactions": links}
+
+    exact = stats([row(3)] * 5 + [row(4)])["agreement"][0]
+    assert (exact["kappa_pairs"], exact["marked_by"]["4"]) == (10, 2)
+
+
+def test_import_keeps_annotators_numbers_and_other_peoples_files(tmp_path):
+    export_brat(read("sample")[:1], tmp_path / "project", annotators=3)
+    (tmp_path / "project/annotator_0").rename(tmp_path / "project/zoe")
+    done = import_brat(tmp_path / "project", tmp_path / "out.jsonl")
+    assert list(done["annotators"].values()) == [1, 2, 0]
+    with pytest.raises(FileExistsError, match="not an output of spanex"):
+        import_brat(tmp_path / "project", write_rows(tmp_path / "mine.jsonl", [PAIR]))
+    with pytest.raises(ValueError, match="no link"):
+        import_brat(tmp_path / "project/annotator_1", tmp_path / "out.jsonl")
+
+
+def test_a_dangler_of_stop_words_is_no_reason_for_neutral():
+    row = {"premise": "A dog runs", "hypothesis": "The dog is moving", "label": 1}
+    derived = with_system_interactions(parse_row({**row, "interactions": [link("synonym", "runs", "moving")]}))
+    assert [each["rule"] for each in check([derived])] == ["neutral_reason"]

@@ -163,17 +163,23 @@ def serve_spanex(hub):
     return hub.repos["dataset", "copenlu/spanex"]
 
 
+def serve_corpora(hub):
+    pairs = [{key: published_row(number)[key] for key in ("premise", "hypothesis")} for number in range(3)]
+    hub.repos["dataset", "stanfordnlp/snli"] = Repo({"train.jsonl": lines(pairs[1]), "test.jsonl": lines(pairs[0])})
+    claims = {"train.jsonl": lines({"claim": "Another"}), "test.jsonl": lines({"claim": pairs[2]["hypothesis"]})}
+    hub.repos["dataset", "copenlu/fever_gold_evidence"] = Repo(claims)
+
+
 def test_download_recovers_splits_caches_and_then_works_offline(hub, tmp_path):
     repo = serve_spanex(hub)
-    pairs = [{key: published_row(number)[key] for key in ("premise", "hypothesis")} for number in range(2)]
-    hub.repos["dataset", "stanfordnlp/snli"] = Repo({"train.jsonl": lines(pairs[1]), "test.jsonl": lines(pairs[0])})
+    serve_corpora(hub)
     done = hub.run(
         "assert spanex('build', '--revision', 'v1') == 0; import spanex_dataset; spanex_dataset.load()", tmp_path
     )
     assert done.status == 0, done.err
     assert "Kept 1 instance and 1 further judgement that only snli.jsonl holds" in done.err
     assert "not the 7,071" in done.out
-    assert "The fever splits were not recovered" in done.out
+    assert "Unverified" not in done.out
     assert repo.sha in (tmp_path / "spanex/README.md").read_text()
     rows = read(tmp_path / "spanex", split="all")
     assert {row["id"]: (row["split"], len(row["interactions"])) for row in rows} == {
@@ -205,3 +211,46 @@ def test_a_failed_download_names_the_ways_on_and_keeps_the_previous_build(hub, t
     assert ("has no fever_extended.jsonl" in done.err) == (trouble == "missing file")
     assert "Traceback" not in done.err
     assert files_in(tmp_path / "spanex") == before
+
+
+def test_a_failed_split_lookup_is_not_left_in_the_cache(hub, tmp_path):
+    serve_spanex(hub)
+    code = "import spanex_dataset; print(spanex_dataset.load('snli').num_rows)"
+    assert hub.run(code, tmp_path).out.strip() == "{'test': 2}"
+    serve_corpora(hub)
+    assert hub.run(code, tmp_path).out.strip() == "{'train': 1, 'test': 1}"
+
+
+def test_a_type_map_works_on_the_sources_own_spelling_and_must_be_used(tmp_path):
+    link = {"type": "Hypernym-P1-P2", "level": "low", "annotator": 0, "premise": "women", "hypothesis": "men"}
+    rows = [{**published_row(number, "entailment"), "interactions": [link]} for number in range(20)]
+    with pytest.raises(ValueError, match="--type-map Hypernym-P1-P2=hypernym_p2_p1"):
+        built(tmp_path, rows)
+    with pytest.raises(ValueError, match="the source spells its types"):
+        built(tmp_path, rows, type_map={"hypernym_p1_p2": "hypernym_p2_p1"})
+    built(tmp_path, rows, type_map={"Hypernym-P1-P2": "hypernym_p2_p1"})
+    assert read(tmp_path / "spanex")[0]["interactions"][0]["type"] == "hypernym_p2_p1"
+
+
+def test_task_never_relabels_another_tasks_rows(tmp_path):
+    with pytest.raises(ValueError, match="this is a fever row"):
+        built(tmp_path, [published_row(label="refutes")], task="snli")
+    with pytest.raises(ValueError, match="another task's file"):
+        build(write_rows(tmp_path / "snli.jsonl", [published_row()]), out=tmp_path / "spanex", task="fever")
+
+
+def test_splits_are_not_looked_up_in_a_copy_without_its_training_split(tmp_path):
+    write_rows(tmp_path / "snli/test.jsonl", [published_row()])
+    with pytest.raises(ValueError, match="no data file with 'train'"):
+        built(tmp_path, [published_row()], splits_from=tmp_path / "snli")
+
+
+def test_a_rebuild_keeps_the_users_text_and_a_damaged_file_is_noticed(tmp_path):
+    built(tmp_path, [published_row(0)])
+    card = tmp_path / "spanex/README.md"
+    card.write_text(card.read_text() + "Our licence.\n")
+    built(tmp_path, [published_row(1)])
+    assert card.read_text().endswith("Our licence.\n")
+    next(tmp_path.glob("spanex/data/*")).write_bytes(b"")
+    with pytest.raises(ValueError, match="missing or damaged"):
+        read(tmp_path / "spanex")

@@ -231,3 +231,55 @@ def test_the_sample_has_everything_and_obeys_the_rules():
     kinds = {(row["task"], each["type"], each["level"]) for row in rows for each in row["interactions"]}
     assert len(kinds) == 2 * len(TYPES) * len(LEVELS)
     assert check("sample") == []
+
+
+def test_class_labels_are_decoded_wherever_they_stand(tmp_path):
+    link = {"type": datasets.ClassLabel(names=["antonym", "synonym"]), "premise": datasets.Value("string")}
+    texts = dict.fromkeys(PAIR, datasets.Value("string"))
+    features = datasets.Features(**texts, gold_label=datasets.ClassLabel(names=["1", "0"]), interactions=[link])
+    dataset = datasets.Dataset.from_list(
+        [{**PAIR, "gold_label": 0, "interactions": [{"type": 0, "premise": "Two"}]}], features
+    )
+    dataset.to_parquet(tmp_path / "a.parquet")
+    for source in (dataset, tmp_path / "a.parquet", read(dataset), datasets.DatasetDict(train=dataset)):
+        (row,) = read(source)
+        assert (row["label"], row["interactions"][0]["type"]) == ("1", "antonym")
+
+
+def test_a_flat_table_reads_the_same_from_a_frame_or_parquet(tmp_path):
+    frame = pd.read_csv(io.StringIO(table()))
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert read(frame) == read(tmp_path / "a.parquet") == read([ROW])
+
+
+def test_a_column_of_interactions_is_credited_line_by_line(tmp_path):
+    cells = [[*PAIR.values(), name, 1, json.dumps([{"premise": "Two"}])] for name in ("lime", "shap")]
+    (tmp_path / "a.csv").write_text(table(header=[*PAIR, "explainer", "annotator", "interactions"], cells=cells))
+    (row,) = read(tmp_path / "a.csv")
+    assert [(each["explainer"], each["annotator"]) for each in row["interactions"]] == [("lime", 1), ("shap", 1)]
+    assert (
+        read([{**PAIR, "annotator": 3, "interactions": [{"premise": "Two"}]}])[0]["interactions"][0]["annotator"] == 3
+    )
+
+
+def test_quotation_marks_in_a_plain_tsv_swallow_no_rows(tmp_path):
+    (tmp_path / "a.tsv").write_text('text\ttext_text\n"Go on\tGo\nplain\tplain\nHe is 6 feet 2"\tfeet\n')
+    assert [row["premise"] for row in read(tmp_path / "a.tsv")] == ['"Go on', "plain", 'He is 6 feet 2"']
+
+
+def test_a_file_with_splits_gives_its_test_split_by_default(tmp_path):
+    path = write_rows(tmp_path / "a.jsonl", [{**PAIR, "split": name} for name in ("train", "train", "Test")])
+    assert [len(read(path, split=split)) for split in (None, "train", "all")] == [1, 2, 3]
+
+
+def test_bare_offsets_serve_a_single_text_and_are_checked():
+    (row,) = read([{"text": "a cat and a cat", "interactions": [{"start": 12, "end": 15, "text": "cat"}]}])
+    assert row["interactions"][0]["premise"]["start"] == 12
+    for link in ({"start": 0, "end": 3, "text": "women"}, {"premise": [0, 3], "premise_text": "women"}):
+        with pytest.raises(ValueError, match="its stated text is 'women'"):
+            read([{"text": "Two women", "interactions": [link]}])
+
+
+def test_fever_class_ids_are_not_guessed():
+    with pytest.raises(ValueError, match="no agreed order"):
+        read([{"evidence": "a", "claim": "b", "label": 1}])

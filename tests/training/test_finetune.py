@@ -143,8 +143,8 @@ def test_the_protocol_keeps_the_best_by_validation_and_skips_finished_runs(input
         found["results"]["validation"]["macro_f1"], found["results"]["test"]["macro_f1"] = validation, test
         (run / "training.json").write_text(json.dumps(found))
     capsys.readouterr()
-    train_all.main(arguments)
-    assert capsys.readouterr().out.count("already finished") == 3
+    train_all.main([*arguments, "--epochs", "2", "4"])  # A narrower rerun still chooses among all three.
+    assert capsys.readouterr().out.count("already finished") == 2
     kept, best = (
         load_file(tmp_path / name / "model.safetensors") for name in ("backbone-snli", "runs/backbone-snli-3")
     )
@@ -172,3 +172,21 @@ def test_push_to_hub_checks_permission_before_training(inputs, tmp_path, hub):
 def test_the_six_model_cards_are_current():
     assert len(write_cards.recipe_cards()) == 6
     assert files_in(write_cards.FOLDER) == write_cards.recipe_cards(), "run scripts/write_cards.py"
+
+
+def test_a_diverged_run_is_no_success(inputs, tmp_path):
+    with pytest.raises(ValueError, match="diverged"):
+        finetune.main(options(inputs, tmp_path, "--learning-rate", 1e12, "--epochs", 1))
+    assert not (tmp_path / "training.json").exists()
+
+
+def test_a_classifier_keeps_its_head_only_if_its_classes_are_in_our_order(inputs, tmp_path):
+    kept = []
+    for name, order in (("same", (0, 1, 2)), ("other", (2, 0, 1))):
+        model = tiny_bert(id2label=dict(zip(order, ("entailment", "neutral", "contradiction"), strict=True)))
+        model.save_pretrained(tmp_path / name)
+        word_tokenizer().save_pretrained(tmp_path / name)
+        finetune.main(options(inputs, tmp_path / f"{name}-out", "--model", tmp_path / name, "--max-steps", 1))
+        head = load_file(tmp_path / f"{name}-out/model.safetensors")["classifier.weight"]
+        kept.append(head.allclose(model.classifier.weight, atol=0.02))
+    assert kept == [True, False]
