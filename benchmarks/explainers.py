@@ -32,7 +32,7 @@ def main() -> None:
                 model, options.data, explanations=explanations, operator=operator, baselines="none", k=3, out=out
             )
             rows += [[operator, *row] for row in at_the_annotations_size(result.analysis)]
-        header = ("Operator", "Explainer", "n", "Words", "Filled", "Comprehensiveness", "Less chance", "Less attention")
+        header = ("Operator", "Explainer", "n", "Words", "Short", "Comprehensiveness", "Less chance", "Less attention")
         print(f"\n{model}\n\n{Table('', header, rows).markdown()}\n")
         print(
             estimates_table(
@@ -61,7 +61,7 @@ def at_the_annotations_size(analysis: spanex_metric.Analysis) -> list[list[Any]]
     leads = {(line.explainer, line.versus): estimate_text(line, signed=True) for line in gaps.itertuples()}
     return [
         [
-            *(name, found[name, "words"].n, f"{found[name, 'words'].mean:.1f}", f"{found[name, 'filled'].mean:.0%}"),
+            *(name, found[name, "words"].n, f"{found[name, 'words'].mean:.1f}", f"{found[name, 'short'].mean:.0%}"),
             *(estimate_text(found[name, "aopc_comp"]), leads[name, "matched"], leads.get((name, "attention"))),
         ]
         for name in ("occlusion", "attention", "annotation")

@@ -82,7 +82,7 @@ def stats(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = 
 def export_brat(
     data: Annotated[str, Argument(help="A file or folder of SNLI- or FEVER-shaped pairs.")],
     out: Annotated[Path, Option(help="A new folder for the brat project.")],
-    annotators: Annotated[int, Option(help="How many annotators get a copy.")] = 3,
+    annotators: Annotated[int | None, Option(help="How many get a copy. Default: those in the data, or 3.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
 ) -> None:
     """Write pairs as a brat project, with a folder for each annotator."""
@@ -98,7 +98,7 @@ def import_brat(
 ) -> None:
     """Read the annotations back, and add the system interactions."""
     done = spanex_dataset.import_brat(folders, out)
-    say(*(f"Annotator {number}: {folder}" for number, folder in done["annotators"].items()))
+    say(*(f"Annotator {number}: {folder}" for folder, number in done["annotators"].items()))
     say(f"Wrote {counted(done['instances'], 'instance')} with {counted(done['links'], 'link')} to {out}")
     if done["documents_without_links"]:
         say(f"No link, so only system interactions, in {counted(done['documents_without_links'], 'document')}.")

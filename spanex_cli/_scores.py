@@ -151,10 +151,10 @@ def _model_tables(result: Any) -> Iterator[Table]:
         for key, own in scores[is_own].fillna({"level": "", "type": ""}).groupby(["explainer", "level", "type"]):
             rows.append([*(name or None for name in key), len(own), *map(float, own[list(SCORES)].mean())])
         rows.sort(key=lambda row: scheme_order(row[:3]))
-        if len(rows) > 1:
-            rows.append(["all of these", None, None, model["n"], *(model[score] for score in SCORES)])
-        for name, own in scores[~is_own].groupby("explainer"):
-            rows.append([name, None, None, len(own), *map(float, own[list(SCORES)].mean())])
+        for (paired, name), own in scores.fillna({"baseline_of": ""}).groupby(["baseline_of", "explainer"]):
+            if paired or sum(row[0] == name for row in rows) > 1:
+                title = f"{name} ({paired})" if paired and len(result.summary["explainers"]) > 1 else name
+                rows.append([title, None, "all", len(own), *map(float, own[list(SCORES)].mean())])
         accuracy = (
             "" if model["accuracy"] is None else f": accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f}"
         )

@@ -71,5 +71,5 @@ def curve_points(k: Any) -> tuple[int, ...] | Literal["eraser"] | None:
 
 
 def check_positive(name: str, value: Any) -> None:
-    if value is not None and not (isinstance(value, Integral) and int(value) > 0):
-        raise ValueError(f"{name} is {shown(value)}. Give a whole number above 0.")
+    if value is not None and not (isinstance(value, int) and value > 0):
+        raise ValueError(f"{name} is {shown(value)}. Give a whole number (an int) above 0.")

@@ -44,7 +44,8 @@ def _requirement(given: str | None) -> str:
     parts = urlsplit(address)
     if parts.password or (parts.username and "http" in parts.scheme):
         raise ValueError("The install address holds a login, which would be published. Give --install-from without it.")
-    if not re.fullmatch(r"[a-z+]+://[\w@:/.~+%#=-]+", address):
+    is_installable = "+" in parts.scheme or parts.path.endswith((".whl", ".tar.gz", ".zip"))
+    if not (is_installable and re.fullmatch(r"[a-z+]+://[\w@:/.~+%#=-]+", address)):
         raise ValueError(f"--install-from is {shown(address)}. Give an address such as git+https://HOST/REPO.")
     return address
 

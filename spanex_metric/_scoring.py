@@ -106,7 +106,7 @@ def _names(subject: Subject, curve: Curve) -> dict[str, Any]:
         "input_truncated": bool(subject.encoded.cut),
         "view": curve.view,
         "at": curve.at,
-        "filled": curve.filled,
+        "short": curve.short,
     }
 
 

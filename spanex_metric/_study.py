@@ -15,8 +15,18 @@ from spanex_metric._explanations.baselines import annotation_sizes
 from spanex_metric._explanations.files import beside
 from spanex_metric._explanations.grouping import Case, explicit_cases, own_cases, with_explanations
 from spanex_metric._hardware import best_device
-from spanex_metric._models.sources import Source, check_gold_labels, source_of, with_operator
-from spanex_metric._options import Baselines, K, Operator, Precision, Protocol, Settings, check_positive, curve_points
+from spanex_metric._models.sources import Source, check_gold_labels, is_model_with_tokenizer, source_of, with_operator
+from spanex_metric._options import (
+    ANNOTATION,
+    Baselines,
+    K,
+    Operator,
+    Precision,
+    Protocol,
+    Settings,
+    check_positive,
+    curve_points,
+)
 from spanex_metric._paper import MODEL_SETS
 from spanex_metric._results.folder import check_replaceable
 from spanex_metric._results.result import Result
@@ -74,7 +84,7 @@ def evaluate(
     k: K = None,
     protocol: Protocol = "text",
     precision: Precision = "fp32",
-    labels: Mapping[str, Labels] | None = None,
+    labels: Mapping[str, Labels] | Labels | None = None,
     baselines: Baselines = "all",
     seed: int = 0,
     batch_tokens: int | None = None,
@@ -84,9 +94,10 @@ def evaluate(
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
     `models` is one model, a list, or a dict from names to models; a loaded model goes in as `(model, tokenizer)`.
-    `explanations` are explainers' files or rows, to compare with the annotations in `data`. `labels` maps a model's
-    name to its class names. With `out`, results and report are written there, and an interrupted run resumes. Under
-    `accelerate launch` or `torchrun`, the processes share the instances and each returns the whole result.
+    `explanations` are explainers' files or rows, to compare with the annotations in `data`. `labels` gives class names
+    for all models, or maps a model's name to its own. With `out`, results and report are written there, and an
+    interrupted run resumes. Under `accelerate launch` or `torchrun`, the processes share the instances and each returns
+    the whole result.
     """
     settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
     check_positive("limit", limit)
@@ -96,9 +107,10 @@ def evaluate(
     found = read_data(data, split)
     instances = found.instances[:limit]
     skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    explanations = [explanations] if isinstance(explanations, str | os.PathLike) else explanations
+    if isinstance(explanations, str | os.PathLike) or any(isinstance(each, Mapping) for each in explanations):
+        explanations = [explanations]
     study = _Study(found.name, own_cases(beside(instances, explanations, skipped)), skipped)
-    sources = study.sources(models, labels or {})
+    sources = study.sources(models, labels)
     saved = None if out is None else SavedChunks(Path(out))
     result = study.run(sources, settings, processes, with_views=True, progress=progress, saved=saved)
 
@@ -131,14 +143,14 @@ class _Study:
             check_gold_labels(source, {case.instance.label for case in self.cases if case.instance.label})
         return replace(source, labels_given=labels is not None)
 
-    def sources(self, models: Any, labels: Mapping[str, Labels]) -> list[Source]:
+    def sources(self, models: Any, labels: Mapping[str, Labels] | Labels | None) -> list[Source]:
         named = _named_models(models)
-        if unknown := labels.keys() - named.keys():
-            raise ValueError(f"Labels are given for {shown(min(unknown))}, but the models are: {', '.join(named)}.")
-        sources = []
-        for name, model in named.items():
-            model, tokenizer = model if isinstance(model, tuple) else (model, None)
-            sources.append(replace(self.source(model, tokenizer, labels.get(name)), name=name))
+        by_model = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)
+        if unknown := by_model.keys() - named.keys():
+            raise ValueError(f"Labels are given for {shown(unknown.pop())}, but the models are: {', '.join(named)}.")
+        sources = [replace(self.source(model, None, by_model.get(name)), name=name) for name, model in named.items()]
+        for source in sources[1:]:  # Or a fault in one would show only after the others had run.
+            source.check_weights()
         return sources
 
     def run(
@@ -152,7 +164,9 @@ class _Study:
         saved: SavedChunks | None = None,
     ) -> Result:
         settings = with_operator(settings, sources)
-        ranked = sorted({each.explainer for case in self.cases for each in case.explanations if each.ranked})
+        explanations = [each for case in self.cases for each in case.explanations]
+        unranked = {each.explainer for each in explanations if each.interactions and not each.ranked} | {ANNOTATION}
+        ranked = sorted({each.explainer for each in explanations if each.ranked or each.explainer not in unranked})
         if settings.k is not None and not ranked:
             log.warning("k has no effect: no explanation is ranked, as none has scores.")
         sizes = {} if settings.baselines == "none" else annotation_sizes(self.cases)
@@ -171,11 +185,11 @@ class _Study:
 
 
 def _named_models(models: Any) -> dict[str, Any]:
-    if isinstance(models, Mapping):
+    if isinstance(models, Mapping) and models:
         return dict(models)
-    is_loaded_pair = isinstance(models, tuple) and len(models) == 2 and hasattr(models[1], "model_max_length")
+    are_several = isinstance(models, list | tuple | Mapping) and not is_model_with_tokenizer(models)
     named: dict[str, Any] = {}
-    for given in models if isinstance(models, list | tuple) and not is_loaded_pair else [models]:
+    for given in models if are_several else [models]:
         if isinstance(given, str) and given.startswith("paper:") and given not in MODEL_SETS:
             raise ValueError(f"Unknown model set {shown(given)}. Choose from: {', '.join(MODEL_SETS)}.")
         for model in MODEL_SETS.get(given, [given]) if isinstance(given, str) else [given]:

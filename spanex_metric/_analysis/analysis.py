@@ -82,9 +82,9 @@ class Analysis:
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
-        """Explainers, annotations and chance at common sizes. `words` and `filled` are among the scores."""
-        rows = self._compared.assign(filled=self._compared.filled.astype(float))
-        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORES, "words", "filled"])
+        """Explainers, annotations and chance at common sizes. `words` and `short` are among the scores."""
+        rows = self._compared.assign(short=self._compared.short.astype(float))
+        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORES, "words", "short"])
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
@@ -118,7 +118,7 @@ class Analysis:
     def _sentences(self) -> list[Sentence]:
         return [
             *against_chance(self.overall, self._summary["operator"], self._annotated.relevant.any()),
-            *by_type(self.differences),
+            *by_type(self.differences, self._main.model.nunique()),
             *between_explainers(self.contrasts),
         ]
 
@@ -134,7 +134,9 @@ class Analysis:
         explained = self._main[
             (self._main.baseline_of == "") & ((self._main.explainer != ANNOTATION) | self._main.ranked)
         ]
-        return plausibility_rows({key: self._instances[key] for key in explained.instance.unique()})
+        explainers = explained.groupby("instance").explainer.nunique()
+        shared = explainers.index[explainers == explained.explainer.nunique()]
+        return plausibility_rows({key: self._instances[key] for key in shared})
 
     def _estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = SCORES) -> pd.DataFrame:
         return estimates(rows, by, scores, self._summary["runs"][0]["seed"])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from spanex_dataset._messages import counted
-from spanex_metric._analysis.bootstrap import SMALLEST_GROUP, is_above_zero, is_below_zero
+from spanex_metric._analysis.bootstrap import SMALLEST_GROUP, side_of_zero
 from spanex_metric._explanations.grouping import is_relevant
 from spanex_metric._options import ANNOTATION, MATCHED
 
@@ -32,11 +32,12 @@ def against_chance(overall: pd.DataFrame, operator: str, only_relevant: bool) ->
             yield Sentence(f"For {line.model} and {subject}, {reason} ({_interval(line)}).", is_finding=False)
 
 
-def by_type(differences: pd.DataFrame) -> Iterator[Sentence]:
+def by_type(differences: pd.DataFrame, models: int) -> Iterator[Sentence]:
+    pooled = f" on average over the {models} models" if models > 1 else ""
     lines = [each for each in _judged(differences[differences.versus == MATCHED]) if is_relevant(each.label, each.type)]
     for line in lines:
         if line.side:
-            claim = f"{line.type} matters {line.side} than chance, by {abs(line.mean):.3f}"
+            claim = f"{line.type} matters {line.side} than chance, by {abs(line.mean):.3f}{pooled}"
             yield Sentence(f"{_where(line)}: {claim} ({_interval(line)}).", is_finding=True)
     if unclear := [f"{line.type} ({_where(line)})" for line in lines if not (line.side or line.small)]:
         yield Sentence(f"Not distinguishable from chance: {'; '.join(unclear)}.", is_finding=False)
@@ -60,7 +61,8 @@ def between_explainers(contrasts: pd.DataFrame) -> Iterator[Sentence]:
             text = f"{start} is {line.side} comprehensive than {other}, by {abs(line.mean):.3f} ({_interval(line)})."
             yield Sentence(text, is_finding=True)
         elif not line.side and (line.versus == MATCHED or line.explainer < line.versus):
-            yield Sentence(f"{start} cannot be told from {other} ({_interval(line)}).", is_finding=False)
+            verdict = "has too few instances to be compared with" if line.small else "cannot be told from"
+            yield Sentence(f"{start} {verdict} {other} ({_interval(line)}).", is_finding=False)
 
 
 def headline_cuts(table: pd.DataFrame) -> list[tuple[str, int]]:
@@ -73,11 +75,7 @@ def headline_cuts(table: pd.DataFrame) -> list[tuple[str, int]]:
 
 def _judged(table: pd.DataFrame) -> list[Any]:
     lines = table[table.score == "aopc_comp"]
-    sides = [
-        "more" if above else "less" if below else ""
-        for above, below in zip(is_above_zero(lines), is_below_zero(lines), strict=True)
-    ]
-    return list(lines.assign(side=sides).itertuples())
+    return list(lines.assign(side=[side_of_zero(line) for line in lines.itertuples()]).itertuples())
 
 
 def _where(line: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from spanex_dataset._matching import WordPair, relaxed_matches, shared_words, word_pairs
-from spanex_dataset._schema import DANGLERS, Instance, Interaction
+from spanex_dataset._schema import SYSTEM_TYPES, Instance, Interaction
 from spanex_metric._explanations.grouping import grouped
 
 CEILING = "annotator against the others"
@@ -55,19 +55,22 @@ def _comparisons(instance: Instance) -> Iterator[tuple[Any, str | None, list[Int
     """Each annotator's pairs at each level, with every explainer's and every other annotator's."""
     marked: dict[tuple[Any, str | None], list[Interaction]] = defaultdict(list)
     proposed: dict[tuple[str, Any], list[Interaction]] = defaultdict(list)
+    annotators: dict[Any, None] = {}
     for explanation in grouped(instance):
         if not explanation.is_peoples:
             proposed[explanation.explainer, explanation.annotator] += explanation.interactions
-        elif explanation.type not in DANGLERS:
-            marked[explanation.annotator, explanation.level] += explanation.interactions
+        else:
+            annotators[explanation.annotator] = None
+            if own := [each for each in explanation.interactions if each.type not in SYSTEM_TYPES]:
+                marked[explanation.annotator, explanation.level] += own
     for (annotator, level), gold in marked.items():
         for (explainer, _), interactions in proposed.items():
             pairs = word_pairs(instance, interactions)
             is_ranked = bool(interactions) and interactions[0].score is not None
             yield annotator, level, gold, explainer, _top(pairs, word_pairs(instance, gold)) if is_ranked else pairs
-        for (other, other_level), interactions in marked.items():
-            if other != annotator and other_level == level:
-                yield annotator, level, gold, CEILING, word_pairs(instance, interactions)
+        for other in annotators:
+            if other != annotator:
+                yield annotator, level, gold, CEILING, word_pairs(instance, marked.get((other, level), []))
 
 
 def _top(ranked: list[WordPair], gold: list[WordPair]) -> list[WordPair]:

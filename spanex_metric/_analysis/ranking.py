@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from spanex_metric._analysis.bootstrap import ROUNDING
 from spanex_metric._explanations.grouping import is_relevant
 
 PLACES = ("first", "better half", "neither")
 
+_ROUNDING = 1e-5  # Batching alone can move a probability by less than this.
 _COLUMNS = ["task", "label", "level", "score", "type", "rank", "types", "place", "small"]
 
 
@@ -17,7 +17,7 @@ def ranking(means: pd.DataFrame) -> pd.DataFrame:
     lines = []
     for (task, label, level, score), types in means.groupby(["task", "label", "level", "score"], sort=False):
         merit = dict(zip(types.type, -types["mean"] if "suff" in score else types["mean"], strict=True))
-        tie = ROUNDING / 100 if score.endswith("per_word") else ROUNDING
+        tie = _ROUNDING / 100 if score.endswith("per_word") else _ROUNDING
         ranks = {
             kind: sum(other >= own - tie for other in merit.values())  # A tie takes the worse rank.
             for kind, own in merit.items()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from spanex_dataset._atomic import check_file_writable, json_lines, write_file
+from spanex_dataset._atomic import check_rows_replaceable, json_lines, write_file
 from spanex_dataset._messages import check_choice, counted, log, shown
 from spanex_dataset._reading.interactions import credited
 from spanex_dataset._reading.sources import read_data
@@ -66,8 +66,12 @@ def explain(
         raise ValueError(
             f"A budget of {budget} passes is too small to find pairs. Give {occlusion.SMALLEST_BUDGET} or more."
         )
+    if not (isinstance(layer, int) and isinstance(head, int | None)):
+        raise ValueError(f"The layer is {shown(layer)} and the head {shown(head)}. Give whole numbers.")
+    if method == "occlusion" and (layer, head) != (-1, None):
+        raise ValueError("A layer or head means nothing to occlusion. Leave them out, or use the attention method.")
     if out is not None:
-        check_file_writable(Path(out), [instances])
+        check_rows_replaceable(Path(out), instances)
     data = read_data(instances, split)
     pairs = data.instances[:limit]
     if single := next((number for number, each in enumerate(pairs, 1) if each.hypothesis is None), None):

@@ -1,15 +1,13 @@
 """Turn one score for each word or token, as captum and SHAP give, into a ranked explanation."""
 
-import copy
 from typing import Any
 
-from spanex_dataset._messages import shown
 from spanex_dataset._reading import values
 from spanex_dataset._reading.interactions import credited, ranked_words
 from spanex_dataset._reading.rows import parse_row
 from spanex_dataset._schema import Instance, interaction_row
 from spanex_metric._explanations.layout import Layout
-from spanex_metric._models.tokens import Tokens
+from spanex_metric._models.tokens import Tokens, own_copy
 
 
 def rank_words(instance: Any, scores: Any, *, tokenizer: Any = None, name: str = "word_scores") -> list[dict[str, Any]]:
@@ -27,9 +25,7 @@ def rank_words(instance: Any, scores: Any, *, tokenizer: Any = None, name: str =
 
 
 def _summed_by_word(instance: Instance, scores: list[float], tokenizer: Any) -> list[float]:
-    if not getattr(tokenizer, "is_fast", False):
-        raise ValueError(f"{shown(type(tokenizer).__name__)} gives no character offsets. Use a fast tokenizer.")
-    encoded = Tokens(copy.deepcopy(tokenizer), tokenizer.model_max_length, "delete").encode(Layout.of(instance))
+    encoded = Tokens(own_copy("the model", tokenizer), tokenizer.model_max_length, "delete").encode(Layout.of(instance))
     if len(scores) != len(encoded.token_words):
         raise ValueError(
             f"There are {len(scores)} scores for {len(encoded.token_words)} tokens. Give one for each token of "

@@ -22,7 +22,7 @@ class Curve:
     baseline: str | None = None
     view: str | None = None
     at: int | None = None
-    filled: bool = False
+    short: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def curves(subject: Subject, sizes: Mapping[baselines.Group, baselines.Sizes]) -
 
 
 def by_chance(curve: Curve, matched: Ranking) -> Curve:
-    return replace(curve, ranking=matched, baseline=MATCHED, truncated=False, filled=False)
+    return replace(curve, ranking=matched, baseline=MATCHED, truncated=False, short=False)
 
 
 def _own_curve(subject: Subject, explanation: Explanation) -> Curve:

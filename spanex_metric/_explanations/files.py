@@ -11,6 +11,7 @@ from spanex_dataset._messages import shown
 from spanex_dataset._reading.interactions import credited
 from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import Instance
+from spanex_metric._options import ANNOTATION
 
 
 def beside(instances: Sequence[Instance], sources: Sequence[Any], skipped: Counter[str]) -> list[Instance]:
@@ -24,6 +25,8 @@ def beside(instances: Sequence[Instance], sources: Sequence[Any], skipped: Count
         for row in data.instances:
             by_texts[row.texts].append(replace(row, interactions=credited(row.interactions, default_name)))
         names = {name for rows in by_texts.values() for row in rows for name in _explainers(row)}
+        if ANNOTATION in names:
+            raise ValueError(f"{data.name} would pass for the annotations. Rename it, or give its rows an 'explainer'.")
         if not names:
             raise ValueError(f"{data.name} holds no interactions. Give each row a list under 'interactions'.")
         wanted = {instance.texts for instance in joined}

@@ -64,15 +64,18 @@ def _cuts(subject: Subject, explanation: Explanation, people: list[Curve]) -> It
     names = replace(explanation, annotator=None, type=None, level=None)
 
     def first_words(names: Explanation, count: int) -> Curve:
-        return replace(subject.first_words(names, full, [count]), filled=count > len(own.words))
+        return replace(subject.first_words(names, full, [count]), short=count > len(own.words))
+
+    def top(names: Explanation, k: int) -> Curve:
+        return replace(subject.top(names, own, [k]), short=k > own.length)
 
     ks = subject.settings.k if isinstance(subject.settings.k, tuple) else COMMON_K
-    cuts = [replace(subject.top(names, own, [k]), view="top_k", at=k) for k in ks]
+    cuts = [replace(top(names, k), view="top_k", at=k) for k in ks]
     for percent in COMMON_PERCENTS:
         cuts.append(replace(first_words(names, share_of(len(visible), percent)), view="word_share", at=percent))
     for curve in people:
         paired = replace(names, annotator=curve.explanation.annotator, level=curve.explanation.level)
-        cuts.append(replace(subject.top(paired, own, [curve.ranking.length]), view="same_k"))
+        cuts.append(replace(top(paired, curve.ranking.length), view="same_k"))
         cuts.append(replace(first_words(paired, len(curve.ranking.words)), view="same_words"))
     for cut in cuts:
         yield from (cut, by_chance(cut, chance))

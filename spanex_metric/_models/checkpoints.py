@@ -30,7 +30,7 @@ class Checkpoint(NamedTuple):
         with _loading(name):
             is_folder = Path(name).is_dir()
             revision = (
-                _folder_digest(Path(name)) if is_folder else Path(hf_hub_download(name, "config.json")).parent.name
+                folder_digest(Path(name)) if is_folder else Path(hf_hub_download(name, "config.json")).parent.name
             )
             options = {"revision": None if is_folder else revision, "trust_remote_code": False}
             config = transformers.AutoConfig.from_pretrained(name, **options)
@@ -54,19 +54,24 @@ class Checkpoint(NamedTuple):
         return model.to(device)
 
 
+def check_has_vocabulary(name: str, tokenizer: Any) -> None:
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):  # What transformers makes of a folder with no tokenizer.
+        raise ValueError(f"{name} has no tokenizer files. Save the tokenizer there with save_pretrained.")
+
+
 def is_saved_as_classifier(config: Any) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
 
 
-def _folder_digest(folder: Path) -> str:
+def folder_digest(folder: Path) -> str:
     """Of the content, so that saved work is never taken for a model retrained in the same place."""
     if not (folder / "config.json").is_file():
-        raise FileNotFoundError("the folder has no config.json.")
+        raise FileNotFoundError(f"{folder} has no config.json.")
     digest = hashlib.sha256()
     for path in sorted(folder.iterdir()):
         if path.is_file() and path.name not in _UNRELATED_FILES:
             with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     return f"sha256:{digest.hexdigest()[:32]}"
 
 

@@ -88,6 +88,8 @@ class TorchClassifier:
         pad_id = None if pad_id is None or pad_id < 0 else pad_id
         self.stock = Stock(model, device, pad_id)
         probes = [self.encode(instance).without(()) for instance in _PROBES]
+        if any(probes[0].segments or ()) and "token_type_ids" not in self.stock.optional_inputs:
+            log.warning("%s.forward has no token_type_ids, so it gets no segment ids.", type(model).__name__)
         engine = fastest_engine(model, device, pad_id, probes, settings.batch_tokens)
         self.engine = engine.name
         self._fp32, self._chosen = engine.batcher(torch.float32), engine.batcher(DTYPES[settings.precision])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from spanex_dataset._messages import log
 from spanex_metric._models.batches import Batcher, Forward
 from spanex_metric._models.encoded import TokenRow
 from spanex_metric._models.onednn import on_onednn, onednn_is_faster
@@ -39,6 +40,8 @@ def fastest_engine(
     stock = Engine("equal lengths", lambda dtype: Stock(model, device, pad_id, dtype), 1, budget, end_id)
     one_by_one = stock._replace(name="one row at a time", budget=1)
     expected = one_by_one.batcher(torch.float32).logits(probes)
+    if expected.shape[1] > 1 and (expected >= 0).all() and ((expected.sum(1) - 1).abs() < _TOLERANCE).all():
+        log.warning("%s seems to return probabilities, but its output is taken as logits.", type(model).__name__)
     shortcuts = _shortcuts(model, device, stock, can_pad=pad_id is not None)
     return next((engine for engine in shortcuts if _agrees(engine, probes, expected)), one_by_one)
 

@@ -1,7 +1,7 @@
 """A model's class names, where they are known. They are never guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from spanex_dataset._messages import shown
@@ -13,6 +13,8 @@ from spanex_metric._paper import KNOWN_LABELS
 def class_names(model: str, config: Any, given: Sequence[str] | str | None) -> tuple[str, ...] | None:
     own = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
     if given is not None:
+        if isinstance(given, Mapping | Set):
+            raise ValueError(f"The labels for {model} have no order: {shown(given)}. Give a list, class 0 first.")
         names = tuple(label_name(str(name)) for name in (given.split(",") if isinstance(given, str) else given))
         if len(set(names)) != len(names) or not all(names):
             raise ValueError(f"The labels for {model}, {shown(given)}, must be distinct names, one for each class.")

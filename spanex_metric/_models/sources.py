@@ -1,6 +1,5 @@
 """Every form that `model` may take, checked before any inference and opened one at a time."""
 
-import copy
 import gc
 import os
 from collections.abc import Iterator, Sequence
@@ -12,9 +11,10 @@ import torch
 
 from spanex_dataset._messages import log, shown
 from spanex_dataset._names import label_name
-from spanex_metric._models.checkpoints import NO_HEAD, Checkpoint, is_saved_as_classifier
+from spanex_metric._models.checkpoints import NO_HEAD, Checkpoint, check_has_vocabulary, is_saved_as_classifier
 from spanex_metric._models.classifiers import Classifier, FunctionClassifier, TorchClassifier, borrowed, device_of
 from spanex_metric._models.labels import class_names
+from spanex_metric._models.tokens import own_copy
 from spanex_metric._options import Settings
 
 
@@ -39,6 +39,10 @@ class Source:
             return device_of(self.model).type
         return default.type if isinstance(self.model, Checkpoint) else None
 
+    def check_weights(self) -> None:
+        if isinstance(self.model, Checkpoint):
+            self.model.load(torch.device("cpu"))
+
     @contextmanager
     def opened(self, settings: Settings, device: torch.device) -> Iterator[Classifier]:
         if self.tokenizer is None:
@@ -51,11 +55,13 @@ class Source:
 
 
 def source_of(model: Any, tokenizer: Any = None, labels: Sequence[str] | str | None = None) -> Source:
+    if is_model_with_tokenizer(model):
+        model, tokenizer = model
     if isinstance(model, str | os.PathLike):
         checkpoint = Checkpoint.find(os.fspath(model), tokenizer)
-        own = checkpoint.tokenizer if tokenizer is None else copy.deepcopy(tokenizer)
         # With the caller's tokenizer, the revision no longer says all that decides the scores.
-        source = Source(checkpoint.name, checkpoint, own, revision=checkpoint.revision if tokenizer is None else None)
+        revision = checkpoint.revision if tokenizer is None else None
+        source = Source(checkpoint.name, checkpoint, checkpoint.tokenizer, revision=revision)
         return _checked(source, checkpoint.config, labels)
     if hasattr(model, "model") and hasattr(model, "tokenizer") and hasattr(model, "task"):
         if model.task not in ("text-classification", "sentiment-analysis", ""):
@@ -66,9 +72,8 @@ def source_of(model: Any, tokenizer: Any = None, labels: Sequence[str] | str | N
         name = getattr(config, "name_or_path", None) or type(model).__name__
         if tokenizer is None:
             raise ValueError(f"{name} is a loaded model, so it needs its tokenizer. Pass tokenizer=...")
-        if _has_fresh_head(model):
-            raise ValueError(f"{name} {NO_HEAD}")
-        return _checked(Source(name, model, copy.deepcopy(tokenizer)), config, labels)
+        _check_head(name, model)
+        return _checked(Source(name, model, tokenizer), config, labels)
     if callable(model):
         name = getattr(model, "__name__", type(model).__name__)
         return Source(name, model, labels=class_names(name, None, labels))
@@ -76,6 +81,10 @@ def source_of(model: Any, tokenizer: Any = None, labels: Sequence[str] | str | N
         f"The model is {shown(model)}. Give a Hub id, a folder, a loaded model with tokenizer=, a text-classification "
         "pipeline, or a function from text pairs to class probabilities."
     )
+
+
+def is_model_with_tokenizer(model: Any) -> bool:
+    return isinstance(model, tuple) and len(model) == 2 and hasattr(model[1], "model_max_length")
 
 
 def with_operator(settings: Settings, sources: Sequence[Source]) -> Settings:
@@ -98,23 +107,19 @@ def check_gold_labels(source: Source, gold: set[str]) -> None:
 
 
 def _checked(source: Source, config: Any, labels: Sequence[str] | str | None) -> Source:
-    tokenizer = source.tokenizer
-    if not getattr(tokenizer, "is_fast", False):
-        raise ValueError(
-            f"The tokenizer of {source.name}, {type(tokenizer).__name__}, gives no character offsets. "
-            "Use a fast tokenizer, or pass a function from text pairs to probabilities as the model."
-        )
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):  # What transformers makes of a folder with no tokenizer.
-        raise ValueError(f"{source.name} has no tokenizer files. Save the tokenizer there with save_pretrained.")
-    if getattr(config, "problem_type", None) == "multi_label_classification" and config.num_labels > 1:
-        log.warning("%s is a multi-label model; it is scored by a softmax over its labels.", source.name)
-    return replace(source, labels=class_names(source.name, config, labels))
+    tokenizer = own_copy(source.name, source.tokenizer)
+    check_has_vocabulary(source.name, tokenizer)
+    if (problem := getattr(config, "problem_type", None)) in ("multi_label_classification", "regression"):
+        log.warning("%s is a %s model, but is scored as if it chose one class.", source.name, problem)
+    return replace(source, tokenizer=tokenizer, labels=class_names(source.name, config, labels))
 
 
-def _has_fresh_head(model: Any) -> bool:
-    """Loaded from a checkpoint of another kind and not trained since, which leaves the last bias at exactly zero."""
+def _check_head(name: str, model: Any) -> None:
+    """A head added to a checkpoint of another kind has a bias of exactly zero until it is trained."""
     config = getattr(model, "config", None)
-    if not getattr(config, "architectures", None) or is_saved_as_classifier(config):
-        return False
     biases = [module.bias for module in model.modules() if isinstance(module, torch.nn.Linear)]
-    return bool(biases) and biases[-1] is not None and not biases[-1].any()
+    if biases and getattr(config, "architectures", None) and not is_saved_as_classifier(config):
+        if biases[-1] is None:
+            log.warning("%s was not saved as a classifier. Unless you have trained it since, its head is random.", name)
+        elif not biases[-1].any():
+            raise ValueError(f"{name} {NO_HEAD}")

@@ -14,7 +14,9 @@ class Stock:
         self._model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
         parameters = inspect.signature(model.forward).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-        self._optional = [name for name in ("attention_mask", "token_type_ids") if takes_any or name in parameters]
+        self.optional_inputs = [
+            name for name in ("attention_mask", "token_type_ids") if takes_any or name in parameters
+        ]
 
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
         output = self.output(rows)
@@ -36,9 +38,9 @@ class Stock:
             return tensor.to(self._device, non_blocking=self._device.type == "cuda")
 
         inputs = {"input_ids": padded([row.ids for row in rows], self._pad_id)}
-        if "attention_mask" in self._optional:
+        if "attention_mask" in self.optional_inputs:
             inputs["attention_mask"] = padded([[1] * len(row.ids) for row in rows], 0)
-        if "token_type_ids" in self._optional and rows[0].segments is not None:
+        if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
             inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
             return self._model(**inputs, **options)

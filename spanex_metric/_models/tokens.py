@@ -1,5 +1,6 @@
 """Tokenise and truncate a pair once, and find each token's words."""
 
+import copy
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ _NO_LIMIT = 1_000_000  # Tokenizers without a limit declare 1e30.
 
 @dataclass(frozen=True)
 class Tokens:
-    """`tokenizer` must be our own copy: calling one changes its truncation and special-token settings."""
+    """`tokenizer` must be an `own_copy`."""
 
     tokenizer: Any
     max_length: int
@@ -78,6 +79,18 @@ class Tokens:
         for side, count in ((shorter, share), (longer, room - share)):
             specials += side[len(side) - count :] if self.tokenizer.truncation_side == "left" else side[:count]
         return sorted(specials)
+
+
+def own_copy(name: str, tokenizer: Any) -> Any:
+    """Calling a tokenizer changes its backend's truncation and special-token settings, so that part is copied."""
+    if not getattr(tokenizer, "is_fast", False):
+        raise ValueError(
+            f"The tokenizer of {name}, {type(tokenizer).__name__}, gives no character offsets. "
+            "Use a fast tokenizer, or pass a function from text pairs to probabilities as the model."
+        )
+    own, backend = copy.copy(tokenizer), tokenizer.backend_tokenizer
+    vars(own).update({key: copy.deepcopy(backend) for key, value in vars(own).items() if value is backend})
+    return own
 
 
 def max_length(tokenizer: Any, model: Any) -> int:

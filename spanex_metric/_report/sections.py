@@ -8,8 +8,9 @@ import pandas as pd
 
 from spanex_dataset._tables import Table
 from spanex_metric._analysis.analysis import Analysis, scores_on
+from spanex_metric._analysis.findings import headline_cuts
 from spanex_metric._analysis.plausibility import MEASURES, RECALLS
-from spanex_metric._options import MATCHED, METRICS, Scale
+from spanex_metric._options import ANNOTATION, MATCHED, METRICS, Scale
 from spanex_metric._report import figures, tables
 from spanex_metric._report.wording import score_title
 
@@ -76,7 +77,7 @@ def _chance(analysis: Analysis) -> list[Block] | str:
 
 def _types(analysis: Analysis) -> list[Block] | str:
     if analysis.types.empty:
-        return "the data has explainers' output but no annotations."
+        return "it needs annotations, and interactions with a score or an explainer count as an explainer's."
     blocks = [Block("The paper's Figure 2: means over instances, then over annotators and models, with 95% intervals.")]
     fits = figures.fits_a_figure(analysis.types)
     if not fits:
@@ -143,10 +144,15 @@ def _explainers(analysis: Analysis) -> list[Block] | str:
     blocks = [
         Block(
             "Raw scores at common sizes. “Same k” and “same words” cut each ranking to the size of an annotator's "
-            "relevant interactions on that instance. A ranking with too few words is filled with random ones, as often "
-            "as shown."
+            "relevant interactions on that instance. “Short” is how often a ranking ends before that size; missing "
+            "words are then drawn at random."
         )
     ]
+    tabulated = analysis.comparison[analysis.comparison["view"] == headline_cuts(analysis.comparison)[0][0]]
+    if absent := sorted(analysis._summary["explainers"].keys() - {ANNOTATION, *tabulated.explainer}):
+        blocks.append(
+            Block(f"Not in the table, being unranked or scored without the annotations: {', '.join(absent)}.")
+        )
     for number, model in enumerate(dict.fromkeys(analysis.comparison.model), 1):
         files = figures.curves_figure(analysis.comparison, model)
         blocks.append(Block(table=tables.comparison_table(analysis.comparison, analysis.contrasts, model)))

@@ -59,7 +59,7 @@ def ranking_table(ranked: pd.DataFrame, scores: Sequence[str]) -> Table:
 def ranking_sentence(shares: Mapping[str, Any]) -> str:
     first, half, neither = (f"{shares[place]:.0%}" for place in PLACES)
     sentence = (
-        f"Of {shares['cases']} rankings, a relevant type is first in {first}, in the better half in {half}, "
+        f"Of {shares['cases']} rankings, a relevant type is first in {first}, elsewhere in the better half in {half}, "
         f"and neither in {neither}."
     )
     if pd.isna(shares["disagree_strongly"]):
@@ -98,14 +98,14 @@ def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: s
                 estimate_text(leads[key], signed=True) if key in leads else None
                 for key in ((name, MATCHED), (name, ANNOTATION))
             ]
-            filled = f"{found[name, '', 'filled'].mean:.0%}"
-            rows.append([size, name, words.n, f"{words.mean:.1f}", filled, *scores, estimate_text(chance), *ahead])
+            short = f"{found[name, '', 'short'].mean:.0%}"
+            rows.append([size, name, words.n, f"{words.mean:.1f}", short, *scores, estimate_text(chance), *ahead])
     header = [
         "Size",
         "Explainer",
         "n",
         "Words",
-        "Filled",
+        "Short",
         *map(_heading, METRICS),
         "Chance's comp.",
         "Comp. − chance",

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from spanex_dataset._messages import shown
@@ -23,9 +24,9 @@ def combined(results: Mapping[str, Stored]) -> Stored:
     versions = defaultdict(list)
     for folder, run in runs:
         for model in run["models"]:
-            versions[model["name"]].append((folder, (model["revision"], model["labels"])))
+            versions[model["name"]].append((folder, (model["revision"], model["precision"], model["labels"])))
     for name, found in versions.items():
-        _check_one(f"revision or label order of {name}", found)
+        _check_one(f"revision, precision or label order of {name}", found)
 
     instances: dict[str, Instance] = {}
     for folder, (_, own, _) in results.items():
@@ -34,7 +35,10 @@ def combined(results: Mapping[str, Stored]) -> Stored:
 
     rows = pa.concat_tables(table for table, _, _ in results.values())
     origins = [number for number, (table, _, _) in enumerate(results.values()) for _ in range(len(table))]
-    keys = flat_frame(rows.select([*_ROW_KEY, "k", "curve"])).assign(origin=origins)
+    keys = flat_frame(rows.select([*_ROW_KEY, "probability", "k", "curve"])).assign(origin=origins)
+    for name, found in versions.items():
+        if len(found) > 1 and found[0][1][0] is None:
+            _check_same_model(name, keys[keys.model == name])
     is_first = keys.origin == keys.groupby(_ROW_KEY).origin.transform("min")
     all_runs = [run for _, run in runs]
     if repeated := int((~is_first & (keys["view"] == "")).sum()):
@@ -50,6 +54,16 @@ def _check_one(what: str, found: Sequence[tuple[str, Any]]) -> None:
                 f"These runs cannot be pooled: the {what} is {first} in {first_folder} but {value} in {folder}. "
                 "Report them separately, or score them again with the same settings."
             )
+
+
+def _check_same_model(name: str, rows: pd.DataFrame) -> None:
+    """A model that was passed in loaded has no revision, so only its outputs can show that it is the same."""
+    p = rows.pivot_table("probability", "instance", "origin").dropna()
+    if p.empty or (p.max(axis=1) - p.min(axis=1)).max() > 1e-4:
+        raise ValueError(
+            f"These runs cannot be pooled: nothing shows that {shown(name)} is the same model in each. "
+            "Give different models different names, as in evaluate({NAME: model}, ...)."
+        )
 
 
 def _joined(one: Instance, other: Instance, folder: str) -> Instance:

@@ -27,9 +27,10 @@ _SCORES, _VIEWS, _INSTANCES = "scores.parquet", "views.parquet", "instances.json
 
 def check_replaceable(folder: Path) -> None:
     check_writable(folder)
-    is_foreign = (folder / SUMMARY).exists() and _stored_summary(folder) is None
-    if is_foreign or ((folder / _INSTANCES).exists() and not (folder / _SCORES).exists()):
-        name = SUMMARY if is_foreign else _INSTANCES
+    # Without a summary, only a save that was cut short leaves the views, which are written first.
+    is_ours = _stored_summary(folder) is not None or ((folder / _VIEWS).exists() and not (folder / SUMMARY).exists())
+    names = (SUMMARY, _SCORES, _INSTANCES, "summary.csv", "report.html")
+    if not is_ours and (name := next((name for name in names if (folder / name).exists()), None)):
         raise FileExistsError(f"{folder / name} exists, and spanex did not write it. Choose another --out.")
 
 
@@ -43,8 +44,8 @@ def write_results(
     check_replaceable(folder)
     earlier = (_stored_summary(folder) or {}).get("report_files", [])
     core = {
-        _SCORES: parquet_bytes(main_rows(rows)),
         _VIEWS: parquet_bytes(rows.filter(pc.is_valid(rows["view"]))),
+        _SCORES: parquet_bytes(main_rows(rows)),
         _INSTANCES: json_lines({"instance": key, **to_row(instances[key])} for key in sorted(instances)),
     }
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in core.items()}

@@ -60,8 +60,13 @@ class Result:
         write_results(Path(out), self._rows, self._instances, self.summary, files)
 
     def __repr__(self) -> str:
-        scores = ", ".join(f"{name}={self.summary[name]:.3f}" for name in SCORES[:3])
-        return f"Result({scores}, n={self.summary['n']})"
+        def described(means: Mapping[str, Any]) -> str:
+            return ", ".join([*(f"{name}={means[name]:.3f}" for name in SCORES[:3]), f"n={means['n']}"])
+
+        explainers = self.summary["explainers"]
+        if len(explainers) == 1:
+            return f"Result({described(self.summary)})"
+        return f"Result({'; '.join(f'{name}: {described(means)}' for name, means in explainers.items())})"
 
 
 def load_results(*folders: str | os.PathLike[str]) -> Result:

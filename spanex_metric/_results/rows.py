@@ -20,10 +20,10 @@ SCHEMA = pa.schema(
         ("curve", pa.list_(_POINT)),
         ("view", pa.string()),
         ("at", pa.int32()),
-        ("filled", pa.bool_()),
+        ("short", pa.bool_()),
     ]
 )
-VIEW_COLUMNS = ["view", "at", "filled"]
+VIEW_COLUMNS = ["view", "at", "short"]
 NAME_COLUMNS = ["task", "label", "baseline_of", "annotator", "type", "level", "view"]
 
 

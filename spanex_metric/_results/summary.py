@@ -18,20 +18,23 @@ GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type
 
 _INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)  # spaCy parts "don't" and "cannot".
 _COUNT_MEANINGS = {
-    "instances_without_interactions": "instances have no interaction and were skipped",
-    "instances_past_the_limit": "instances lie past the limit and were skipped",
-    "explanations_of_other_instances": "rows of the explanation files match no instance and were skipped",
-    "instances_missing_from_an_explanation_file": "times an explanation file had no row for an instance",
-    "rows_repeated_across_runs": "rows occur in more than one run and count once",
-    "unlabelled_instances": "instances have no gold label and are left out of accuracy",
-    "unverified_instances": "instances have an unverified split, so a model may have trained on them",
-    "truncated_instances": "instances are too long for a model and were truncated",
-    "truncated_explanations": "explanations lose words to truncation",
-    "spans_ending_inside_a_word": "spans start or end inside a word, which may mean that their offsets are off",
-    "explanations_without_words": "explanations perturb no word and are left out of aopc_comp_per_word",
-    "explanations_of_every_word": "explanations leave no word outside and are left out of the other per-word scores",
-    "danglers_without_partner": "danglers have no partner, so they score unlike those in the authors' evaluator",
-    "part_phrase_baselines_left_out": "part-phrase baselines have no annotated span to keep and were not drawn",
+    "instances_without_interactions": "Instances skipped for having no interaction",
+    "instances_past_the_limit": "Instances skipped past the limit",
+    "explanations_of_other_instances": "Rows of explanation files skipped for matching no instance",
+    "instances_missing_from_an_explanation_file": "Instances missing from an explanation file",
+    "rows_repeated_across_runs": "Rows that are in more than one run, and count once",
+    "repeated_instances": "Repeats of an instance's texts and id, scored apart but resampled with it",
+    "instances_not_scored_by_every_model": "Instances that not every model scored, so models' means cover other ones",
+    "annotators_with_few_instances": "Annotators with under a fifth of another's instances, who still weigh as much",
+    "unlabelled_instances": "Instances without a gold label, left out of accuracy",
+    "unverified_instances": "Instances of unverified split, which a model may have trained on",
+    "truncated_instances": "Instances truncated to fit a model",
+    "truncated_explanations": "Explanations that lose words to truncation",
+    "spans_ending_inside_a_word": "Spans that start or end inside a word, so their offsets may be off",
+    "explanations_without_words": "Explanations with no word, left out of aopc_comp_per_word",
+    "explanations_of_every_word": "Explanations with every word, left out of the other per-word scores",
+    "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
+    "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
 }
 
 
@@ -43,7 +46,7 @@ def library_versions() -> dict[str, str]:
 def summarise(
     frame: pd.DataFrame, instances: Mapping[str, Instance], runs: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any]:
-    """The six scores are plain means over the explanations of all models; the baselines are in `groups` only."""
+    """The six scores are plain means over all models' and explainers' explanations; baselines are in `groups`."""
     own = frame[frame.baseline_of == ""]
     models = {model["name"]: model for run in runs for model in run["models"]}
     by_model = [
@@ -51,8 +54,8 @@ def summarise(
         for name, rows in own.groupby("model", sort=False)
     ]
     skipped: Counter[str] = Counter()
-    for run in runs:
-        skipped.update(run["skipped"])
+    for _, name, count in dict.fromkeys((run["data"], *item) for run in runs for item in run["skipped"].items()):
+        skipped[name] += count  # Runs on the same data skip the same rows.
     return {
         **_means(own),
         "instances": len(instances),
@@ -63,6 +66,7 @@ def summarise(
         "skipped": dict(skipped),
         "counts": _counts(frame, own, instances, runs[0]["protocol"]),
         "models": by_model,
+        "explainers": {name: _means(rows) for name, rows in own.groupby("explainer")},
         "groups": _groups(frame),
         "runs": list(runs),
     }
@@ -70,7 +74,7 @@ def summarise(
 
 def count_sentences(summary: Mapping[str, Any]) -> list[str]:
     counts = {**summary["skipped"], **summary["counts"]}
-    sentences = [f"{count:,} {_COUNT_MEANINGS.get(name, name)}." for name, count in counts.items() if count]
+    sentences = [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in counts.items() if count]
     for model in summary["models"]:
         if error := model["precision_error"]:
             sentences.append(
@@ -117,7 +121,13 @@ def _counts(frame: pd.DataFrame, own: pd.DataFrame, instances: Mapping[str, Inst
     lone_danglers = sum(each.type in DANGLERS and each.partner is None for each in interactions)
     drawn = frame[frame.baseline_of == ANNOTATION].explainer.value_counts()
     part_phrases = drawn.get("part_phrase_p1", 0) + drawn.get("part_phrase_p2", 0)
+    by_annotator = own[own.explainer == ANNOTATION].groupby("annotator").instance.nunique()
     return {
+        "repeated_instances": len(instances) - len({(each.texts, each.id) for each in instances.values()}),
+        "instances_not_scored_by_every_model": int(
+            (own.groupby("instance").model.nunique() < own.model.nunique()).sum()
+        ),
+        "annotators_with_few_instances": int((5 * by_annotator < by_annotator.max()).sum()),
         "unlabelled_instances": sum(instance.label is None for instance in instances.values()),
         "unverified_instances": sum(instance.split_source == "unverified" for instance in instances.values()),
         "truncated_instances": own[own.input_truncated].instance.nunique(),

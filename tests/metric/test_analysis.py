@@ -94,3 +94,15 @@ def test_a_tie_takes_the_worse_rank_and_the_better_half_rounds_up(means, rank, p
 def test_sufficiency_ranks_the_lowest_first_and_disagreement_is_counted():
     found = shares(ranked(aopc_comp=[9, 1, 2], aopc_suff=[9, 1, 2], pha=[2, 3, 1]))
     assert list(found.values()) == approx([3, 1 / 3, 1 / 3, 1 / 3, 1, 0])
+
+
+def test_an_annotator_with_few_instances_makes_a_group_small():
+    rows = [("0", f"i{number}") for number in range(200)] + [("1", "j0"), ("1", "j1")]
+    frame = pd.DataFrame(rows, columns=["annotator", "instance"]).assign(model="m", group="g", x=1.0)
+    (line,) = estimates(frame, ["group"], ["x"], 0).itertuples()
+    assert (line.n, line.small) == (202, True)
+
+
+def test_repeats_of_an_instance_are_no_further_evidence():
+    result = evaluate(needs_words("hot", "cold"), antonym_rows(4) * 3)
+    assert (set(result.analysis.types.n), result.summary["counts"]["repeated_instances"]) == ({4}, 8)

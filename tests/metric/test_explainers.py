@@ -144,7 +144,7 @@ def test_explainers_are_compared_at_equal_sizes_on_the_same_instances(compared):
         {"annotation": 0.7, "good": 0.7, "poor": 0}
     )
     assert table.loc["word_share", 50, "words"]["mean"].nunique() == 1
-    assert table.loc["word_share", 50, "filled", "poor"]["mean"] == approx(1)
+    assert table.loc["word_share", 50, "short", "poor"]["mean"] == approx(1)
     assert set(table.n) == {27}
     assert compared.summary["skipped"]["instances_missing_from_an_explanation_file"] == 3
     assert any("good is more comprehensive than poor, by 0.700" in text for text in compared.analysis.findings)
@@ -174,3 +174,34 @@ def test_a_notebook_shows_highlighted_text_and_users_text_stays_text():
     explained = explain(needs_words("hot", "cold"), [row])
     assert "cold</mark>" in explained._repr_html_()
     assert score(needs_words("hot", "cold"), explained, k=1).summary["aopc_comp"] == approx(0.7)
+
+
+def test_a_file_cannot_pass_for_the_annotations(tmp_path):
+    path = write_rows(tmp_path / "annotation.jsonl", antonym_rows(2))
+    with pytest.raises(ValueError, match="would pass for the annotations"):
+        evaluate(needs_words(), antonym_rows(2), explanations=[path])
+
+
+def test_short_and_empty_rankings_stay_in_the_comparison_and_are_marked():
+    rows = antonym_rows(3)
+    result = evaluate(needs_words(), rows, explanations=[ranking(rows, "one", ("hot", "cold")), ranking(rows, "none")])
+    short = result.analysis.comparison.query("view == 'top_k' and score == 'short' and at < 3 and baseline_of == ''")
+    assert list(zip(short["at"], short.explainer, short["mean"], strict=True)) == [
+        (1, "none", 1),
+        (1, "one", 0),
+        (2, "none", 1),
+        (2, "one", 1),
+    ]
+    assert list(result.summary["explainers"]) == ["annotation", "none", "one"]
+
+
+def test_system_interactions_do_not_raise_the_ceiling():
+    shared = [{"type": "synonym_sys", "annotator": who, "premise": "Two", "hypothesis": "Two"} for who in range(2)]
+    rows = [
+        {
+            **PAIR,
+            "interactions": [*shared, {"type": "antonym", "annotator": 0, "premise": "women", "hypothesis": "men"}],
+        }
+    ]
+    table = evaluate(needs_words(), rows, explanations=ranking(rows, "x", ("women", "men"))).analysis.plausibility
+    assert table.query("score == 'exact_f1'").set_index("explainer")["mean"].to_dict() == {CEILING: 0, "x": 1}

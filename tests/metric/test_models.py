@@ -98,6 +98,7 @@ def test_a_model_in_training_mode_is_scored_without_dropout():
         ([[], []], {"operator": "drop"}, "Choose from: mask, delete"),
         ([[], []], {"operator": "delete", "protocol": "authors"}, "cannot go with"),
         ([[], []], {"k": [1, -2]}, "whole numbers from 0"),
+        ([[], []], {"labels": {"b": 1, "a": 0}}, "have no order"),
         ([[], []], {"tokenizer": None}, "needs its tokenizer"),
     ],
 )

@@ -130,3 +130,10 @@ def test_a_folder_with_files_of_two_runs_or_of_a_user_is_refused(tmp_path):
     (tmp_path / "summary.json").write_text("{}")
     with pytest.raises(FileExistsError, match="spanex did not write it"):
         evaluate(needs_words(), antonym_rows(1), out=tmp_path)
+
+
+def test_different_loaded_models_under_one_name_are_not_pooled(tmp_path):
+    for name, model in (("a", needs_words("hot")), ("b", needs_words("absent"))):
+        evaluate(model, antonym_rows(2), out=tmp_path / name, report=False)
+    with pytest.raises(ValueError, match="nothing shows that 'model_1' is the same model"):
+        load_results(tmp_path / "a", tmp_path / "b")
