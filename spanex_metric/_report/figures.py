@@ -50,6 +50,7 @@ def curves_figure(comparison: pd.DataFrame, model: str) -> Files:
     views = {"top_k": "Top k interactions", "word_share": "Share of the words (%)"}
     lines = comparison[(comparison.model == model) & comparison["view"].isin(list(views))]
     lines = lines[lines.score.isin(["aopc_comp", "aopc_suff", "pha"])]
+    lines = lines[lines.groupby("view")["at"].transform("nunique") > 1]  # One point is no curve.
     names = lines.baseline_of.mask(lines.baseline_of == "", lines.explainer).map(_short)
     styles = dict(series_styles(sorted(set(names))))
     styles |= {f"chance for {name}": {"color": style["color"], "linestyle": "--"} for name, style in styles.items()}

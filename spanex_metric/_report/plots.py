@@ -60,7 +60,8 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
         for row, panels in zip(rows, grid, strict=True):
             for column, panel in zip(columns, panels, strict=True):
                 _dots(panel, lines[(lines.row == row) & (lines.column == column)], names[row], styles)
-                panel.set_title(" · ".join(filter(None, (row, column))), loc="left", fontweight="bold")
+                separator = " · " if len(row + column) < 26 else "\n"
+                panel.set_title(separator.join(filter(None, (row, column))), loc="left", fontweight="bold")
         figure.supxlabel(axis_label, fontsize=9)
         _legend(figure, {name: style for name, style in styles.items() if name in set(lines.series)}, lines.small.any())
     return files

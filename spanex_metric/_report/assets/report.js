@@ -66,7 +66,7 @@ function card(row) {
   const source = (name, who) => (who ? `${name} ${who}` : name);
   const linksOf = (name, who) => groups.filter((group) => group[0] === name && group[1] === who).flatMap((group) => group[2]);
   const own = rows.group[row] < 0 ? linksOf(explainer, annotator) : groups[rows.group[row]][2];
-  const title = [source(explainer, annotator), nameOf("type", row), nameOf("level", row), `${rows.words[row]} words`,
+  const title = [source(explainer, annotator), nameOf("type", row), nameOf("level", row), `${rows.words[row]} word${rows.words[row] === 1 ? "" : "s"}`,
     rows.ranked[row] ? "top pairs shown" : "", rows.truncated[row] ? "cut by truncation" : ""];
   const others = new Map(groups.filter((group) => group[0] !== explainer).reverse().map((group) => [group[0], group[1]]));
   const sides = [...others].sort().map(([name, who]) => side(source(name, who), texts, linksOf(name, who)));
