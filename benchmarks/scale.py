@@ -7,11 +7,13 @@ import random
 import resource
 import tempfile
 import time
-from collections.abc import Callable
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from spanex_dataset._build.download import PUBLISHED_INSTANCES
+from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import LABELS, LEVELS
 
 RELATIONS = 20
@@ -27,10 +29,13 @@ def main() -> None:
     for name in options.jobs:
         job, sizes = jobs[name]
         for size in sizes:
-            with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as process:
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+            ):
                 count = round(PUBLISHED_INSTANCES * size)
                 write_rows(source := Path(folder) / "rows.jsonl", count)
-                seconds, megabytes, note = process.apply(measured, (job, source, (options.keep or Path(folder)) / name))
+                seconds, megabytes, note = process.submit(job, source, (options.keep or Path(folder)) / name).result()
             print(
                 f"{name}: {count:,} instances, {seconds:.1f} s, {1000 * seconds / count:.2f} ms each, "
                 f"peak {megabytes:,.0f} MB; {note}",
@@ -38,29 +43,33 @@ def main() -> None:
             )
 
 
-def measured(job: Callable[[Path, Path], tuple[float, str]], source: Path, out: Path) -> tuple[float, float, str]:
-    seconds, note = job(source, out)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, note
+def cost_since(start: float) -> tuple[float, float]:
+    """Seconds, and this process's peak memory in MB."""
+    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def build(source: Path, out: Path) -> tuple[float, str]:
+def build(source: Path, out: Path) -> tuple[float, float, str]:
     start = time.perf_counter()
     import spanex_dataset
 
     built = spanex_dataset.build(source, out=out)
-    return time.perf_counter() - start, f"{built['judgements']:,} judgements"
+    return *cost_since(start), f"{built['judgements']:,} judgements"
 
 
-def score(source: Path, out: Path) -> tuple[float, str]:
+def score(source: Path, out: Path) -> tuple[float, float, str]:
     from spanex_metric import score
 
     model, tokenizer = small_model()
     start = time.perf_counter()
     result = score(model, source, tokenizer=tokenizer, progress=False)
-    return time.perf_counter() - start, f"{result._rows.nbytes / 2**20:.0f} MB of score rows"
+    cost = cost_since(start)
+    tracemalloc.start()
+    instances = read_data(source)
+    held = result._rows.nbytes + tracemalloc.get_traced_memory()[0]
+    return *cost, f"the result's rows and {len(instances.instances):,} instances take {held / 2**20:.0f} MB"
 
 
-def report(source: Path, out: Path) -> tuple[float, str]:
+def report(source: Path, out: Path) -> tuple[float, float, str]:
     from spanex_metric import evaluate
 
     def by_length(pairs: list[Any]) -> list[float]:
@@ -69,7 +78,7 @@ def report(source: Path, out: Path) -> tuple[float, str]:
     result = evaluate({"by length": by_length}, source, progress=False)
     start = time.perf_counter()
     result.save(out)
-    return time.perf_counter() - start, f"a page of {(out / 'report.html').stat().st_size / 2**20:.0f} MB"
+    return *cost_since(start), f"a page of {(out / 'report.html').stat().st_size / 2**20:.0f} MB"
 
 
 def small_model() -> tuple[Any, Any]:

@@ -29,7 +29,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall("#+ (.*)", target.read_text())]
+            titles = re.findall("#+ (.*)", target.read_text())
+            assert anchor in [re.sub("[,']", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_docstring_examples():
