@@ -19,6 +19,7 @@ from spanex_metric._report.palette import SERIES
 Styles = Mapping[str, Mapping[str, Any]]
 
 _WIDTH = 9.6
+_TITLE_CHARACTERS = 26  # Longer panel titles run into the next panel.
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -60,7 +61,7 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
         for row, panels in zip(rows, grid, strict=True):
             for column, panel in zip(columns, panels, strict=True):
                 _dots(panel, lines[(lines.row == row) & (lines.column == column)], names[row], styles)
-                separator = " · " if len(row + column) < 26 else "\n"
+                separator = " · " if len(row + column) < _TITLE_CHARACTERS else "\n"
                 panel.set_title(separator.join(filter(None, (row, column))), loc="left", fontweight="bold")
         figure.supxlabel(axis_label, fontsize=9)
         _legend(figure, {name: style for name, style in styles.items() if name in set(lines.series)}, lines.small.any())
