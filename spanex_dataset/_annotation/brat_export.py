@@ -10,13 +10,13 @@ from typing import Any
 
 from spanex_dataset._annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
 from spanex_dataset._atomic import is_vacant, json_lines, write_new_folder
-from spanex_dataset._build.folder import read_manifest
 from spanex_dataset._fever import evidence_sentences
 from spanex_dataset._messages import located
 from spanex_dataset._reading import values
 from spanex_dataset._reading.rows import parse_record
 from spanex_dataset._reading.sources import read_data, source_records
 from spanex_dataset._schema import LABELS, SYSTEM_TYPES, TASKS, Annotator, Instance, Span, to_row
+from spanex_dataset.building.folder import read_manifest
 
 MAX_ANNOTATORS = 100
 

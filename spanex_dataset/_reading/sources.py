@@ -72,7 +72,7 @@ def source_records(source: Any) -> Iterator[Record]:
 
 
 def _read_all(source: Any) -> Data:
-    from spanex_dataset._build import folder, pipeline  # Building reads too, so this import has to wait.
+    from spanex_dataset.building import folder, pipeline  # Building reads too, so this import has to wait.
 
     if _is_dataset_dict(source):
         return Data("the data given", [each for name, rows in source.items() for each in _in_split(rows, name)])

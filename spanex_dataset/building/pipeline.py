@@ -7,9 +7,6 @@ from typing import Any
 
 from spanex_dataset._annotation.derive import with_system_interactions
 from spanex_dataset._annotation.stats import statistics
-from spanex_dataset._build import folder, verify
-from spanex_dataset._build.download import PUBLISHED_INSTANCES, download, published_names
-from spanex_dataset._build.splits import with_splits
 from spanex_dataset._corpora import Corpus, hub_corpus, local_corpus
 from spanex_dataset._messages import check_choice, counted, located, log
 from spanex_dataset._reading.extended import merged
@@ -17,6 +14,9 @@ from spanex_dataset._reading.files import file_records
 from spanex_dataset._reading.rows import parse_record
 from spanex_dataset._reading.sources import SAMPLE_PATH, source_files
 from spanex_dataset._schema import TASKS, TYPES, Instance, Task
+from spanex_dataset.building import folder, verify
+from spanex_dataset.building.download import PUBLISHED_INSTANCES, download, published_names
+from spanex_dataset.building.splits import with_splits
 
 PathLike = str | os.PathLike[str]
 
@@ -56,8 +56,15 @@ def build(
         notes.append("System interactions were derived for each annotator and level that lacked them.")
     notes += failures + _notes(instances, [path.name for path in files])
 
-    origin = "hub" if commit else "sample" if any(path.resolve() == SAMPLE_PATH.resolve() for path in files) else "local"
-    manifest: dict[str, Any] = {"origin": origin, "commit": commit, "sources": [path.name for path in files], "notes": notes}
+    origin = (
+        "hub" if commit else "sample" if any(path.resolve() == SAMPLE_PATH.resolve() for path in files) else "local"
+    )
+    manifest: dict[str, Any] = {
+        "origin": origin,
+        "commit": commit,
+        "sources": [path.name for path in files],
+        "notes": notes,
+    }
     manifest["lookup_failed"] = bool(failures)
     return _write(Path(out), instances, manifest)
 
@@ -150,8 +157,8 @@ def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str
 
 
 def _write(out: Path, instances: Sequence[Instance], manifest: Mapping[str, Any]) -> dict[str, Any]:
-    from spanex_dataset._build.builder import typed_tables  # These two import `datasets`, which is slow.
-    from spanex_dataset._build.card import Shard, dataset_card
+    from spanex_dataset.building.builder import typed_tables  # These two import `datasets`, which is slow.
+    from spanex_dataset.building.card import Shard, dataset_card
 
     files, shards = {}, []
     for task, split, table in typed_tables(instances):

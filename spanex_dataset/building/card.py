@@ -1,6 +1,5 @@
 """The dataset card: what `load_dataset` needs in its header, and what people need below it."""
 
-from spanex_dataset._build.folder import OWN_TEXT_MARK
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,11 +7,12 @@ import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
 from spanex_dataset._annotation.stats import stats_tables
-from spanex_dataset._build.builder import FEATURES
-from spanex_dataset._build.download import PUBLISHED_REPO
 from spanex_dataset._citation import CITATION
 from spanex_dataset._schema import LABELS, LEVELS, TYPES
 from spanex_dataset._tables import Table, markdown_text
+from spanex_dataset.building.builder import FEATURES
+from spanex_dataset.building.download import PUBLISHED_REPO
+from spanex_dataset.building.folder import OWN_TEXT_MARK
 
 _TITLES = {
     "hub": "SpanEx",
@@ -23,6 +23,12 @@ _LICENCES = {"hub": ["mit", "cc-by-sa-4.0", "cc-by-sa-3.0"], "local": ["unknown"
 _SOURCE_LICENCES = (
     "SNLI's texts (Bowman et al., 2015) are under CC BY-SA 4.0, and FEVER's (Thorne et al., 2018) under CC BY-SA 3.0."
 )
+_USAGE = """\
+```python
+from datasets import load_dataset
+
+data = load_dataset("spanex")  # this folder, or its Hub id
+```"""
 _FEATURES = f"""\
 | Field | Content |
 | --- | --- |
@@ -69,11 +75,12 @@ def dataset_card(manifest: Mapping[str, Any], shards: Sequence[Shard], figures: 
         f"# {_TITLES[manifest['origin']]}",
         "Pairs of texts, with the spans that interact across each pair and how: as synonyms, antonyms or hypernyms.",
         _origin(manifest),
-        '```python\nfrom datasets import load_dataset\n\ndata = load_dataset("spanex")  # this folder, or its Hub id\n```',
+        _USAGE,
         f"Configs: {', '.join(f'`{name}`' for name in configs)}. The default holds every task.",
         "## Splits",
         sizes.markdown(),
-        "An instance is in `train` only if its source says so, or if it was found in its corpus's training split alone.",
+        "An instance is in `train` only if its source says so, "
+        "or if it was found in its corpus's training split alone.",
         "\n".join(f"- {markdown_text(note)}" for note in manifest["notes"]),
         "## Features",
         _FEATURES,
@@ -98,7 +105,8 @@ def _origin(manifest: Mapping[str, Any]) -> str:
         return "## Sources and licences\n\nA language model wrote and labelled these pairs. MIT licence."
     return (
         f"## Sources and licences\n\nBuilt from local files ({files}), which **have not been verified to be SpanEx**. "
-        f"Their authors' credit and licence apply: state them at the end of this card before you publish. {_SOURCE_LICENCES}"
+        f"Their authors' credit and licence apply: state them at the end of this card before you publish. "
+        f"{_SOURCE_LICENCES}"
     )
 
 

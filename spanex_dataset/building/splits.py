@@ -33,7 +33,9 @@ def with_splits(instances: Sequence[Instance], corpora: Iterable[Corpus]) -> lis
         if splits == {"train"}:
             return replace(instance, split="train", split_source="located")
         # A pair that is in the training split as well may have been trained on.
-        return replace(instance, split="test", split_source="located" if splits and "train" not in splits else "unverified")
+        return replace(
+            instance, split="test", split_source="located" if splits and "train" not in splits else "unverified"
+        )
 
     return [placed(instance) for instance in instances]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from spanex_dataset._messages import check_choice, log, shown
+from spanex_dataset._messages import check_choice, shown
 from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, TASKS, TYPES, Instance, Interaction
 
 _EXPECTED_HYPERNYM = {"entailment": "hypernym_p2_p1", "neutral": "hypernym_p1_p2"}
@@ -38,7 +38,9 @@ def check_types(instances: Sequence[Instance], first_places: Mapping[str | None,
     found = Counter((str(each.source_type), each.type) for instance in instances for each in instance.interactions)
     spellings = sorted({spelling for spelling, _ in found})
     if unused := sorted(set(mapped).difference(spellings)):
-        raise ValueError(f"--type-map names {shown(unused[0])}, but the source spells its types {shown(spellings, 400)}.")
+        raise ValueError(
+            f"--type-map names {shown(unused[0])}, but the source spells its types {shown(spellings, 400)}."
+        )
     if not first_places:
         return
     lines = [
