@@ -8,7 +8,7 @@ from typing import Any, get_args
 import transformers
 
 import spanex_metric
-from spanex_dataset._tables import Table
+from spanex_common.tables import Table
 from spanex_dataset._words import words_of
 from spanex_metric._options import Method, Operator
 from spanex_metric._report.tables import estimates_table

@@ -4,8 +4,8 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from spanex_cli._errors import clear_errors
-from spanex_dataset._hub import check_repo_name, prepare_repo
+from spanex_common.exits import clear_errors
+from spanex_common.hub import check_repo_name, prepare_repo
 from spanex_dataset._schema import TASKS
 from training.folder import model_upload
 from training.options import add_training_options, positive, run_from

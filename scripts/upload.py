@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from spanex_cli._errors import clear_errors
+from spanex_common.exits import clear_errors
 from training.folder import model_upload
 from training.options import add_upload_options
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanex_dataset._atomic import write_files
+from spanex_common.writing import write_files
 from training.cards import recipe_card
 from training.recipes import RECIPES, short_name
 

@@ -3,7 +3,7 @@
 
 def main() -> None:
     from spanex_cli._app import app
-    from spanex_cli._errors import clear_errors
+    from spanex_common.exits import clear_errors
 
     with clear_errors():
         app(prog_name="spanex")

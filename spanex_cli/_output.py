@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from spanex_dataset._tables import Table, printable
+from spanex_common.tables import Table, printable
 
 
 def say(*lines: str) -> None:

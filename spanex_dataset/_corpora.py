@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from spanex_dataset._hub import dataset_commit, hub_errors
-from spanex_dataset._messages import log
+from spanex_common.hub import dataset_commit, hub_errors
+from spanex_common.messages import log
 from spanex_dataset._reading.class_labels import named_rows
 from spanex_dataset._reading.files import file_records, is_data_file
 from spanex_dataset._reading.rows import Record

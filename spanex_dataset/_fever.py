@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from spanex_dataset._messages import shown
+from spanex_common.messages import shown
 
 _BRACKETS = {"-LRB-": "(", "-LSB-": "(", "-RRB-": ")", "-RSB-": ")"}
 _BRACKET_CODE = re.compile("|".join(_BRACKETS))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, get_args
 
-from spanex_dataset._messages import check_choice, shown
+from spanex_common.messages import check_choice, shown
 
 Operator = Literal["mask", "delete"]
 Protocol = Literal["text", "authors"]

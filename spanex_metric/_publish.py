@@ -9,8 +9,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from spanex_dataset._hub import Upload
-from spanex_dataset._messages import shown
+from spanex_common.hub import Upload
+from spanex_common.messages import shown
 
 _PACKAGE = Path(__file__).parent
 _PLACEHOLDER = "<a clone of spanex>"

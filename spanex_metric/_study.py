@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from spanex_dataset._messages import log, shown
+from spanex_common.messages import log, shown
 from spanex_dataset._reading.sources import read_data
 from spanex_metric._explanations.baselines import annotation_sizes
 from spanex_metric._explanations.files import beside

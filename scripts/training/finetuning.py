@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._atomic import check_writable, is_vacant, json_document, write_file, write_files, writing_to
+from spanex_common.writing import check_writable, is_vacant, json_document, write_file, write_files, writing_to
 from spanex_dataset._reading.sources import Data, read_data
 from spanex_metric._hardware import is_native
 from spanex_metric._models.checkpoints import folder_digest

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._hub import Upload
-from spanex_dataset._messages import located
+from spanex_common.hub import Upload
+from spanex_common.messages import located
 
 RECORD = "training.json"
 CARD = "README.md"

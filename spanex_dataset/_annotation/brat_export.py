@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from spanex_common.messages import located
+from spanex_common.writing import is_vacant, json_lines, write_new_folder
 from spanex_dataset._annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
-from spanex_dataset._atomic import is_vacant, json_lines, write_new_folder
 from spanex_dataset._fever import evidence_sentences
-from spanex_dataset._messages import located
 from spanex_dataset._reading import values
 from spanex_dataset._reading.rows import parse_record
 from spanex_dataset._reading.sources import read_data, source_records

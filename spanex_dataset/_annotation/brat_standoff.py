@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from spanex_common.messages import shown
 from spanex_dataset._annotation.brat_layout import ENTITIES, RELATIONS, document
-from spanex_dataset._messages import shown
 from spanex_dataset._names import type_name
 from spanex_dataset._reading.files import decoded, read_bytes
 from spanex_dataset._schema import Instance, Interaction, Span

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from spanex_common.messages import counted, log, shown
 from spanex_dataset._annotation.derive import is_content, surface_matches, uncovered, without_outer_punctuation
 from spanex_dataset._matching import WordPair, relaxed_matches, word_pairs
-from spanex_dataset._messages import counted, log, shown
 from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
 from spanex_dataset._words import is_number, words_of

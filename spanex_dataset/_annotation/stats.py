@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from spanex_common.tables import Table
 from spanex_dataset._matching import clusters, word_pairs
 from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import SYSTEM_TYPES, Instance, scheme_order
-from spanex_dataset._tables import Table
 
 
 def stats(data: Any, *, split: str | None = "all") -> dict[str, Any]:

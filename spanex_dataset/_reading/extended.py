@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from spanex_dataset._messages import counted, log
+from spanex_common.messages import counted, log
 from spanex_dataset._schema import Instance, Interaction
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import first_line, shown
+from spanex_common.messages import first_line, shown
 from spanex_dataset._reading.class_labels import class_decoder
 from spanex_dataset._reading.lines import joined_if_flat
 from spanex_dataset._reading.rows import Record

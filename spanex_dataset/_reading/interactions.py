@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from spanex_dataset._messages import located, shown
+from spanex_common.messages import located, shown
 from spanex_dataset._names import level_name, type_name
 from spanex_dataset._reading import values
 from spanex_dataset._schema import DANGLERS, LEVELS, PARTS, TYPES, Instance, Interaction, Span

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from spanex_dataset._messages import located, shown
+from spanex_common.messages import located, shown
 from spanex_dataset._names import column_name, label_name
 from spanex_dataset._reading import values
 from spanex_dataset._reading.interactions import PART_NAMES

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from spanex_common.messages import located, shown
 from spanex_dataset._fever import evidence_sentences
-from spanex_dataset._messages import located, shown
 from spanex_dataset._names import is_fever_label, label_name
 from spanex_dataset._reading import values
 from spanex_dataset._reading.interactions import (

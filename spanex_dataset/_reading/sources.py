@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import counted, log, shown
+from spanex_common.messages import counted, log, shown
 from spanex_dataset._reading.class_labels import named_rows
 from spanex_dataset._reading.extended import merged
 from spanex_dataset._reading.files import file_records, is_data_file

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import counted, log, shown
+from spanex_common.messages import counted, log, shown
 from spanex_dataset._names import column_name
 from spanex_dataset._reading.interactions import PART_NAMES
 from spanex_dataset._reading.lines import KNOWN_COLUMNS, joined

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from spanex_dataset._messages import shown
+from spanex_common.messages import shown
 from spanex_dataset._names import column_name
 from spanex_dataset._schema import Annotator, Span
 

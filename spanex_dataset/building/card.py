@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
+from spanex_common.tables import Table, markdown_text
 from spanex_dataset._annotation.stats import stats_tables
 from spanex_dataset._citation import CITATION
 from spanex_dataset._schema import LABELS, LEVELS, TYPES
-from spanex_dataset._tables import Table, markdown_text
 from spanex_dataset.building.builder import FEATURES
 from spanex_dataset.building.download import PUBLISHED_REPO
 from spanex_dataset.building.folder import OWN_TEXT_MARK

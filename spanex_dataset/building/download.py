@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from spanex_dataset._hub import dataset_commit, hub_errors
-from spanex_dataset._messages import log
+from spanex_common.hub import dataset_commit, hub_errors
+from spanex_common.messages import log
 
 PUBLISHED_REPO = "copenlu/spanex"
 PUBLISHED_INSTANCES = 7071

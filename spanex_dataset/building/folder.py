@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._atomic import check_writable, is_vacant, write_files, write_new_folder
-from spanex_dataset._hub import Upload
-from spanex_dataset._messages import first_line, located
+from spanex_common.hub import Upload
+from spanex_common.messages import first_line, located
+from spanex_common.writing import check_writable, is_vacant, write_files, write_new_folder
 from spanex_dataset._reading.files import file_records
 from spanex_dataset._reading.rows import check_format, parse_records
 from spanex_dataset._schema import Instance

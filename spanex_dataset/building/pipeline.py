@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from spanex_common.messages import check_choice, counted, located, log
 from spanex_dataset._annotation.derive import with_system_interactions
 from spanex_dataset._annotation.stats import statistics
 from spanex_dataset._corpora import Corpus, hub_corpus, local_corpus
-from spanex_dataset._messages import check_choice, counted, located, log
 from spanex_dataset._reading.extended import merged
 from spanex_dataset._reading.files import file_records
 from spanex_dataset._reading.rows import parse_record

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from spanex_dataset._messages import check_choice, shown
+from spanex_common.messages import check_choice, shown
 from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, TASKS, TYPES, Instance, Interaction
 
 _EXPECTED_HYPERNYM = {"entailment": "hypernym_p2_p1", "neutral": "hypernym_p1_p2"}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from spanex_dataset._messages import counted
+from spanex_common.messages import counted
 from spanex_metric._analysis.bootstrap import SMALLEST_GROUP, side_of_zero
 from spanex_metric._explanations.grouping import is_relevant
 from spanex_metric._options import ANNOTATION, MATCHED

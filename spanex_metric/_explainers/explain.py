@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from spanex_dataset._atomic import check_rows_replaceable, json_lines, write_file
-from spanex_dataset._messages import check_choice, counted, log, shown
+from spanex_common.messages import check_choice, counted, log, shown
+from spanex_common.writing import check_rows_replaceable, json_lines, write_file
 from spanex_dataset._reading.interactions import credited
 from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import Instance, Interaction, to_row

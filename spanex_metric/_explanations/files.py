@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import shown
+from spanex_common.messages import shown
 from spanex_dataset._reading.interactions import credited
 from spanex_dataset._reading.sources import read_data
 from spanex_dataset._schema import Instance

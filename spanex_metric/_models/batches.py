@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from spanex_dataset._messages import log
+from spanex_common.messages import log
 from spanex_metric._models.encoded import TokenRow
 
 Forward = Callable[[Sequence[TokenRow]], torch.Tensor]

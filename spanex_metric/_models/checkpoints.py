@@ -10,7 +10,7 @@ import torch
 import transformers
 from huggingface_hub import hf_hub_download
 
-from spanex_dataset._messages import first_line
+from spanex_common.messages import first_line
 
 NO_HEAD = "has no trained classification head. Fine-tune it first (scripts/finetune.py), or name a classifier."
 

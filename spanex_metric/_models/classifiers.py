@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from spanex_dataset._messages import log, shown
+from spanex_common.messages import log, shown
 from spanex_dataset._schema import Instance
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._hardware import DTYPES, is_native

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from spanex_dataset._messages import log
+from spanex_common.messages import log
 from spanex_metric._models.batches import Batcher, Forward
 from spanex_metric._models.encoded import TokenRow
 from spanex_metric._models.onednn import on_onednn, onednn_is_faster

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from spanex_dataset._messages import log, shown
+from spanex_common.messages import log, shown
 from spanex_dataset._names import label_name
 from spanex_metric._models.checkpoints import NO_HEAD, Checkpoint, check_has_vocabulary, is_saved_as_classifier
 from spanex_metric._models.classifiers import Classifier, FunctionClassifier, TorchClassifier, borrowed, device_of

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pandas as pd
 
-from spanex_dataset._tables import Table
+from spanex_common.tables import Table
 from spanex_metric._analysis.analysis import Analysis, scores_on
 from spanex_metric._analysis.findings import headline_cuts
 from spanex_metric._analysis.plausibility import MEASURES, RECALLS

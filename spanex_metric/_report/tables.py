@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from spanex_dataset._tables import Table
+from spanex_common.tables import Table
 from spanex_metric._analysis.findings import headline_cuts
 from spanex_metric._analysis.ranking import PLACES
 from spanex_metric._options import ANNOTATION, MATCHED, METRICS

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from spanex_dataset._messages import shown
+from spanex_common.messages import shown
 from spanex_dataset._schema import Instance, Interaction
 from spanex_metric._results.rows import flat_frame
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spanex_dataset._atomic import check_writable, json_document, json_lines, write_files
-from spanex_dataset._messages import located
+from spanex_common.messages import located
+from spanex_common.writing import check_writable, json_document, json_lines, write_files
 from spanex_dataset._reading.files import file_records, read_bytes
 from spanex_dataset._reading.rows import check_format, parse_record
 from spanex_dataset._schema import Instance, to_row

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spanex_dataset._messages import check_choice
+from spanex_common.messages import check_choice
 from spanex_dataset._schema import Instance
 from spanex_metric._options import SCORES, Scale
 from spanex_metric._results.combine import combined

@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 from tqdm.auto import tqdm
 
-from spanex_dataset._messages import counted, log
-from spanex_dataset._tables import printable
+from spanex_common.messages import counted, log
+from spanex_common.tables import printable
 from spanex_metric._explanations.grouping import Case
 from spanex_metric._models.sources import Source
 from spanex_metric._results.summary import library_versions

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spanex_dataset._atomic import write_file
+from spanex_common.writing import write_file
 from spanex_metric._results.rows import SCHEMA, parquet_bytes
 from spanex_metric._scoring import Scored
 

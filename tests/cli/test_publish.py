@@ -10,7 +10,7 @@ from tests.loopback_hub import READ_TOKEN, WRITE_TOKEN, Repo
 ADDRESS = "git+https://example.org/team/spanex"
 PUBLISH = f"""
 sys.path.insert(0, {str(ROOT / "scripts")!r})
-from spanex_cli._errors import clear_errors
+from spanex_common.exits import clear_errors
 import upload
 def model(*options):
     try:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from spanex_dataset._messages import log
-from spanex_dataset._tables import printable
+from spanex_common.messages import log
+from spanex_common.tables import printable
 
 
 class _Warnings(logging.Handler):

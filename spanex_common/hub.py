@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._messages import first_line, shown
+from spanex_common.messages import first_line, shown
 
 _TIMEOUT_SECONDS = 5
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN to a token with write access."

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of spans. Nothing here is public."""
