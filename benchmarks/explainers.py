@@ -9,7 +9,7 @@ import transformers
 
 import spanex_metric
 from spanex_common.tables import Table
-from spanex_dataset._words import words_of
+from spanex_dataset.segmentation import words_of
 from spanex_metric._options import Method, Operator
 from spanex_metric._report.tables import estimates_table
 from spanex_metric._report.wording import estimate_text

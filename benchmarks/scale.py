@@ -12,9 +12,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import LABELS, LEVELS
 from spanex_dataset.building.download import PUBLISHED_INSTANCES
+from spanex_dataset.reading import read_data
+from spanex_dataset.schema import LABELS, LEVELS
 
 RELATIONS = 20
 TYPES = {"entailment": "Hypernym-P2-P1", "neutral": "Hypernym-P1-P2", "contradiction": "Antonym"}

@@ -19,9 +19,9 @@ from loops import authors_loop, careful_loop
 
 import spanex_metric
 from spanex_common.tables import Table
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import Instance
-from spanex_dataset._words import words_of
+from spanex_dataset.reading import read_data
+from spanex_dataset.schema import Instance
+from spanex_dataset.segmentation import words_of
 from spanex_metric._explanations.grouping import own_cases
 from spanex_metric._hardware import best_device, is_native
 from spanex_metric._models.batches import Batcher

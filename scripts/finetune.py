@@ -6,8 +6,8 @@ from pathlib import Path
 
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
-from spanex_dataset._schema import TASKS
-from training.folder import model_upload
+from spanex_dataset.schema import TASKS
+from training.model_folder import model_upload
 from training.options import add_training_options, positive, run_from
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
 from spanex_common.writing import is_vacant, json_document, write_files, write_new_folder
-from spanex_dataset._schema import TASKS
-from training.folder import CARD, RECORD, model_files, model_upload, read_json
+from spanex_dataset.schema import TASKS
+from training.model_folder import CARD, RECORD, model_files, model_upload, read_json
 from training.options import add_training_options, positive, run_from
 from training.recipes import EPOCHS, RECIPES, Run, short_name
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from spanex_common.exits import clear_errors
-from training.folder import model_upload
+from training.model_folder import model_upload
 from training.options import add_upload_options
 
 

@@ -11,8 +11,8 @@ import spanex_dataset
 from spanex_cli._output import say, say_counts, show
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
-from spanex_dataset._annotation.stats import stats_tables
-from spanex_dataset._schema import Task
+from spanex_dataset.annotating import stats_tables
+from spanex_dataset.schema import Task
 
 brat = typer.Typer(help="Annotate new pairs with brat.", no_args_is_help=True)
 

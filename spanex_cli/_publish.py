@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from spanex_dataset.building.folder import dataset_upload
+from spanex_dataset.dataset import dataset_upload
 from spanex_metric._publish import metric_upload
 
 publish = typer.Typer(help="Upload the dataset or the metric to the Hub, in one commit.", no_args_is_help=True)

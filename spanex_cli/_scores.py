@@ -11,7 +11,7 @@ import spanex_metric
 from spanex_cli._output import say, show, without_empty_columns
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
-from spanex_dataset._schema import scheme_order
+from spanex_dataset.schema import scheme_order
 from spanex_metric._options import OCCLUSION_BUDGET, SCORES, Baselines, Method, Operator, Precision, Protocol, Scale
 
 _DATA_HELP = "sample (model-labelled, not SpanEx), snli, fever, a file, or a folder."

@@ -1,12 +1,11 @@
-"""SpanEx instances: where they come from, and how new ones are annotated and checked."""
+"""SpanEx instances: where they come from, and how new ones are annotated and checked.
 
-from spanex_dataset._annotation.brat_export import export_brat
-from spanex_dataset._annotation.brat_import import import_brat
-from spanex_dataset._annotation.rules import check
-from spanex_dataset._annotation.stats import stats
-from spanex_dataset._published_rows import to_published
-from spanex_dataset._reading.sources import read
-from spanex_dataset._words import words
-from spanex_dataset.building.pipeline import build, load
+Only the names in `__all__` are public.
+"""
+
+from spanex_dataset.annotating import check, export_brat, import_brat, stats
+from spanex_dataset.dataset import build, load
+from spanex_dataset.reading import read, to_published
+from spanex_dataset.segmentation import words
 
 __all__ = ["build", "check", "export_brat", "import_brat", "load", "read", "stats", "to_published", "words"]

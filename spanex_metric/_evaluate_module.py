@@ -6,9 +6,9 @@ from typing import Any
 import datasets
 import evaluate
 
-from spanex_dataset._citation import CITATION
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import to_row
+from spanex_dataset.citation import CITATION
+from spanex_dataset.reading import read_data
+from spanex_dataset.schema import to_row
 from spanex_metric._explanations.grouping import with_explanations
 from spanex_metric._study import score
 

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from spanex_common.messages import log, shown
-from spanex_dataset._reading.sources import read_data
+from spanex_dataset.reading import read_data
 from spanex_metric._explanations.baselines import annotation_sizes
 from spanex_metric._explanations.files import beside
 from spanex_metric._explanations.grouping import Case, explicit_cases, own_cases, with_explanations

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from spanex_dataset import _words
+from spanex_dataset import segmentation
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "spanex_metric/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,4 +34,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_docstring_examples():
-    assert doctest.testmod(_words) == (0, 1)
+    assert doctest.testmod(segmentation) == (0, 1)

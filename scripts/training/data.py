@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spanex_common.messages import check_choice, counted, located, log
-from spanex_dataset._corpora import CORPORA, hub_corpus, local_corpus
-from spanex_dataset._names import label_name
-from spanex_dataset._reading.rows import parse_record
+from spanex_dataset.dataset import CORPORA, hub_corpus, local_corpus
+from spanex_dataset.names import label_name
+from spanex_dataset.reading import parse_record
 from training.recipes import LABEL_NAMES, Run
 
 SPLITS = ("train", "validation", "test")

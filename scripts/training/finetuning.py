@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from spanex_common.writing import check_writable, is_vacant, json_document, write_file, write_files, writing_to
-from spanex_dataset._reading.sources import Data, read_data
+from spanex_dataset.reading import Data, read_data
 from spanex_metric._hardware import is_native
 from spanex_metric._models.checkpoints import folder_digest
 from spanex_metric._running.processes import Processes
 from training.cards import checkpoint_card
 from training.data import digest, load_splits
-from training.folder import CARD, RECORD, WORK, check_same, read_json
+from training.model_folder import CARD, RECORD, WORK, check_same, read_json
 from training.recipes import Run
 from training.trainer import train
 

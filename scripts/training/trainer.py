@@ -10,7 +10,7 @@ import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_common.messages import first_line
-from spanex_dataset._names import label_name
+from spanex_dataset.names import label_name
 from spanex_metric._accuracy import accuracy_and_f1
 from spanex_metric._models import tokens
 from spanex_metric._models.checkpoints import check_has_vocabulary, is_saved_as_classifier

@@ -7,8 +7,8 @@ from typing import Any
 import datasets
 import pyarrow as pa
 
-from spanex_dataset._citation import CITATION
-from spanex_dataset._schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
+from spanex_dataset.citation import CITATION
+from spanex_dataset.schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
 
 _TEXT = datasets.Value("string")
 _SPAN = {"start": datasets.Value("int32"), "end": datasets.Value("int32"), "text": _TEXT}

@@ -7,12 +7,12 @@ import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
 from spanex_common.tables import Table, markdown_text
-from spanex_dataset._annotation.stats import stats_tables
-from spanex_dataset._citation import CITATION
-from spanex_dataset._schema import LABELS, LEVELS, TYPES
+from spanex_dataset.annotation.stats import stats_tables
 from spanex_dataset.building.builder import FEATURES
+from spanex_dataset.building.built_folder import OWN_TEXT_MARK
 from spanex_dataset.building.download import PUBLISHED_REPO
-from spanex_dataset.building.folder import OWN_TEXT_MARK
+from spanex_dataset.citation import CITATION
+from spanex_dataset.schema import LABELS, LEVELS, TYPES
 
 _TITLES = {
     "hub": "SpanEx",

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import located
-from spanex_dataset._corpora import Corpus
-from spanex_dataset._fever import with_brackets
-from spanex_dataset._reading import values
-from spanex_dataset._reading.interactions import PART_NAMES
-from spanex_dataset._schema import Instance
+from spanex_dataset.building.corpora import Corpus
+from spanex_dataset.formats import values
+from spanex_dataset.formats.fever import with_brackets
+from spanex_dataset.formats.interactions import PART_NAMES
+from spanex_dataset.schema import Instance
 
 Key = tuple[str, ...]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import check_choice, shown
-from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, TASKS, TYPES, Instance, Interaction
+from spanex_dataset.schema import DANGLERS, LABELS, LEVELS, TASKS, TYPES, Instance, Interaction
 
 _EXPECTED_HYPERNYM = {"entailment": "hypernym_p2_p1", "neutral": "hypernym_p1_p2"}
 _OPPOSITE = {"hypernym_p1_p2": "hypernym_p2_p1", "hypernym_p2_p1": "hypernym_p1_p2"}

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from spanex_common.messages import check_choice
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
 from spanex_metric._analysis.bootstrap import estimates
 from spanex_metric._analysis.findings import Sentence, against_chance, between_explainers, by_type
 from spanex_metric._analysis.pairing import SETTING, minus, minus_baselines

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from spanex_dataset._schema import scheme_order
+from spanex_dataset.schema import scheme_order
 
 RESAMPLES = 2000
 SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.

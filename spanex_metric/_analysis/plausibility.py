@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from spanex_dataset._matching import WordPair, relaxed_matches, shared_words, word_pairs
-from spanex_dataset._schema import SYSTEM_TYPES, Instance, Interaction
+from spanex_dataset.matching import WordPair, relaxed_matches, shared_words, word_pairs
+from spanex_dataset.schema import SYSTEM_TYPES, Instance, Interaction
 from spanex_metric._explanations.grouping import grouped
 
 CEILING = "annotator against the others"

@@ -8,8 +8,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from spanex_dataset._schema import Interaction
-from spanex_dataset._words import runs
+from spanex_dataset.schema import Interaction
+from spanex_dataset.segmentation import runs
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._models.classifiers import TorchClassifier
 from spanex_metric._models.encoded import EncodedTokens

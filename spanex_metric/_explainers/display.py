@@ -5,8 +5,8 @@ from html import escape
 from itertools import pairwise
 from typing import Any
 
-from spanex_dataset._reading.rows import parse_row
-from spanex_dataset._schema import Interaction, to_row
+from spanex_dataset.reading import parse_row
+from spanex_dataset.schema import Interaction, to_row
 from spanex_metric._explanations.grouping import grouped, with_explanations
 from spanex_metric._report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
 

@@ -8,9 +8,8 @@ from typing import Any, get_args
 
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import check_rows_replaceable, json_lines, write_file
-from spanex_dataset._reading.interactions import credited
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import Instance, Interaction, to_row
+from spanex_dataset.reading import credited, read_data
+from spanex_dataset.schema import Instance, Interaction, to_row
 from spanex_metric._explainers import attention, occlusion
 from spanex_metric._explainers.display import Explained, ExplainedRows
 from spanex_metric._hardware import best_device

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from spanex_dataset._schema import Interaction
+from spanex_dataset.schema import Interaction
 from spanex_metric._models.classifiers import Classifier
 from spanex_metric._models.encoded import Encoded
 from spanex_metric._scoring import DistinctRows

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from spanex_dataset._reading import values
-from spanex_dataset._reading.interactions import credited, ranked_words
-from spanex_dataset._reading.rows import parse_row
-from spanex_dataset._schema import Instance, interaction_row
+from spanex_dataset.reading import credited, list_of, parse_row, ranked_words, score_of
+from spanex_dataset.schema import Instance, interaction_row
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._models.tokens import Tokens, own_copy
 
@@ -18,9 +16,7 @@ def rank_words(instance: Any, scores: Any, *, tokenizer: Any = None, name: str =
     """
     parsed = parse_row(instance)
     if tokenizer is not None:
-        scores = _summed_by_word(
-            parsed, [values.score_of(each) for each in values.list_of(scores, "scores")], tokenizer
-        )
+        scores = _summed_by_word(parsed, [score_of(each) for each in list_of(scores, "scores")], tokenizer)
     return [interaction_row(each, parsed) for each in credited(ranked_words(scores, parsed), name)]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from spanex_dataset._matching import word_pairs
+from spanex_dataset.matching import word_pairs
 from spanex_metric._explanations.grouping import Case
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._explanations.ranking import Ranking, Sides

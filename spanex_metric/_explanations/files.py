@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from spanex_common.messages import shown
-from spanex_dataset._reading.interactions import credited
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import Instance
+from spanex_dataset.reading import credited, read_data
+from spanex_dataset.schema import Instance
 from spanex_metric._options import ANNOTATION
 
 

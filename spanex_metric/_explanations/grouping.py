@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spanex_common.messages import located, shown
-from spanex_dataset._reading.interactions import check_scores, parse_interactions
-from spanex_dataset._schema import RELEVANT_TYPES, Annotator, Instance, Interaction
+from spanex_dataset.reading import check_scores, parse_interactions
+from spanex_dataset.schema import RELEVANT_TYPES, Annotator, Instance, Interaction
 from spanex_metric._options import ANNOTATION, BASELINES
 
 

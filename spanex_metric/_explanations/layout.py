@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from spanex_dataset._schema import Instance, Interaction
-from spanex_dataset._words import Words, words_of
+from spanex_dataset.schema import Instance, Interaction
+from spanex_dataset.segmentation import Words, words_of
 
 
 @dataclass(frozen=True, slots=True)

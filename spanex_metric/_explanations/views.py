@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from spanex_dataset._matching import agreement
-from spanex_dataset._schema import DANGLERS, MARKED_TYPES, RELEVANT_TYPES, Annotator, Interaction
+from spanex_dataset.matching import agreement
+from spanex_dataset.schema import DANGLERS, MARKED_TYPES, RELEVANT_TYPES, Annotator, Interaction
 from spanex_metric._explanations.baselines import filled
 from spanex_metric._explanations.curves import Curve, Subject, by_chance
 from spanex_metric._explanations.grouping import Case, Explanation, is_relevant

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from spanex_common.messages import log, shown
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._hardware import DTYPES, is_native
 from spanex_metric._models.batches import Progress

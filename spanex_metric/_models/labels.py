@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from spanex_common.messages import shown
-from spanex_dataset._names import label_name
-from spanex_dataset._schema import LABELS
+from spanex_dataset.names import label_name
+from spanex_dataset.schema import LABELS
 from spanex_metric._paper import KNOWN_LABELS
 
 

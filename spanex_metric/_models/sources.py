@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from spanex_common.messages import log, shown
-from spanex_dataset._names import label_name
+from spanex_dataset.names import label_name
 from spanex_metric._models.checkpoints import NO_HEAD, Checkpoint, check_has_vocabulary, is_saved_as_classifier
 from spanex_metric._models.classifiers import Classifier, FunctionClassifier, TorchClassifier, borrowed, device_of
 from spanex_metric._models.labels import class_names

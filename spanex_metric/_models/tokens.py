@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from spanex_dataset._schema import Span
-from spanex_dataset._words import Words
+from spanex_dataset.schema import Span
+from spanex_dataset.segmentation import Words
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._models.encoded import EncodedTokens, TokenRow
 

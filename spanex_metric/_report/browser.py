@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from spanex_dataset._schema import RELEVANT_TYPES, Instance, Interaction, scheme_order
+from spanex_dataset.schema import RELEVANT_TYPES, Instance, Interaction, scheme_order
 from spanex_metric._explanations.grouping import grouped
 from spanex_metric._report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
 

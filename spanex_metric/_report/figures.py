@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spanex_common.tables import printable
-from spanex_dataset._schema import scheme_order
+from spanex_dataset.schema import scheme_order
 from spanex_metric._explanations.grouping import is_relevant
 from spanex_metric._options import ANNOTATION, MATCHED, PAPER_BASELINES
 from spanex_metric._report.palette import BLACK, BLUE, GREY, VERMILION

@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from spanex_dataset._reading.sources import SAMPLE_NAME
+from spanex_dataset.reading import SAMPLE_NAME
 from spanex_metric._analysis.analysis import Analysis
 from spanex_metric._analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
 from spanex_metric._options import Scale

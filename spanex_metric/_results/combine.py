@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spanex_common.messages import shown
-from spanex_dataset._schema import Instance, Interaction
+from spanex_dataset.schema import Instance, Interaction
 from spanex_metric._results.rows import flat_frame
 
 Stored = tuple[pa.Table, dict[str, Instance], list[dict[str, Any]]]

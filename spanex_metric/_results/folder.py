@@ -14,9 +14,8 @@ import pyarrow.parquet as pq
 
 from spanex_common.messages import located
 from spanex_common.writing import check_writable, json_document, json_lines, write_files
-from spanex_dataset._reading.files import file_records, read_bytes
-from spanex_dataset._reading.rows import check_format, parse_record
-from spanex_dataset._schema import Instance, to_row
+from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
+from spanex_dataset.schema import Instance, to_row
 from spanex_metric._results.rows import SCHEMA, main_rows, parquet_bytes
 
 FORMAT = 1

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spanex_common.messages import check_choice
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
 from spanex_metric._options import SCORES, Scale
 from spanex_metric._results.combine import combined
 from spanex_metric._results.folder import check_replaceable, read_results, write_results

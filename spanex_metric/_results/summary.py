@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from spanex_dataset._reading.values import annotator_of
-from spanex_dataset._schema import DANGLERS, Instance, scheme_order
+from spanex_dataset.reading import annotator_of
+from spanex_dataset.schema import DANGLERS, Instance, scheme_order
 from spanex_metric._accuracy import accuracy_and_f1
 from spanex_metric._options import ANNOTATION, SCORES
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from statsmodels.stats import inter_rater
 
 from spanex_dataset import build, check, export_brat, import_brat, read, stats
-from spanex_dataset._annotation.derive import with_system_interactions
-from spanex_dataset._annotation.stats import fleiss_kappa
-from spanex_dataset._reading.rows import parse_row
-from spanex_dataset._schema import MARKED_TYPES, to_row
+from spanex_dataset.annotation.derive import with_system_interactions
+from spanex_dataset.annotation.stats import fleiss_kappa
+from spanex_dataset.formats.rows import parse_row
+from spanex_dataset.schema import MARKED_TYPES, to_row
 from tests.helpers import PAIR, write_rows
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import spanex_metric
 from spanex_dataset import build, read, to_published
-from spanex_dataset._schema import LABELS, TYPES
+from spanex_dataset.schema import LABELS, TYPES
 from tests.helpers import files_in, published_row, python, relation, write_rows
 from tests.loopback_hub import Repo
 

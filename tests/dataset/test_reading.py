@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanex_dataset import check, read, words
-from spanex_dataset._names import type_name
-from spanex_dataset._reading import files
-from spanex_dataset._schema import LABELS, LEVELS, TYPES
+from spanex_dataset.formats import files
+from spanex_dataset.names import type_name
+from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from tests.helpers import PAIR, published_row, relation, write_rows
 
 LINKS = [

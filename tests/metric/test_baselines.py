@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
+from spanex_dataset.sources import read_data
 from spanex_metric import score
 from spanex_metric._explanations import baselines
 from spanex_metric._explanations.curves import Subject, curves

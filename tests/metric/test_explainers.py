@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import spanex_dataset
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
 from spanex_metric import evaluate, explain, highlight, rank_words, score
 from spanex_metric._analysis.plausibility import CEILING, measures
 from spanex_metric._explainers.attention import community_pairs

@@ -9,7 +9,7 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanex_dataset._schema import Instance
+from spanex_dataset.schema import Instance
 from spanex_metric import score
 from spanex_metric._explanations.layout import Layout
 from spanex_metric._models.tokens import Tokens

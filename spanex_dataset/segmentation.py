@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from spanex_dataset._schema import Span
+from spanex_dataset.schema import Span
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 import re
 
-from spanex_dataset._names import FEVER_LABELS
-from spanex_dataset._schema import LEVELS, MARKED_TYPES, Instance
+from spanex_dataset.names import FEVER_LABELS
+from spanex_dataset.schema import LEVELS, MARKED_TYPES, Instance
 
 PAIRS_FILE = "pairs.jsonl"
 RELATIONS = dict(zip(MARKED_TYPES, ("Synonym", "Antonym", "Hypernym-P1-P2", "Hypernym-P2-P1"), strict=True))

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from spanex_common.messages import first_line, shown
-from spanex_dataset._reading.class_labels import class_decoder
-from spanex_dataset._reading.lines import joined_if_flat
-from spanex_dataset._reading.rows import Record
-from spanex_dataset._reading.tables import table_records
+from spanex_dataset.formats.class_labels import class_decoder
+from spanex_dataset.formats.lines import joined_if_flat
+from spanex_dataset.formats.rows import Record
+from spanex_dataset.formats.tables import table_records
 
 MAX_FILE_BYTES = 2**30
 MAX_NESTING = 100

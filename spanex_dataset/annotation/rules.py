@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from spanex_common.messages import counted, log, shown
-from spanex_dataset._annotation.derive import is_content, surface_matches, uncovered, without_outer_punctuation
-from spanex_dataset._matching import WordPair, relaxed_matches, word_pairs
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import DANGLERS, LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
-from spanex_dataset._words import is_number, words_of
+from spanex_dataset.annotation.derive import is_content, surface_matches, uncovered, without_outer_punctuation
+from spanex_dataset.matching import WordPair, relaxed_matches, word_pairs
+from spanex_dataset.schema import DANGLERS, LABELS, LEVELS, MARKED_TYPES, PARTS, TYPES, Instance, Interaction
+from spanex_dataset.segmentation import is_number, words_of
 
 _ENTAILING = ("synonym", "synonym_sys", "hypernym_p2_p1")
 _NEGATIONS = ("no", "not", "n't", "never", "none", "nobody", "nothing", "neither", "nor")  # All stop words to spaCy.
@@ -16,9 +15,7 @@ _NEGATIONS = ("no", "not", "n't", "never", "none", "nobody", "nothing", "neither
 Problem = tuple[str, str]
 
 
-def check(data: Any, *, split: str | None = "all") -> list[dict[str, Any]]:
-    """Every broken rule, with its `row` (from 1), `id`, `annotator`, `level`, `rule` and `message`."""
-    instances = read_data(data, split).instances
+def broken_rules(instances: Sequence[Instance]) -> list[dict[str, Any]]:
     if unlabelled := sum(instance.label not in LABELS for instance in instances):
         log.warning("The rules for labels were not applied to %s without one.", counted(unlabelled, "instance"))
     return [

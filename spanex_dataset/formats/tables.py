@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from spanex_common.messages import counted, log, shown
-from spanex_dataset._names import column_name
-from spanex_dataset._reading.interactions import PART_NAMES
-from spanex_dataset._reading.lines import KNOWN_COLUMNS, joined
-from spanex_dataset._reading.rows import Record
+from spanex_dataset.formats.interactions import PART_NAMES
+from spanex_dataset.formats.lines import KNOWN_COLUMNS, joined
+from spanex_dataset.formats.rows import Record
+from spanex_dataset.names import column_name
 
 MAX_TITLE_LINES = 20
 

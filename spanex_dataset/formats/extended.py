@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from spanex_common.messages import counted, log
-from spanex_dataset._schema import Instance, Interaction
+from spanex_dataset.schema import Instance, Interaction
 
 
 def merged(files: Mapping[Path, list[Instance]]) -> list[Instance]:

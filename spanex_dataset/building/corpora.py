@@ -7,9 +7,9 @@ from pathlib import Path
 
 from spanex_common.hub import dataset_commit, hub_errors
 from spanex_common.messages import log
-from spanex_dataset._reading.class_labels import named_rows
-from spanex_dataset._reading.files import file_records, is_data_file
-from spanex_dataset._reading.rows import Record
+from spanex_dataset.formats.class_labels import named_rows
+from spanex_dataset.formats.files import file_records, is_data_file
+from spanex_dataset.formats.rows import Record
 
 CORPORA = {"snli": "stanfordnlp/snli", "fever": "copenlu/fever_gold_evidence"}
 

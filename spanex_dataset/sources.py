@@ -1,4 +1,4 @@
-"""Instances from whatever a user names or hands over."""
+"""Instances from whatever a user names or hands over. Only here is `sample`, `snli`, `fever` or a folder resolved."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from spanex_common.messages import counted, log, shown
-from spanex_dataset._reading.class_labels import named_rows
-from spanex_dataset._reading.extended import merged
-from spanex_dataset._reading.files import file_records, is_data_file
-from spanex_dataset._reading.lines import joined_if_flat
-from spanex_dataset._reading.rows import Record, parse_records
-from spanex_dataset._schema import TASKS, Instance, to_row
+from spanex_dataset.building import built_folder
+from spanex_dataset.building.cache import cached_build
+from spanex_dataset.formats.class_labels import named_rows
+from spanex_dataset.formats.extended import merged
+from spanex_dataset.formats.files import file_records, is_data_file
+from spanex_dataset.formats.lines import joined_if_flat
+from spanex_dataset.formats.rows import Record, parse_records
+from spanex_dataset.schema import TASKS, Instance
 
-SAMPLE_PATH = Path(__file__).parents[1] / "sample.jsonl"
+SAMPLE_PATH = Path(__file__).with_name("sample.jsonl")
 SAMPLE_NAME = "model-labelled sample, not SpanEx"
 
 
@@ -22,11 +24,6 @@ SAMPLE_NAME = "model-labelled sample, not SpanEx"
 class Data:
     name: str
     instances: list[Instance]
-
-
-def read(source: Any, *, split: str | None = None) -> list[dict[str, Any]]:
-    """The checked rows of `sample`, `snli`, `fever`, a file or a folder, with names for classes and spans in full."""
-    return [to_row(instance) for instance in read_data(source, split).instances]
 
 
 def read_data(source: Any, split: str | None = None) -> Data:
@@ -71,18 +68,25 @@ def source_records(source: Any) -> Iterator[Record]:
     return joined_if_flat(Record(f"instances[{index}]", row) for index, row in enumerate(_rows(source)))
 
 
-def _read_all(source: Any) -> Data:
-    from spanex_dataset.building import folder, pipeline  # Building reads too, so this import has to wait.
+def unparsed_records(source: Any) -> Iterator[Record]:
+    """As `source_records`, and also the instances of `snli`, `fever` or a built dataset."""
+    if isinstance(source, str | os.PathLike) and (source in TASKS or built_folder.read_manifest(Path(source))):
+        source = read_data(source, "all").instances
+    return source_records(source)
 
+
+def _read_all(source: Any) -> Data:
     if _is_dataset_dict(source):
         return Data("the data given", [each for name, rows in source.items() for each in _in_split(rows, name)])
     if not isinstance(source, str | os.PathLike):
         name = str(getattr(source, "split", None))
         return Data("the data given", _in_split(source, name if name in ("train", "validation", "test") else None))
     if source in TASKS:
-        return Data(str(source), folder.read_instances(pipeline.cached_build(), str(source)))
-    if source != "sample" and (manifest := folder.read_manifest(Path(source))):
-        return Data(SAMPLE_NAME if manifest["origin"] == "sample" else str(source), folder.read_instances(Path(source)))
+        return Data(str(source), built_folder.read_instances(cached_build(), str(source)))
+    if source != "sample" and (manifest := built_folder.read_manifest(Path(source))):
+        return Data(
+            SAMPLE_NAME if manifest["origin"] == "sample" else str(source), built_folder.read_instances(Path(source))
+        )
     files = source_files(source)
     name = SAMPLE_NAME if files[0].resolve() == SAMPLE_PATH.resolve() else str(source)
     return Data(name, merged({path: parse_records(file_records(path)) for path in files}))

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import product
 
-from spanex_dataset._schema import DANGLERS, LABELS, LEVELS
+from spanex_dataset.schema import DANGLERS, LABELS, LEVELS
 
 FEVER_LABELS = dict(zip(LABELS, ("supports", "nei", "refutes"), strict=True))
 

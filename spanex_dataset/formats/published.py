@@ -2,17 +2,11 @@
 
 from typing import Any
 
-from spanex_dataset._names import FEVER_LABELS
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import PARTS, Instance, Span
+from spanex_dataset.names import FEVER_LABELS
+from spanex_dataset.schema import PARTS, Instance, Span
 
 
-def to_published(data: Any, *, split: str | None = "all") -> list[dict[str, Any]]:
-    """The rows of `data` with `relations`, as the published files have them."""
-    return [_published_row(instance) for instance in read_data(data, split).instances]
-
-
-def _published_row(instance: Instance) -> dict[str, Any]:
+def published_row(instance: Instance) -> dict[str, Any]:
     relations: dict[object, dict[str, Any]] = {}
     for interaction in instance.interactions:
         sides: dict[str, Any] = {}

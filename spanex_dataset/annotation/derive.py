@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import located, shown
-from spanex_dataset._matching import WordPair, word_pairs
-from spanex_dataset._reading.interactions import check_count
-from spanex_dataset._schema import DANGLERS, LEVELS, SYSTEM_TYPES, Annotator, Instance, Interaction
-from spanex_dataset._words import is_punctuation, is_stop_word, runs, words_of
+from spanex_dataset.formats.interactions import check_count
+from spanex_dataset.matching import WordPair, word_pairs
+from spanex_dataset.schema import DANGLERS, LEVELS, SYSTEM_TYPES, Annotator, Instance, Interaction
+from spanex_dataset.segmentation import is_punctuation, is_stop_word, runs, words_of
 
 
 def with_system_interactions(instance: Instance, annotators: Iterable[Annotator] = ()) -> Instance:

@@ -5,15 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spanex_common.tables import Table
-from spanex_dataset._matching import clusters, word_pairs
-from spanex_dataset._reading.sources import read_data
-from spanex_dataset._schema import SYSTEM_TYPES, Instance, scheme_order
-
-
-def stats(data: Any, *, split: str | None = "all") -> dict[str, Any]:
-    """Instances by label, interactions and span lengths by type and level, and agreement, ready for JSON."""
-    found = read_data(data, split)
-    return {"data": found.name, **statistics(found.instances)}
+from spanex_dataset.matching import clusters, word_pairs
+from spanex_dataset.schema import SYSTEM_TYPES, Instance, scheme_order
 
 
 def statistics(instances: Sequence[Instance]) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from spanex_dataset._schema import Instance, Interaction
-from spanex_dataset._words import words_of
+from spanex_dataset.schema import Instance, Interaction
+from spanex_dataset.segmentation import words_of
 
 WordPair = tuple[range, ...]
 

@@ -1,8 +1,7 @@
 """Write pairs as a brat project, with one folder for each annotator."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -10,33 +9,24 @@ from typing import Any
 
 from spanex_common.messages import located
 from spanex_common.writing import is_vacant, json_lines, write_new_folder
-from spanex_dataset._annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
-from spanex_dataset._fever import evidence_sentences
-from spanex_dataset._reading import values
-from spanex_dataset._reading.rows import parse_record
-from spanex_dataset._reading.sources import read_data, source_records
-from spanex_dataset._schema import LABELS, SYSTEM_TYPES, TASKS, Annotator, Instance, Span, to_row
-from spanex_dataset.building.folder import read_manifest
+from spanex_dataset.annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
+from spanex_dataset.formats import values
+from spanex_dataset.formats.fever import evidence_sentences
+from spanex_dataset.formats.rows import Record, parse_record
+from spanex_dataset.schema import LABELS, SYSTEM_TYPES, Annotator, Instance, Span, to_row
 
 MAX_ANNOTATORS = 100
 
 _COLOURS = {"High": "#56B4E9", "Low": "#F0E442"}
 
 
-def export_brat(
-    data: Any, out: str | os.PathLike[str], *, annotators: int | None = None, limit: int | None = None
-) -> dict[str, Any]:
-    """Write a brat project, and return the number of `documents` and `annotators` and what was `left_out`.
-
-    Pairs that are already annotated bring their links along, in their own annotators' folders. There are
-    as many `annotators` as the data has, or else three, unless more are asked for.
-    """
-    if not is_vacant(Path(out)):
+def write_project(records: Iterable[Record], out: Path, annotators: int | None, limit: int | None) -> dict[str, Any]:
+    if not is_vacant(out):
         raise FileExistsError(f"{out} is not empty, and may hold someone's annotations. Choose another --out.")
     if annotators is not None and not 1 <= annotators <= MAX_ANNOTATORS:
         raise ValueError(f"--annotators is {annotators}. Give a number from 1 to {MAX_ANNOTATORS}.")
     left_out: Counter[str] = Counter()
-    pairs = list(islice(_pairs(data, left_out), limit))
+    pairs = list(islice(_pairs(records, left_out), limit))
     if not pairs:
         raise ValueError(f"There is no pair to export. Left out: {dict(+left_out)}.")
     present = {each.annotator for pair in pairs for each in pair.annotations if each.annotator is not None}
@@ -57,14 +47,12 @@ def export_brat(
         for name, pair in zip(names, pairs, strict=True):
             files[f"annotator_{person}/{name}.txt"] = document(pair)[0].encode()
             files[f"annotator_{person}/{name}.ann"] = _standoff(pair, person).encode()
-    write_new_folder(Path(out), files)
+    write_new_folder(out, files)
     return {"documents": len(pairs), "annotators": len(people), "left_out": dict(+left_out)}
 
 
-def _pairs(data: Any, left_out: Counter[str]) -> Iterator[Instance]:
-    if isinstance(data, str | os.PathLike) and (data in TASKS or read_manifest(Path(data))):
-        data = read_data(data, "all").instances
-    for record in source_records(data):
+def _pairs(records: Iterable[Record], left_out: Counter[str]) -> Iterator[Instance]:
+    for record in records:
         instance = parse_record(record)
         with located(record.place):
             evidence = None if record.row is instance else values.fields_of(record.row, "a row").get("evidence")

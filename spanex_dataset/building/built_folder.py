@@ -13,9 +13,9 @@ from typing import Any
 from spanex_common.hub import Upload
 from spanex_common.messages import first_line, located
 from spanex_common.writing import check_writable, is_vacant, write_files, write_new_folder
-from spanex_dataset._reading.files import file_records
-from spanex_dataset._reading.rows import check_format, parse_records
-from spanex_dataset._schema import Instance
+from spanex_dataset.formats.files import file_records
+from spanex_dataset.formats.rows import check_format, parse_records
+from spanex_dataset.schema import Instance
 
 FORMAT = 1
 CARD = "README.md"

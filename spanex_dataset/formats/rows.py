@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from spanex_common.messages import located, shown
-from spanex_dataset._fever import evidence_sentences
-from spanex_dataset._names import is_fever_label, label_name
-from spanex_dataset._reading import values
-from spanex_dataset._reading.interactions import (
+from spanex_dataset.formats import values
+from spanex_dataset.formats.fever import evidence_sentences
+from spanex_dataset.formats.interactions import (
     PART_NAMES,
     TypeMap,
     check_count,
@@ -18,7 +17,8 @@ from spanex_dataset._reading.interactions import (
     parse_interactions,
     ranked_words,
 )
-from spanex_dataset._schema import LABELS, ROW_FORMAT, Instance
+from spanex_dataset.names import is_fever_label, label_name
+from spanex_dataset.schema import LABELS, ROW_FORMAT, Instance
 
 
 class Record(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Any
 
 from spanex_common.messages import counted
 from spanex_common.writing import check_rows_replaceable, json_lines, write_file
-from spanex_dataset._annotation.brat_layout import PAIRS_FILE, document
-from spanex_dataset._annotation.brat_standoff import read_standoff
-from spanex_dataset._annotation.derive import with_system_interactions
-from spanex_dataset._reading.files import decoded, file_records, read_bytes
-from spanex_dataset._reading.rows import parse_record
-from spanex_dataset._schema import Instance, Interaction, to_row
+from spanex_dataset.annotation.brat_layout import PAIRS_FILE, document
+from spanex_dataset.annotation.brat_standoff import read_standoff
+from spanex_dataset.annotation.derive import with_system_interactions
+from spanex_dataset.formats.files import decoded, file_records, read_bytes
+from spanex_dataset.formats.rows import parse_record
+from spanex_dataset.schema import Instance, Interaction, to_row
 
 PathLike = str | os.PathLike[str]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from spanex_common.messages import located, shown
-from spanex_dataset._names import level_name, type_name
-from spanex_dataset._reading import values
-from spanex_dataset._schema import DANGLERS, LEVELS, PARTS, TYPES, Instance, Interaction, Span
-from spanex_dataset._words import words_of
+from spanex_dataset.formats import values
+from spanex_dataset.names import level_name, type_name
+from spanex_dataset.schema import DANGLERS, LEVELS, PARTS, TYPES, Instance, Interaction, Span
+from spanex_dataset.segmentation import words_of
 
 MAX_INTERACTIONS = 10_000
 PART_NAMES = (("premise", "evidence", "sentence1", "text"), ("hypothesis", "claim", "sentence2", "text_pair"))

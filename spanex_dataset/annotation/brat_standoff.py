@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanex_common.messages import shown
-from spanex_dataset._annotation.brat_layout import ENTITIES, RELATIONS, document
-from spanex_dataset._names import type_name
-from spanex_dataset._reading.files import decoded, read_bytes
-from spanex_dataset._schema import Instance, Interaction, Span
+from spanex_dataset.annotation.brat_layout import ENTITIES, RELATIONS, document
+from spanex_dataset.formats.files import decoded, read_bytes
+from spanex_dataset.names import type_name
+from spanex_dataset.schema import Instance, Interaction, Span
 
 _ENTITY = re.compile(r"(T\S+)\s+(\S+) ([0-9]{1,9}) ([0-9]{1,9})(?:\s(.*))?")
 _RELATION = re.compile(r"R\S+\s+(\S+) Arg1:(\S+) Arg2:(\S+)\s*")

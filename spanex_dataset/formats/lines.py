@@ -6,10 +6,10 @@ from itertools import chain
 from typing import Any
 
 from spanex_common.messages import located, shown
-from spanex_dataset._names import column_name, label_name
-from spanex_dataset._reading import values
-from spanex_dataset._reading.interactions import PART_NAMES
-from spanex_dataset._reading.rows import Record
+from spanex_dataset.formats import values
+from spanex_dataset.formats.interactions import PART_NAMES
+from spanex_dataset.formats.rows import Record
+from spanex_dataset.names import column_name, label_name
 
 _TEXT_COLUMNS = {name for names in PART_NAMES for name in names}
 _SPAN_PATTERNS = ("start_{}", "end_{}", "{}_start", "{}_end", "{}_text", "{}_span")

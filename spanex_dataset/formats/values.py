@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spanex_common.messages import shown
-from spanex_dataset._names import column_name
-from spanex_dataset._schema import Annotator, Span
+from spanex_dataset.names import column_name
+from spanex_dataset.schema import Annotator, Span
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_UNBROKEN_CHARACTERS = 2_000  # spaCy's tokenizer is quadratic in the length of a run without spaces.
