@@ -10,9 +10,9 @@ import transformers
 import spanex_metric
 from spanex_common.tables import Table
 from spanex_dataset.segmentation import words_of
-from spanex_metric._options import Method, Operator
-from spanex_metric._report.tables import estimates_table
-from spanex_metric._report.wording import estimate_text
+from spanex_metric.core.settings import Method, Operator
+from spanex_metric.report.tables import estimates_table
+from spanex_metric.report.wording import estimate_text
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall")
 

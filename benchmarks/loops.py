@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from spanex_metric._explanations.grouping import Case
-from spanex_metric._explanations.layout import Layout
+from spanex_metric.core.explanation import Case
+from spanex_metric.core.layout import Layout
 
 
 def authors_loop(model: Any, tokenizer: Any, cases: Sequence[Case]) -> int:

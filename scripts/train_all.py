@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
             print(f"keep the best in {options.out / name}" + (f" and upload it to {repos[name]}" if repos else ""))
         return
 
-    from spanex_metric._running.processes import join_processes
+    from spanex_metric.running.processes import join_processes
     from training.finetuning import finetune
 
     processes = join_processes()

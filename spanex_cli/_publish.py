@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from spanex_dataset.dataset import dataset_upload
-from spanex_metric._publish import metric_upload
+from spanex_metric.publishing import metric_upload
 
 publish = typer.Typer(help="Upload the dataset or the metric to the Hub, in one commit.", no_args_is_help=True)
 

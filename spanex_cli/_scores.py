@@ -12,7 +12,16 @@ from spanex_cli._output import say, show, without_empty_columns
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
-from spanex_metric._options import OCCLUSION_BUDGET, SCORES, Baselines, Method, Operator, Precision, Protocol, Scale
+from spanex_metric.core.settings import (
+    OCCLUSION_BUDGET,
+    SCORES,
+    Baselines,
+    Method,
+    Operator,
+    Precision,
+    Protocol,
+    Scale,
+)
 
 _DATA_HELP = "sample (model-labelled, not SpanEx), snli, fever, a file, or a folder."
 _SHORT_SCORES = ("comp ↑", "suff ↓", "pha ↑", "comp/w", "suff/w", "pha/w")
@@ -131,7 +140,7 @@ def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
 
 
 def _print_result(result: Any, out: Path, *, report: bool) -> None:
-    from spanex_metric._results.summary import count_sentences
+    from spanex_metric.results.summary import count_sentences
 
     summary = result.summary
     settings = f"{summary['operator']} operator, {summary['protocol']} protocol, {summary['precision']}"

@@ -1,16 +1,19 @@
-"""Faithfulness of span explanations: AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy."""
+"""Faithfulness of span explanations: AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy.
+
+Only the names in `__all__` are public.
+"""
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spanex_metric._analysis.analysis import Analysis
-    from spanex_metric._explainers.display import highlight
-    from spanex_metric._explainers.explain import explain
-    from spanex_metric._explainers.word_scores import rank_words
-    from spanex_metric._results.result import Result, load_results
-    from spanex_metric._study import evaluate, score
+    from spanex_metric.analysis.analysis import Analysis
+    from spanex_metric.explaining import explain
+    from spanex_metric.notebook import highlight
+    from spanex_metric.result import Result, load_results
+    from spanex_metric.scoring import evaluate, score
+    from spanex_metric.word_scores import rank_words
 
 __all__ = [
     "MODULE_PATH",
@@ -27,18 +30,18 @@ __all__ = [
 MODULE_PATH = str(Path(__file__).with_name("spanex_metric.py"))
 
 _HOMES = {
-    "Analysis": "_analysis.analysis",
-    "Result": "_results.result",
-    "evaluate": "_study",
-    "explain": "_explainers.explain",
-    "highlight": "_explainers.display",
-    "load_results": "_results.result",
-    "rank_words": "_explainers.word_scores",
-    "score": "_study",
+    "Analysis": "analysis.analysis",
+    "Result": "result",
+    "evaluate": "scoring",
+    "explain": "explaining",
+    "highlight": "notebook",
+    "load_results": "result",
+    "rank_words": "word_scores",
+    "score": "scoring",
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Import on first use: torch and pandas take seconds, and `spanex --help` needs neither."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,7 @@
-"""The `evaluate` module: a thin cover over `score`."""
+"""The `evaluate` module: a thin cover over `score`.
+
+Spaces that users have published import this module and its class by name, so both names must stay.
+"""
 
 import json
 from typing import Any
@@ -9,8 +12,8 @@ import evaluate
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import to_row
-from spanex_metric._explanations.grouping import with_explanations
-from spanex_metric._study import score
+from spanex_metric.core.explanation import with_explanations
+from spanex_metric.scoring import score
 
 _DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."
 _INPUTS = """

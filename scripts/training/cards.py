@@ -9,8 +9,8 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.citation import CITATION
 from spanex_dataset.dataset import CORPORA
-from spanex_metric._options import SCORES
-from spanex_metric._paper import CHECKPOINTS
+from spanex_metric.core.settings import SCORES
+from spanex_metric.models.paper import CHECKPOINTS
 from training.recipes import EPOCHS, LABEL_NAMES, RECIPES, WARMUP_SHARE, WEIGHT_DECAY, Recipe, short_name
 
 _TASKS = {"snli": "natural language inference", "fever": "fact checking"}

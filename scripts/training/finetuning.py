@@ -9,9 +9,9 @@ from typing import Any
 
 from spanex_common.writing import check_writable, is_vacant, json_document, write_file, write_files, writing_to
 from spanex_dataset.reading import Data, read_data
-from spanex_metric._hardware import is_native
-from spanex_metric._models.checkpoints import folder_digest
-from spanex_metric._running.processes import Processes
+from spanex_metric.models.checkpoint import folder_digest
+from spanex_metric.models.forward.hardware import is_native
+from spanex_metric.running.processes import Processes
 from training.cards import checkpoint_card
 from training.data import digest, load_splits
 from training.model_folder import CARD, RECORD, WORK, check_same, read_json
@@ -97,7 +97,7 @@ def _annotated(run: Run) -> Data | None:
 
 def _faithfulness(model: Path, annotated: Data) -> dict[str, Any]:
     from spanex_metric import score
-    from spanex_metric._options import SCORES
+    from spanex_metric.core.settings import SCORES
 
     summary = score(model, annotated).summary
     return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORES)}

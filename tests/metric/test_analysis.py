@@ -4,8 +4,8 @@ import pytest
 from pytest import approx
 
 from spanex_metric import evaluate
-from spanex_metric._analysis.bootstrap import estimates
-from spanex_metric._analysis.ranking import ranking, shares
+from spanex_metric.analysis.bootstrap import estimates
+from spanex_metric.analysis.ranking import ranking, shares
 from tests.helpers import antonym_rows, needs_words
 
 

@@ -8,12 +8,12 @@ from pytest import approx
 from spanex_dataset.schema import Instance
 from spanex_dataset.sources import read_data
 from spanex_metric import score
-from spanex_metric._explanations import baselines
-from spanex_metric._explanations.curves import Subject, curves
-from spanex_metric._explanations.grouping import own_cases
-from spanex_metric._explanations.ranking import Ranking
-from spanex_metric._models.classifiers import FunctionClassifier
-from spanex_metric._options import Settings
+from spanex_metric.core import controls as baselines
+from spanex_metric.core.curves import Subject, curves
+from spanex_metric.core.explanation import own_cases
+from spanex_metric.core.ranking import Ranking
+from spanex_metric.core.settings import Settings
+from spanex_metric.models.classifiers import FunctionClassifier
 from tests.helpers import antonym_rows, needs_words
 
 ENCODE = FunctionClassifier(None).encode

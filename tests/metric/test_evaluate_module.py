@@ -7,7 +7,7 @@ import pytest
 
 import spanex_dataset
 import spanex_metric
-from spanex_metric._options import SCORES
+from spanex_metric.core.settings import SCORES
 from tests.helpers import PAIR, ROOT, python
 
 ROWS = spanex_dataset.read("sample")[:5]

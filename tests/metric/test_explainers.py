@@ -7,9 +7,9 @@ from pytest import approx
 import spanex_dataset
 from spanex_dataset.schema import Instance
 from spanex_metric import evaluate, explain, highlight, rank_words, score
-from spanex_metric._analysis.plausibility import CEILING, measures
-from spanex_metric._explainers.attention import community_pairs
-from spanex_metric._explanations.layout import Layout
+from spanex_metric.analysis.plausibility import CEILING, measures
+from spanex_metric.core.layout import Layout
+from spanex_metric.explainers.attention import community_pairs
 from tests.helpers import PAIR, Odds, antonym_rows, needs_words, tiny_bert, word_tokenizer, write_rows
 
 

@@ -5,10 +5,10 @@ from pytest import approx
 
 import spanex_dataset
 from spanex_metric import evaluate, score
-from spanex_metric._models import engines
-from spanex_metric._models.labels import class_names
-from spanex_metric._models.packed import Packed
-from spanex_metric._study import _named_models
+from spanex_metric.models.forward import engines
+from spanex_metric.models.forward.packed import Packed
+from spanex_metric.models.labels import class_names
+from spanex_metric.scoring import _named_models
 from tests.helpers import PAIR, Odds, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")[:6]

@@ -7,7 +7,7 @@ import pytest
 
 import spanex_dataset
 from spanex_metric import evaluate, load_results
-from spanex_metric._running import chunks
+from spanex_metric.running import chunks
 from tests.helpers import TWO_PROCESSES, Odds, files_in, python, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")
@@ -39,7 +39,7 @@ def test_after_kill_9_the_same_command_resumes_to_the_same_files(tmp_path, spane
     command = ["evaluate", "--model", bert_folder, "--data", "sample", "--no-report", "--out"]
     dies_in_the_second_chunk = """
 import os, spanex_cli
-from spanex_metric._running import chunks
+from spanex_metric.running import chunks
 score = chunks.score_chunk
 chunks.score_chunk = lambda cases, *rest: score(cases, *rest) if len(cases) == 32 else os.kill(os.getpid(), 9)
 spanex_cli.main()
@@ -74,7 +74,7 @@ def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
     script = tmp_path / "main.py"
     script.write_text("""
 import os, pathlib, spanex_cli
-from spanex_metric._running import chunks
+from spanex_metric.running import chunks
 def noting(cases, *rest, score=chunks.score_chunk):
     pathlib.Path(f"rank-{os.environ['RANK']}-scored-{len(cases)}").touch()
     return score(cases, *rest)

@@ -10,7 +10,7 @@ from pytest import approx
 
 import spanex_dataset
 from spanex_metric import rank_words, score
-from spanex_metric._options import SCORES
+from spanex_metric.core.settings import SCORES
 from tests.helpers import PAIR, Odds, tiny_bert, word_tokenizer
 
 PEOPLE, MOTION = {"premise": "women", "hypothesis": "men"}, {"premise": "running", "hypothesis": "walking"}

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from spanex_dataset.schema import Instance
 from spanex_metric import score
-from spanex_metric._explanations.layout import Layout
-from spanex_metric._models.tokens import Tokens
+from spanex_metric.core.layout import Layout
+from spanex_metric.models.forward.tokens import Tokens
 from tests.helpers import PAIR, tiny_bert
 
 FAMILIES = {

@@ -1,1 +1,0 @@
-"""Find the interactions that a model uses, or bring your own."""

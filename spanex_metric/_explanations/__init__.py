@@ -1,1 +1,0 @@
-"""From interactions to the sets of words that get perturbed."""

@@ -1,1 +1,0 @@
-"""From sets of words to class probabilities."""

@@ -1,1 +1,0 @@
-"""Long runs: several processes, and saved work to resume from."""

@@ -1,0 +1,142 @@
+"""Every analysis of a result, as pandas tables."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, get_args
+
+import pandas as pd
+
+from spanex_common.messages import check_choice
+from spanex_dataset.schema import Instance
+from spanex_metric.analysis.bootstrap import estimates
+from spanex_metric.analysis.findings import Sentence, against_chance, between_explainers, by_type
+from spanex_metric.analysis.pairing import SETTING, minus, minus_baselines
+from spanex_metric.analysis.plausibility import MEASURES, RECALLS, plausibility_rows
+from spanex_metric.analysis.ranking import ranking, shares
+from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.settings import ANNOTATION, MATCHED, METRICS, PAPER_BASELINES, SCORES, Scale
+
+_CELL = ["task", "label", "level"]
+_CUT = ["model", "view", "at"]
+
+
+def scores_on(scale: Scale) -> list[str]:
+    check_choice("scale", scale, get_args(Scale))
+    return [f"{metric}_per_word" if scale == "per-word" else metric for metric in METRICS]
+
+
+class Analysis:
+    """Get one from `Result.analysis`.
+
+    Each table has a line for each group and `score`, with its `mean`, the 95% interval from `low` to `high`, the number
+    of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a table may be empty.
+    """
+
+    def __init__(self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Mapping[str, Any]) -> None:
+        self._instances, self._summary = instances, summary
+        self._rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
+        self._main = self._rows[self._rows["view"] == ""]
+        is_annotated = (self._main.explainer == ANNOTATION) | (self._main.baseline_of == ANNOTATION)
+        self._annotated = self._main[is_annotated & ~self._main.ranked]
+
+    @cached_property
+    def types(self) -> pd.DataFrame:
+        """Figure 2: the annotations by type. `matched` stands beside each type; the other baselines pool the types."""
+        rows = self._annotated
+        pooled = rows.assign(type=rows.type.mask(rows.explainer.isin(PAPER_BASELINES), ""))
+        return self._estimates(pooled, [*_CELL, "type", "explainer"])
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Each type's paired difference from each baseline, named under `versus`."""
+        return self._estimates(minus_baselines(self._annotated), [*_CELL, "type", "versus"])
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """Each model's and explainer's paired difference from `matched`; of the annotations, only the relevant ones."""
+        paired = minus_baselines(self._main[(self._main.baseline_of == "") | (self._main.explainer == MATCHED)])
+        if self._annotated.relevant.any():
+            paired = paired[paired.relevant | (paired.explainer != ANNOTATION) | paired.ranked]
+        return self._estimates(paired, ["model", "explainer"])
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """Figure 3: the relevant types, model by model."""
+        rows = self._annotated
+        return self._estimates(rows[rows.relevant & (rows.explainer == ANNOTATION)], [*_CELL, "type", "model"])
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """Figure 4: the relevant interactions, by how many `annotators` marked them."""
+        rows = self._rows[self._rows["view"] == "agreement"].rename(columns={"at": "annotators"})
+        return self._estimates(rows, [*_CELL, "type", "annotators"])
+
+    def ranking(self, scale: Scale = "per-word") -> pd.DataFrame:
+        """Table 5: the best relevant `type`, its `rank` among so many `types`, and the `place` that this earns."""
+        types = self.types
+        return ranking(types[(types.explainer == ANNOTATION) & (types.type != "") & types.score.isin(scores_on(scale))])
+
+    def ranking_shares(self, scale: Scale = "per-word") -> dict[str, Any]:
+        """The share of each place in Table 5, and how often comprehensiveness and sufficiency disagree."""
+        return {} if (ranked := self.ranking(scale)).empty else shares(ranked)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """Explainers, annotations and chance at common sizes. `words` and `short` are among the scores."""
+        rows = self._compared.assign(short=self._compared.short.astype(float))
+        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORES, "words", "short"])
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Paired differences at those sizes: each explainer `versus` its chance, the others, and the annotations."""
+        own = self._compared[self._compared.baseline_of == ""]
+        between = minus(own, own, SETTING)
+        paired = pd.concat([minus_baselines(self._compared), between[between.explainer != between.versus]])
+        return self._estimates(paired, [*_CUT, "explainer", "versus"])
+
+    @cached_property
+    def plausibility(self) -> pd.DataFrame:
+        """How closely each explainer matches the annotations, and each annotator the others."""
+        return self._estimates(self._plausibility_rows[0], ["explainer"], MEASURES)
+
+    @cached_property
+    def recall(self) -> pd.DataFrame:
+        """The share of annotated pairs that each explainer finds, by level and type."""
+        return self._estimates(self._plausibility_rows[1], ["level", "type", "explainer"], RECALLS)
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """In sentences, every difference from chance or between explainers whose interval is clear of zero."""
+        return [sentence.text for sentence in self._sentences if sentence.is_finding]
+
+    @cached_property
+    def undecided(self) -> list[str]:
+        """In sentences, what the data could not decide."""
+        return [sentence.text for sentence in self._sentences if not sentence.is_finding]
+
+    @cached_property
+    def _sentences(self) -> list[Sentence]:
+        return [
+            *against_chance(self.overall, self._summary["operator"], self._annotated.relevant.any()),
+            *by_type(self.differences, self._main.model.nunique()),
+            *between_explainers(self.contrasts),
+        ]
+
+    @cached_property
+    def _compared(self) -> pd.DataFrame:
+        """Only the instances that every explainer of a cut explains, so that all means are over the same ones."""
+        rows = self._rows[~self._rows["view"].isin(["", "agreement"])]
+        own = rows.assign(own=rows.baseline_of.mask(rows.baseline_of == "", rows.explainer))
+        return rows[own.groupby(SETTING).own.transform("nunique") == own.groupby(_CUT).own.transform("nunique")]
+
+    @cached_property
+    def _plausibility_rows(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        explained = self._main[
+            (self._main.baseline_of == "") & ((self._main.explainer != ANNOTATION) | self._main.ranked)
+        ]
+        explainers = explained.groupby("instance").explainer.nunique()
+        shared = explainers.index[explainers == explained.explainer.nunique()]
+        return plausibility_rows({key: self._instances[key] for key in shared})
+
+    def _estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = SCORES) -> pd.DataFrame:
+        return estimates(rows, by, scores, self._summary["runs"][0]["seed"])

@@ -1,0 +1,44 @@
+"""The paper's Table 5: where the relevant interaction types rank."""
+
+from typing import Any
+
+import pandas as pd
+
+from spanex_metric.core.explanation import is_relevant
+
+PLACES = ("first", "better half", "neither")
+
+_ROUNDING = 1e-5  # Batching alone can move a probability by less than this.
+_COLUMNS = ["task", "label", "level", "score", "type", "rank", "types", "place", "small"]
+
+
+def ranking(means: pd.DataFrame) -> pd.DataFrame:
+    """For each task, label, level and score, the best-placed relevant type. `means` has one line for each type."""
+    lines = []
+    for (task, label, level, score), types in means.groupby(["task", "label", "level", "score"], sort=False):
+        merit = dict(zip(types.type, -types["mean"] if "suff" in score else types["mean"], strict=True))
+        tie = _ROUNDING / 100 if score.endswith("per_word") else _ROUNDING
+        ranks = {
+            kind: sum(other >= own - tie for other in merit.values())  # A tie takes the worse rank.
+            for kind, own in merit.items()
+            if is_relevant(label, kind)
+        }
+        if ranks and len(merit) > 1:
+            best = min(ranks, key=ranks.__getitem__)
+            place = 0 if ranks[best] == 1 else 1 if ranks[best] <= (len(merit) + 1) // 2 else 2
+            lines.append((task, label, level, score, best, ranks[best], len(merit), PLACES[place], types.small.any()))
+    return pd.DataFrame(lines, columns=_COLUMNS)
+
+
+def shares(ranked: pd.DataFrame) -> dict[str, Any]:
+    """The share of each place, and how often comprehensiveness and sufficiency differ by two places or by one."""
+    places = ranked.assign(place=ranked.place.map(PLACES.index), score=ranked.score.str.removesuffix("_per_word"))
+    wide = places.pivot(index=["task", "label", "level"], columns="score", values="place")
+    wide = wide.reindex(columns=["aopc_comp", "aopc_suff"]).dropna()
+    gaps = (wide.aopc_comp - wide.aopc_suff).abs()
+    return {
+        "cases": len(ranked),
+        **{place: float((ranked.place == place).mean()) for place in PLACES},
+        "disagree_strongly": float((gaps == 2).mean()),
+        "disagree_moderately": float((gaps == 1).mean()),
+    }

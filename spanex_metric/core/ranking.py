@@ -1,0 +1,63 @@
+"""An explanation as a sequence of words, so that every point of a curve is a prefix of it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from spanex_metric.models.encoded import Encoded
+
+Sides = Sequence[Sequence[int]]
+
+
+class Point(NamedTuple):
+    """The first `size` words of a ranking. `k` is the number of interactions, or of words, that was asked for."""
+
+    k: int
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The words that the model sees, in order. The top k interactions cover the first `sizes[k]` of them."""
+
+    words: tuple[int, ...]
+    sizes: tuple[int, ...]
+    # How many top interactions it takes to reach a word that truncation cut, if any does.
+    first_cut: int | None = None
+
+    @classmethod
+    def of(cls, interactions: Iterable[Sides], encoded: Encoded) -> "Ranking":
+        words: dict[int, None] = {}
+        sizes, first_cut = [0], None
+        for sides in interactions:
+            # Alternating between the sides lets a word budget end inside a pair and still take from both.
+            for word in (word for both in zip_longest(*sides) for word in both if word is not None):
+                if word in encoded.visible:
+                    words[word] = None
+                if first_cut is None and word in encoded.cut:
+                    first_cut = len(sizes)
+            sizes.append(len(words))
+        return cls(tuple(words), tuple(sizes), first_cut)
+
+    @property
+    def length(self) -> int:
+        return len(self.sizes) - 1
+
+    def top(self, k: int) -> Point:
+        return Point(k, self.sizes[min(k, self.length)])
+
+    def first_words(self, count: int) -> Point:
+        return Point(count, min(count, len(self.words)))
+
+    def interactions_for(self, word_count: int) -> int:
+        return min(bisect_left(self.sizes, word_count), self.length)
+
+    def is_cut(self, k: int) -> bool:
+        return self.first_cut is not None and self.first_cut <= k
+
+
+def share_of(total: int, percent: int) -> int:
+    """Rounded up, in whole numbers: 0.1 * 30 is above 3 as a float."""
+    return -(-total * percent // 100)

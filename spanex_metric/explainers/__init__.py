@@ -1,0 +1,1 @@
+"""One module for each method that finds the interactions which a model uses."""

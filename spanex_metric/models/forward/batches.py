@@ -1,0 +1,67 @@
+"""Run token rows in length-sorted batches under a token budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from spanex_common.messages import log
+from spanex_metric.models.encoded import TokenRow
+
+Forward = Callable[[Sequence[TokenRow]], torch.Tensor]
+Progress = Callable[[float], object]
+
+
+@dataclass
+class Batcher:
+    """`shortest_share` is how short a row may be beside a batch's longest: 1 for no padding, 0 for packed rows."""
+
+    forward: Forward
+    budget: int
+    shortest_share: float
+    end_id: int | None = None
+
+    def logits(self, rows: Sequence[TokenRow], progress: Progress = lambda _: None) -> torch.Tensor:
+        order = sorted(range(len(rows)), key=lambda index: (self._kind(rows[index]), -len(rows[index].ids)))
+        ordered = [rows[index] for index in order]
+        total = sum(len(row.ids) for row in rows)
+        outputs, done = [], 0
+        while done < len(ordered):
+            batch = self._next_batch(ordered, done)
+            tokens = sum(len(row.ids) for row in batch)
+            try:
+                outputs.append(self.forward(batch))
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise MemoryError(
+                        f"One input of {tokens} tokens does not fit in memory. Use a larger device."
+                    ) from None
+                self.budget = max(1, min(self.budget, tokens) // 2)
+                log.warning("Out of memory; going on with batches of %d tokens.", self.budget)
+                continue
+            done += len(batch)
+            progress(tokens / total)
+        # The one copy to the host, so that an accelerator is not made to wait after each batch.
+        return torch.cat(outputs).float().cpu()[torch.tensor(order).argsort()]
+
+    def _kind(self, row: TokenRow) -> int:
+        """BART and T5 need equally many end tokens in every row of a batch."""
+        return 0 if self.end_id is None else row.ids.count(self.end_id)
+
+    def _next_batch(self, ordered: Sequence[TokenRow], start: int) -> Sequence[TokenRow]:
+        longest, kind = len(ordered[start].ids), self._kind(ordered[start])
+        stop, tokens = start + 1, longest
+        while stop < len(ordered):
+            row = ordered[stop]
+            tokens += longest if self.shortest_share else len(row.ids)
+            if tokens > self.budget or len(row.ids) < self.shortest_share * longest or self._kind(row) != kind:
+                break
+            stop += 1
+        return ordered[start:stop]
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    phrases = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(p in str(error).lower() for p in phrases)

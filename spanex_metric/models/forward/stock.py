@@ -1,0 +1,46 @@
+"""The model's own forward pass."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from spanex_metric.models.encoded import TokenRow
+
+
+class Stock:
+    def __init__(self, model: Any, device: torch.device, pad_id: int | None, dtype: torch.dtype = torch.float32):
+        self._model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
+        parameters = inspect.signature(model.forward).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        self.optional_inputs = [
+            name for name in ("attention_mask", "token_type_ids") if takes_any or name in parameters
+        ]
+
+    def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
+        output = self.output(rows)
+        if isinstance(output, tuple | list):
+            output = output[0]
+        logits = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", output)
+        if not isinstance(logits, torch.Tensor) or logits.ndim != 2:
+            raise ValueError(
+                f"{type(self._model).__name__} gives no row of class logits for each input. "
+                "Load it with AutoModelForSequenceClassification."
+            )
+        return logits
+
+    def output(self, rows: Sequence[TokenRow], **options: Any) -> Any:
+        width = max(len(row.ids) for row in rows)
+
+        def padded(columns: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+            tensor = torch.tensor([[*column, *[filler] * (width - len(column))] for column in columns])
+            return tensor.to(self._device, non_blocking=self._device.type == "cuda")
+
+        inputs = {"input_ids": padded([row.ids for row in rows], self._pad_id)}
+        if "attention_mask" in self.optional_inputs:
+            inputs["attention_mask"] = padded([[1] * len(row.ids) for row in rows], 0)
+        if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
+            inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
+        with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
+            return self._model(**inputs, **options)

@@ -1,0 +1,111 @@
+"""Tokenise and truncate a pair once, and find each token's words."""
+
+import copy
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from spanex_dataset.schema import Span
+from spanex_dataset.segmentation import Words
+from spanex_metric.core.layout import Layout
+from spanex_metric.models.encoded import EncodedTokens, TokenRow
+
+_NO_LIMIT = 1_000_000  # Tokenizers without a limit declare 1e30.
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """`tokenizer` must be an `own_copy`."""
+
+    tokenizer: Any
+    max_length: int
+    operator: str
+
+    def encode(self, layout: Layout) -> EncodedTokens:
+        batch, token_words = self._pre_split(layout) if layout.protocol == "authors" else self._as_text(layout)
+        kept = self._kept(batch.sequence_ids(0))
+        lost = {word for index in set(range(len(token_words))).difference(kept) for word in token_words[index]}
+        token_words = [token_words[index] for index in kept]
+        hidden = lost.difference(word for words in token_words for word in words)
+
+        def column(name: str) -> tuple[int, ...]:
+            return tuple(map(batch[name][0].__getitem__, kept))
+
+        lone_ids = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.unk_token_id)
+        return EncodedTokens(
+            layout=layout,
+            visible=frozenset(range(len(layout))) - hidden,
+            cut=frozenset(lost),
+            intact=TokenRow(column("input_ids"), column("token_type_ids") if "token_type_ids" in batch else None),
+            token_words=token_words,
+            mask_id=self.tokenizer.mask_token_id if self.operator == "mask" else None,
+            lone_id=next((each for each in lone_ids if each is not None), None),
+        )
+
+    def _as_text(self, layout: Layout) -> tuple[Any, list[range]]:
+        batch = self._tokenize([words.text for words in layout.parts])
+        return batch, [
+            range(0) if part is None else layout.positions(part)[_words_of_token(layout.parts[part], Span(*offsets))]
+            for part, offsets in zip(batch.sequence_ids(0), batch.encodings[0].offsets, strict=True)
+        ]
+
+    def _pre_split(self, layout: Layout) -> tuple[Any, list[range]]:
+        parts = [[self._prefix + word for word in words.strings()] for words in layout.parts]
+        batch = self._tokenize(parts, is_split_into_words=True)
+        return batch, [
+            range(0) if part is None else layout.positions(part)[word : word + 1]
+            for part, word in zip(batch.sequence_ids(0), batch.word_ids(0), strict=True)
+        ]
+
+    def _tokenize(self, parts: Sequence[Any], **options: Any) -> Any:
+        # As a batch of one: outside a batch, an empty second text drops the pair format.
+        return self.tokenizer(*([part] for part in parts), split_special_tokens=True, verbose=False, **options)
+
+    @cached_property
+    def _prefix(self) -> str:
+        """What `add_prefix_space=True` puts before each word of a byte-level BPE."""
+        return " " if "ByteLevel" in repr(self.tokenizer.backend_tokenizer.pre_tokenizer) else ""
+
+    def _kept(self, parts: Sequence[int | None]) -> list[int]:
+        """The tokens that `truncation=True` keeps. The tokenizer's own takes quadratic time on two long texts."""
+        if len(parts) <= self.max_length:
+            return list(range(len(parts)))
+        specials, *sides = ([index for index, own in enumerate(parts) if own == part] for part in (None, 0, 1))
+        room = max(0, self.max_length - len(specials))
+        shorter, longer = sorted(sides, key=len)
+        share = min(len(shorter), room // 2)
+        for side, count in ((shorter, share), (longer, room - share)):
+            specials += side[len(side) - count :] if self.tokenizer.truncation_side == "left" else side[:count]
+        return sorted(specials)
+
+
+def own_copy(name: str, tokenizer: Any) -> Any:
+    """Calling a tokenizer changes its backend's truncation and special-token settings, so that part is copied."""
+    if not getattr(tokenizer, "is_fast", False):
+        raise ValueError(
+            f"The tokenizer of {name}, {type(tokenizer).__name__}, gives no character offsets. "
+            "Use a fast tokenizer, or pass a function from text pairs to probabilities as the model."
+        )
+    own, backend = copy.copy(tokenizer), tokenizer.backend_tokenizer
+    vars(own).update({key: copy.deepcopy(backend) for key, value in vars(own).items() if value is backend})
+    return own
+
+
+def max_length(tokenizer: Any, model: Any) -> int:
+    limits = [tokenizer.model_max_length]
+    positions = getattr(getattr(model, "config", None), "max_position_embeddings", None)
+    if isinstance(positions, int) and positions > 0:
+        table = getattr(getattr(getattr(model, "base_model", None), "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after it.
+        limits.append(positions if padding is None else positions - padding - 1)
+    return int(min(*limits, _NO_LIMIT))
+
+
+def _words_of_token(words: Words, token: Span) -> slice:
+    if overlapped := words.overlapping(token):
+        return slice(overlapped.start, overlapped.stop)
+    # Whitespace goes with the next word, and at the end of a text with the last.
+    following = max(0, min(bisect_right(words.ends, token.start), len(words) - 1))
+    return slice(following, following + 1)

@@ -1,0 +1,93 @@
+"""The report's figures, from the analysis tables."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from spanex_common.tables import printable
+from spanex_dataset.schema import scheme_order
+from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.settings import ANNOTATION, MATCHED, PAPER_BASELINES
+from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
+from spanex_metric.report.plots import curve_plot, dot_plot, series_styles
+from spanex_metric.report.wording import score_title
+
+Files = dict[str, bytes]
+
+_TYPE_STYLES = {
+    "relevant to the label": {"color": VERMILION, "marker": "o"},
+    "other annotations": {"color": BLUE, "marker": "s"},
+    "size-matched chance": {"color": GREY, "marker": "d"},
+    "the paper's baselines": {"color": BLACK, "marker": "^"},
+}
+
+
+def fits_a_figure(types: pd.DataFrame) -> bool:
+    return types.label.nunique() <= 5 and types.type.nunique() <= 30 and len(types.groupby(["task", "level"])) <= 12
+
+
+def types_figure(types: pd.DataFrame, score: str) -> Files:
+    return _by_type(types[types.score == score], score_title(score))
+
+
+def differences_figure(differences: pd.DataFrame) -> Files:
+    lines = differences[(differences.score == "aopc_comp") & (differences.versus == MATCHED)]
+    return _by_type(lines.assign(explainer=ANNOTATION), "Comprehensiveness less that of size-matched chance")
+
+
+def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str]) -> Files:
+    """The relevant types in three metrics, with a dot for each of `series`."""
+    lines = _with_rows(table.assign(series=series.map(_short)))
+    lines = lines[lines.score.isin(scores)]
+    lines = lines.assign(
+        column=lines.score.map(lambda score: score_title(score, short=True)), name=lines.label + ": " + lines.type
+    )
+    axis_label = "Per perturbed word" if scores[0].endswith("per_word") else "Raw score"
+    return dot_plot(lines, series_styles(sorted(set(lines.series))), axis_label, share_x=False)
+
+
+def curves_figure(comparison: pd.DataFrame, model: str) -> Files:
+    views = {"top_k": "Top k interactions", "word_share": "Share of the words (%)"}
+    lines = comparison[(comparison.model == model) & comparison["view"].isin(list(views))]
+    lines = lines[lines.score.isin(["aopc_comp", "aopc_suff", "pha"])]
+    lines = lines[lines.groupby("view")["at"].transform("nunique") > 1]  # One point is no curve.
+    names = lines.baseline_of.mask(lines.baseline_of == "", lines.explainer).map(_short)
+    styles = dict(series_styles(sorted(set(names))))
+    styles |= {f"chance for {name}": {"color": style["color"], "linestyle": "--"} for name, style in styles.items()}
+    lines = lines.assign(
+        row=lines["view"],
+        column=lines.score.map(lambda score: score_title(score, short=True)),
+        x_label=lines["view"].map(views),
+        series=names.mask(lines.explainer == MATCHED, "chance for " + names),
+    )
+    return curve_plot(lines, styles)
+
+
+def _by_type(lines: pd.DataFrame, axis_label: str) -> Files:
+    def series(explainer: str, label: str, kind: str) -> str:
+        relevant, annotated, chance, baseline = _TYPE_STYLES
+        if explainer == ANNOTATION:
+            return relevant if is_relevant(label, kind) else annotated
+        return chance if explainer == MATCHED else baseline
+
+    is_baseline = lines.explainer.isin(PAPER_BASELINES)
+    lines = _with_rows(lines).assign(
+        column=lines.label.map(_short),
+        name=lines.type.replace("", "untyped").map(_short).mask(is_baseline, lines.explainer),
+        series=list(map(series, lines.explainer, lines.label, lines.type)),
+        order=list(zip(is_baseline, scheme_order(list(lines.type)), strict=True)),
+    )
+    return dot_plot(lines, _TYPE_STYLES, axis_label, share_x=True)
+
+
+def _with_rows(lines: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        " · ".join(filter(None, (task.upper(), level))) for task, level in zip(lines.task, lines.level, strict=True)
+    ]
+    return lines.assign(row=[_short(row) for row in rows])
+
+
+def _short(name: str) -> str:
+    """Long names lose their middle, as models' names tend to differ at the ends."""
+    name = printable(name)
+    return name if len(name) <= 48 else f"{name[:20]}…{name[-27:]}"

@@ -1,0 +1,196 @@
+"""The report's sections. One that has no data gives its reason instead."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import get_args
+
+import pandas as pd
+
+from spanex_common.tables import Table
+from spanex_metric.analysis.analysis import Analysis, scores_on
+from spanex_metric.analysis.findings import headline_cuts
+from spanex_metric.analysis.plausibility import MEASURES, RECALLS
+from spanex_metric.core.settings import ANNOTATION, MATCHED, METRICS, Scale
+from spanex_metric.report import figures, tables
+from spanex_metric.report.wording import score_title
+
+SCALES: tuple[Scale, ...] = get_args(Scale)
+
+_NO_RELEVANT = "it needs SpanEx's interaction types and NLI or FEVER gold labels, to know which types are relevant."
+
+
+@dataclass(frozen=True)
+class Block:
+    """A paragraph, a figure, a table or a listing; on one scale, or on both. One with `folded` set starts closed."""
+
+    text: str = ""
+    figure: str = ""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    table: Table | None = None
+    listing: str = ""
+    scale: Scale | None = None
+    folded: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: list[Block] | str  # Or why it is left out.
+
+
+def sections(analysis: Analysis) -> list[Section]:
+    return [
+        Section("chance", "Against chance", _chance(analysis)),
+        Section("types", "Scores by type", _types(analysis)),
+        Section("ranking", "Where relevant types rank", _ranking(analysis)),
+        Section("models", "Models", _models(analysis)),
+        Section("agreement", "Agreement", _agreement(analysis)),
+        Section("explainers", "Explainers", _explainers(analysis)),
+        Section("plausibility", "Plausibility", _plausibility(analysis)),
+    ]
+
+
+def ranking_latex(analysis: Analysis, scale: Scale) -> str:
+    caption = (
+        f"Rank of the best relevant interaction type, by {scale} scores. "
+        f"{tables.ranking_sentence(analysis.ranking_shares(scale))} † A ranked type has too few instances to judge."
+    )
+    return tables.latex(tables.ranking_table(analysis.ranking(scale), scores_on(scale)), caption)
+
+
+def _chance(analysis: Analysis) -> list[Block] | str:
+    if analysis.overall.empty:
+        return "the run has no size-matched baseline; score it with --baselines all."
+    blocks = [
+        Block(
+            "Each explanation is paired with a random one on the same instance that perturbs as many words in each "
+            "part. Above zero, the model relies on the explanation more than on chance. These scores are always raw."
+        ),
+        Block(table=tables.estimates_table("", analysis.overall, METRICS, signed=True)),
+    ]
+    if (analysis.differences.versus == MATCHED).any() and figures.fits_a_figure(analysis.differences):
+        files = figures.differences_figure(analysis.differences)
+        blocks.insert(1, Block("Paired differences from chance, by type", figure="differences", files=files))
+    return blocks
+
+
+def _types(analysis: Analysis) -> list[Block] | str:
+    if analysis.types.empty:
+        return "it needs annotations, and interactions with a score or an explainer count as an explainer's."
+    blocks = [Block("The paper's Figure 2: means over instances, then over annotators and models, with 95% intervals.")]
+    fits = figures.fits_a_figure(analysis.types)
+    if not fits:
+        blocks.append(Block("There are too many labels or types to draw; the tables hold them all."))
+    for scale in SCALES:
+        scores = scores_on(scale)
+        for score in [score for score in scores if fits and (analysis.types.score == score).any()]:
+            files, title = figures.types_figure(analysis.types, score), score_title(score)
+            folded = "" if score == scores[0] else title
+            blocks.append(Block(f"{title}, by type", figure=f"types-{score}", files=files, scale=scale, folded=folded))
+        blocks.append(
+            Block(table=tables.estimates_table("", analysis.types, scores), scale=scale, folded="The numbers")
+        )
+        if not analysis.differences.empty:
+            table = tables.estimates_table("", analysis.differences, scores, signed=True)
+            blocks.append(Block(table=table, scale=scale, folded="Paired differences from each baseline"))
+    return blocks
+
+
+def _ranking(analysis: Analysis) -> list[Block] | str:
+    if all(analysis.ranking(scale).empty for scale in SCALES):
+        return _NO_RELEVANT if analysis.models.empty else "no label has two or more types to rank."
+    blocks = [
+        Block(
+            "The paper's Table 5. Relevant types are antonym for contradiction, synonym and hypernym_p2_p1 for "
+            "entailment, and hypernym_p1_p2 and dangler_sys_p2 for neutral. A tie takes the worse rank."
+        )
+    ]
+    for scale in SCALES:
+        if not (ranked := analysis.ranking(scale)).empty:
+            blocks += [
+                Block(tables.ranking_sentence(analysis.ranking_shares(scale)), scale=scale),
+                Block(table=tables.ranking_table(ranked, scores_on(scale)), scale=scale),
+                Block(listing=ranking_latex(analysis, scale), scale=scale, folded="As LaTeX"),
+            ]
+    return blocks
+
+
+def _models(analysis: Analysis) -> list[Block] | str:
+    blocks = [Block(table=tables.models_table(analysis._summary))]
+    if len(analysis._summary["models"]) == 1:
+        return [*blocks, Block("The paper's Figure 3 is left out: it compares two or more models.")]
+    if analysis.models.empty:
+        return [*blocks, Block(f"The paper's Figure 3 is left out: {_NO_RELEVANT}")]
+    intro = Block("The paper's Figure 3: the relevant types, model by model.")
+    return [*blocks, intro, *_relevant_blocks("models", analysis.models, analysis.models.model)]
+
+
+def _agreement(analysis: Analysis) -> list[Block] | str:
+    if analysis.models.empty:
+        return _NO_RELEVANT
+    if analysis._annotated.annotator.nunique() < 2:
+        return "it needs two or more annotators."
+    if analysis.agreement.empty:
+        return "no instance has relevant interactions and two annotators, or `score` ran without baselines."
+    intro = Block("The paper's Figure 4: relevant interactions by how many annotators marked them, by relaxed match.")
+    series = analysis.agreement.annotators.map(lambda count: f"marked by {count}")
+    return [intro, *_relevant_blocks("agreement", analysis.agreement, series)]
+
+
+def _explainers(analysis: Analysis) -> list[Block] | str:
+    if analysis.comparison.empty:
+        return "it needs ranked explanations, such as `spanex explain` writes, of the same instances."
+    blocks = [
+        Block(
+            "Raw scores at common sizes. “Same k” and “same words” cut each ranking to the size of an annotator's "
+            "relevant interactions on that instance. “Short” is how often a ranking ends before that size; missing "
+            "words are then drawn at random."
+        )
+    ]
+    tabulated = analysis.comparison[analysis.comparison["view"] == headline_cuts(analysis.comparison)[0][0]]
+    if absent := sorted(analysis._summary["explainers"].keys() - {ANNOTATION, *tabulated.explainer}):
+        blocks.append(
+            Block(f"Not in the table, being unranked or scored without the annotations: {', '.join(absent)}.")
+        )
+    for number, model in enumerate(dict.fromkeys(analysis.comparison.model), 1):
+        files = figures.curves_figure(analysis.comparison, model)
+        blocks.append(Block(table=tables.comparison_table(analysis.comparison, analysis.contrasts, model)))
+        blocks.append(Block(f"Perturbation curves for {model}", figure=f"curves-{number}", files=files))
+    contrasts = analysis.contrasts.assign(at=analysis.contrasts["at"].astype(str).replace("-1", ""))
+    return [
+        *blocks,
+        Block(table=tables.estimates_table("", contrasts, METRICS, signed=True), folded="Every paired difference"),
+    ]
+
+
+def _plausibility(analysis: Analysis) -> list[Block] | str:
+    if analysis.plausibility.empty:
+        return "it needs both annotations and an explainer's output."
+    headline = [*MEASURES[:2], "exact_f1", "relaxed_f1"]
+    blocks = [
+        Block("How closely each explainer's top pairs, as many as the annotator marked, match the annotated ones."),
+        Block(table=tables.estimates_table("", analysis.plausibility, headline)),
+    ]
+    if not analysis.recall.empty:
+        rest = [measure for measure in MEASURES if measure not in headline]
+        blocks.append(
+            Block(table=tables.estimates_table("", analysis.plausibility, rest), folded="Precision and recall of pairs")
+        )
+        blocks.append(
+            Block(table=tables.estimates_table("", analysis.recall, RECALLS), folded="Recall by type and level")
+        )
+    return blocks
+
+
+def _relevant_blocks(name: str, table: pd.DataFrame, series: pd.Series) -> list[Block]:
+    blocks = []
+    for scale in SCALES:
+        scores = scores_on(scale)
+        if table.score.isin(scores).any() and figures.fits_a_figure(table):
+            files = figures.relevant_figure(table, series, scores)
+            blocks.append(
+                Block(f"Relevant types by {name}, {scale}", figure=f"{name}-{scale}", files=files, scale=scale)
+            )
+        blocks.append(Block(table=tables.estimates_table("", table, scores), scale=scale, folded="The numbers"))
+    return blocks
