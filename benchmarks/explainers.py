@@ -10,7 +10,7 @@ import transformers
 import spanex_metric
 from spanex_common.tables import Table
 from spanex_dataset.segmentation import words_of
-from spanex_metric.core.settings import Method, Operator
+from spanex_metric.choices import Method, Operator
 from spanex_metric.report.tables import estimates_table
 from spanex_metric.report.wording import estimate_text
 

@@ -23,10 +23,10 @@ from spanex_dataset.reading import read_data
 from spanex_dataset.schema import Instance
 from spanex_dataset.segmentation import words_of
 from spanex_metric.core.explanation import own_cases
-from spanex_metric.models.classifiers import TorchClassifier
 from spanex_metric.models.forward.batches import Batcher
 from spanex_metric.models.forward.hardware import best_device, is_native
 from spanex_metric.models.forward.onednn import onednn_linear
+from spanex_metric.models.token_classifier import TokenClassifier
 
 FEVER_WORDS = 50
 FEVER_INSTANCES = 12
@@ -123,18 +123,18 @@ def details(runs: Sequence[tuple[float, Any]], expected: Sequence[tuple[float, .
 def forward_clock() -> Iterator[list[float]]:
     """The seconds spent running the scored rows. Checking the engine beforehand counts as time outside."""
     spent: list[float] = []
-    original = TorchClassifier.probabilities
+    original = TokenClassifier.probabilities
 
     def logits(self: Batcher, *arguments: Any, run: Any = Batcher.logits) -> Any:
         start, output = time.perf_counter(), run(self, *arguments)
         spent.append(time.perf_counter() - start)
         return output
 
-    def probabilities(self: TorchClassifier, *arguments: Any, **options: Any) -> Any:
+    def probabilities(self: TokenClassifier, *arguments: Any, **options: Any) -> Any:
         with patch.object(Batcher, "logits", logits):
             return original(self, *arguments, **options)
 
-    with patch.object(TorchClassifier, "probabilities", probabilities):
+    with patch.object(TokenClassifier, "probabilities", probabilities):
         yield spent
 
 

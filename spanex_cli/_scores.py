@@ -12,7 +12,7 @@ from spanex_cli._output import say, show, without_empty_columns
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
-from spanex_metric.core.settings import (
+from spanex_metric.choices import (
     OCCLUSION_BUDGET,
     SCORES,
     Baselines,

@@ -10,20 +10,21 @@ from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import check_rows_replaceable, json_lines, write_file
 from spanex_dataset.reading import credited, read_data
 from spanex_dataset.schema import Instance, Interaction, to_row
+from spanex_metric.choices import Operator
+from spanex_metric.core.classifier import Classifier
 from spanex_metric.core.settings import (
     ANNOTATION,
     BASELINES,
     OCCLUSION_BUDGET,
     Method,
-    Operator,
     Precision,
     Settings,
     check_positive,
 )
 from spanex_metric.explainers import attention, occlusion
-from spanex_metric.models.classifiers import Classifier
 from spanex_metric.models.forward.hardware import best_device
-from spanex_metric.models.sources import source_of, with_operator
+from spanex_metric.models.kinds import model_of
+from spanex_metric.models.model import NO_ATTENTION, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
 from spanex_metric.running.chunks import chunks_of, progress_bar
 
@@ -78,9 +79,9 @@ def explain(
             f"{data.name}, instance {single}, is a single text, and {method} finds pairs of spans across two. "
             "Score single texts with word scores (spanex_metric.rank_words)."
         )
-    source = source_of(model, tokenizer)
-    if method == "attention" and source.tokenizer is None:
-        raise ValueError(f"The function {source.name} {attention.NO_ATTENTION}")
+    source = model_of(model, tokenizer)
+    if method == "attention" and not source.can_attend:
+        raise ValueError(f"The function {source.name} {NO_ATTENTION}")
     settings = with_operator(Settings(operator, precision=precision), [source])
     options = (
         {"budget": budget, "operator": settings.operator}
@@ -90,7 +91,7 @@ def explain(
     origin = {"method": method, "model": source.name, "revision": source.revision, "precision": precision, **options}
 
     rows, truncated = ExplainedRows(), 0
-    with source.opened(settings, best_device()) as classifier, progress_bar(name, len(pairs), shown=progress) as bar:
+    with source.open(settings, best_device()) as classifier, progress_bar(name, len(pairs), shown=progress) as bar:
         found = (
             _occlusion(classifier, pairs, budget)
             if method == "occlusion"
@@ -124,6 +125,5 @@ def _occlusion(classifier: Classifier, instances: Sequence[Instance], budget: in
 def _attention(classifier: Any, instances: Sequence[Instance], layer: int, head: int | None, seed: int) -> Found:
     for instance in instances:
         encoded = classifier.encode(instance)
-        with attention.giving_attention(classifier.model):
-            weights = attention.word_attention(classifier, encoded, layer, head)
+        weights = classifier.attention(instance, layer, head)
         yield attention.community_pairs(weights, sorted(encoded.visible), encoded.layout, seed), bool(encoded.cut)

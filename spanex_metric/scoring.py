@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from spanex_common.messages import log, shown
 from spanex_dataset.reading import read_data
+from spanex_metric.choices import Operator
 from spanex_metric.core.controls import annotation_sizes
 from spanex_metric.core.explanation import Case, explicit_cases, own_cases, with_explanations
 from spanex_metric.core.settings import (
     ANNOTATION,
     Baselines,
     K,
-    Operator,
     Precision,
     Protocol,
     Settings,
@@ -26,8 +26,9 @@ from spanex_metric.core.settings import (
 )
 from spanex_metric.explanation_files import beside
 from spanex_metric.models.forward.hardware import best_device
-from spanex_metric.models.paper import MODEL_SETS
-from spanex_metric.models.sources import Source, check_gold_labels, is_model_with_tokenizer, source_of, with_operator
+from spanex_metric.models.kinds import model_of, named_models
+from spanex_metric.models.labels import Labels, check_gold_labels
+from spanex_metric.models.model import Model, with_operator
 from spanex_metric.result import Result
 from spanex_metric.results.result_folder import check_replaceable
 from spanex_metric.results.summary import library_versions
@@ -35,8 +36,6 @@ from spanex_metric.running.chunks import score_model
 from spanex_metric.running.processes import Processes, join_processes
 from spanex_metric.running.saved_chunks import SavedChunks
 from spanex_metric.running.scoring import Plan
-
-Labels = Sequence[str] | str
 
 
 def score(
@@ -137,14 +136,16 @@ class _Study:
                 "table: premise_start, premise_end, ...), or let `spanex explain` find some."
             )
 
-    def source(self, model: Any, tokenizer: Any, labels: Labels | None) -> Source:
-        source = source_of(model, tokenizer, labels)
+    def source(self, model: Any, tokenizer: Any, labels: Labels | None) -> Model:
+        source = model_of(model, tokenizer, labels)
         if labels is not None:
-            check_gold_labels(source, {case.instance.label for case in self.cases if case.instance.label})
-        return replace(source, labels_given=labels is not None)
+            check_gold_labels(
+                source.name, source.labels or (), {case.instance.label for case in self.cases if case.instance.label}
+            )
+        return source
 
-    def sources(self, models: Any, labels: Mapping[str, Labels] | Labels | None) -> list[Source]:
-        named = _named_models(models)
+    def sources(self, models: Any, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:
+        named = named_models(models)
         by_model = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)
         if unknown := by_model.keys() - named.keys():
             raise ValueError(f"Labels are given for {shown(unknown.pop())}, but the models are: {', '.join(named)}.")
@@ -155,7 +156,7 @@ class _Study:
 
     def run(
         self,
-        sources: Sequence[Source],
+        sources: Sequence[Model],
         settings: Settings,
         processes: Processes,
         *,
@@ -182,21 +183,3 @@ class _Study:
         }
         instances = {case.key: case.instance for case in self.cases}
         return Result(pa.concat_tables(rows for rows, _ in scored), instances, [run])
-
-
-def _named_models(models: Any) -> dict[str, Any]:
-    if isinstance(models, Mapping) and models:
-        return dict(models)
-    are_several = isinstance(models, list | tuple | Mapping) and not is_model_with_tokenizer(models)
-    named: dict[str, Any] = {}
-    for given in models if are_several else [models]:
-        if isinstance(given, str) and given.startswith("paper:") and given not in MODEL_SETS:
-            raise ValueError(f"Unknown model set {shown(given)}. Choose from: {', '.join(MODEL_SETS)}.")
-        for model in MODEL_SETS.get(given, [given]) if isinstance(given, str) else [given]:
-            name = os.fspath(model) if isinstance(model, str | os.PathLike) else f"model_{len(named) + 1}"
-            if name in named:
-                raise ValueError(f"The model {name} is given twice. Name each one once.")
-            named[name] = model
-    if not named:
-        raise ValueError("No model is given. Name at least one.")
-    return named

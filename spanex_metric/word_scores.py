@@ -5,6 +5,7 @@ from typing import Any
 from spanex_dataset.reading import credited, list_of, parse_row, ranked_words, score_of
 from spanex_dataset.schema import Instance, interaction_row
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import OPERATORS
 from spanex_metric.models.forward.tokens import Tokens, own_copy
 
 
@@ -21,7 +22,9 @@ def rank_words(instance: Any, scores: Any, *, tokenizer: Any = None, name: str =
 
 
 def _summed_by_word(instance: Instance, scores: list[float], tokenizer: Any) -> list[float]:
-    encoded = Tokens(own_copy("the model", tokenizer), tokenizer.model_max_length, "delete").encode(Layout.of(instance))
+    encoded = Tokens(own_copy("the model", tokenizer), tokenizer.model_max_length, OPERATORS["delete"]).encode(
+        Layout.of(instance)
+    )
     if len(scores) != len(encoded.token_words):
         raise ValueError(
             f"There are {len(scores)} scores for {len(encoded.token_words)} tokens. Give one for each token of "

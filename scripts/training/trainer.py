@@ -11,8 +11,8 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_common.messages import first_line
 from spanex_dataset.names import label_name
-from spanex_metric.models.checkpoint import check_has_vocabulary, is_saved_as_classifier
 from spanex_metric.models.forward import tokens
+from spanex_metric.models.token_model import check_has_vocabulary, is_saved_as_classifier
 from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.running.processes import Processes
 from training.data import Example, Split

@@ -8,6 +8,7 @@ import pandas as pd
 from spanex_common.messages import counted
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, side_of_zero
 from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.settings import ANNOTATION, MATCHED
 
 
@@ -21,7 +22,7 @@ def against_chance(overall: pd.DataFrame, operator: str, only_relevant: bool) ->
     for line in _judged(overall):
         subject = annotated if line.explainer == ANNOTATION else f"the spans from {line.explainer}"
         if line.side:
-            action = "masking" if operator == "mask" else "deleting"
+            action = OPERATORS[operator].action
             yield Sentence(
                 f"{line.model} relies on {subject} {line.side} than on chance: {action} them lowers its confidence by "
                 f"{abs(line.mean):.3f} {line.side} than {action} as many random words ({_interval(line)}).",

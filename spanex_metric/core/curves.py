@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from spanex_metric.core import controls as baselines
+from spanex_metric.core.classifier import Encoded
 from spanex_metric.core.explanation import Case, Explanation
 from spanex_metric.core.ranking import Point, Ranking, share_of
 from spanex_metric.core.settings import ERASER_PERCENTS, MATCHED, Settings
-from spanex_metric.models.encoded import Encoded
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from spanex_metric.models.encoded import Encoded
+from spanex_metric.core.classifier import Encoded
 
 Sides = Sequence[Sequence[int]]
 

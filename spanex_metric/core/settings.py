@@ -6,8 +6,8 @@ from numbers import Integral
 from typing import Any, Literal, get_args
 
 from spanex_common.messages import check_choice, shown
+from spanex_metric.core.operators import OPERATORS, Operator
 
-Operator = Literal["mask", "delete"]
 Protocol = Literal["text", "authors"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Baselines = Literal["none", "paper", "all"]
@@ -32,7 +32,7 @@ MAX_POINTS = 10_000
 class Settings:
     """What decides the scores, besides the model and the data. The operator is settled once the models are known."""
 
-    operator: Operator | None = None
+    operator: str | None = None
     protocol: Protocol = "text"
     precision: Precision = "fp32"
     k: tuple[int, ...] | Literal["eraser"] | None = None
@@ -42,7 +42,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.operator is not None:
-            check_choice("operator", self.operator, get_args(Operator))
+            check_choice("operator", self.operator, list(OPERATORS))
         check_choice("protocol", self.protocol, get_args(Protocol))
         check_choice("precision", self.precision, get_args(Precision))
         check_choice("baselines", self.baselines, get_args(Baselines))
@@ -51,6 +51,10 @@ class Settings:
         if not isinstance(self.seed, int):
             raise ValueError(f"The seed is {shown(self.seed)}. Give a whole number.")
         check_positive("batch_tokens", self.batch_tokens)
+
+    @property
+    def chosen_operator(self) -> Operator:
+        return OPERATORS[str(self.operator)]
 
 
 def curve_points(k: Any) -> tuple[int, ...] | Literal["eraser"] | None:

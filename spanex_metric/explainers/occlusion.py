@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from spanex_dataset.schema import Interaction
-from spanex_metric.models.classifiers import Classifier
-from spanex_metric.models.encoded import Encoded
+from spanex_metric.core.classifier import Classifier, Encoded
 from spanex_metric.running.scoring import DistinctRows
 
 SMALLEST_BUDGET = 16

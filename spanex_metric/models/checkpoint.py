@@ -1,66 +1,66 @@
-"""Models named by a Hub id or a folder."""
+"""A model named by a Hub id or a folder."""
 
+from __future__ import annotations
+
+import gc
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
 
 from spanex_common.messages import first_line
+from spanex_metric.models.labels import Labels
+from spanex_metric.models.model import Model
+from spanex_metric.models.token_model import NO_HEAD, is_saved_as_classifier, token_model
 
-NO_HEAD = "has no trained classification head. Fine-tune it first (scripts/finetune.py), or name a classifier."
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 _OTHER_HEADS = ("ForTokenClassification", "ForMultipleChoice")  # Their weights are also called `classifier`.
 _UNRELATED_FILES = ("README.md", "optimizer.pt", "training.json")
 
 
-class Checkpoint(NamedTuple):
-    name: str
-    revision: str
-    config: Any
-    tokenizer: Any
-
-    @classmethod
-    def find(cls, name: str, tokenizer: Any = None) -> "Checkpoint":
-        """Everything but the weights. A checkpoint that may lack a head is loaded to find out now."""
-        with _loading(name):
-            is_folder = Path(name).is_dir()
-            revision = (
-                folder_digest(Path(name)) if is_folder else Path(hf_hub_download(name, "config.json")).parent.name
-            )
-            options = {"revision": None if is_folder else revision, "trust_remote_code": False}
-            config = transformers.AutoConfig.from_pretrained(name, **options)
-            if tokenizer is None:
-                tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-        checkpoint = cls(name, revision, config, tokenizer)
-        if any(each.endswith(_OTHER_HEADS) for each in config.architectures or ()):
-            raise ValueError(f"{name} is a {config.architectures[0]}, so it {NO_HEAD}")
-        if not is_saved_as_classifier(config):
-            checkpoint.load(torch.device("cpu"))
-        return checkpoint
-
-    def load(self, device: torch.device) -> Any:
-        revision = None if Path(self.name).is_dir() else self.revision
-        with _loading(self.name):
-            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                self.name, revision=revision, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
-            )
-        if missing := sorted(report["missing_keys"]):
-            raise ValueError(f"{self.name} lacks {', '.join(missing[:4])}, so it {NO_HEAD}")
-        return model.to(device)
+def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: Labels | None) -> Model | None:
+    """Reads everything but the weights. A checkpoint that may lack a head is loaded to find out now."""
+    if not isinstance(given, str | os.PathLike):
+        return None
+    name = os.fspath(given)
+    with _loading(name):
+        commit = None if Path(name).is_dir() else Path(hf_hub_download(name, "config.json")).parent.name
+        revision: str | None = commit or folder_digest(Path(name))
+        config = transformers.AutoConfig.from_pretrained(name, revision=commit, trust_remote_code=False)
+        if tokenizer is None:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit, trust_remote_code=False)
+        else:
+            revision = None  # With the caller's tokenizer, it no longer says all that decides the scores.
+    if any(architecture.endswith(_OTHER_HEADS) for architecture in config.architectures or ()):
+        raise ValueError(f"{name} is a {config.architectures[0]}, so it {NO_HEAD}")
+    load = partial(_load, name, commit)
+    check_weights = partial(load, torch.device("cpu"))
+    if not is_saved_as_classifier(config):
+        check_weights()
+    model = token_model(name, config, tokenizer, labels, load=load, device_name=lambda device: device.type)
+    return replace(model, revision=revision, check_weights=check_weights)
 
 
-def check_has_vocabulary(name: str, tokenizer: Any) -> None:
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):  # What transformers makes of a folder with no tokenizer.
-        raise ValueError(f"{name} has no tokenizer files. Save the tokenizer there with save_pretrained.")
-
-
-def is_saved_as_classifier(config: Any) -> bool:
-    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+def _load(name: str, commit: str | None, device: torch.device) -> torch.nn.Module:
+    gc.collect()  # Frees the previous model first.
+    with _loading(name):
+        module, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name, revision=commit, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+    missing = sorted(report["missing_keys"])
+    if missing:
+        raise ValueError(f"{name} lacks {', '.join(missing[:4])}, so it {NO_HEAD}")
+    return module.to(device)
 
 
 def folder_digest(folder: Path) -> str:

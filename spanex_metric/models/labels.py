@@ -1,33 +1,58 @@
 """A model's class names, where they are known. They are never guessed."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import TYPE_CHECKING
 
 from spanex_common.messages import shown
 from spanex_dataset.names import label_name
 from spanex_dataset.schema import LABELS
 from spanex_metric.models.paper import KNOWN_LABELS
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig
 
-def class_names(model: str, config: Any, given: Sequence[str] | str | None) -> tuple[str, ...] | None:
-    own = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
+# Names in the model's order, or one text with commas between them.
+Labels = Iterable[str] | str
+
+
+def class_names(model: str, config: PreTrainedConfig | None, given: Labels | None) -> tuple[str, ...] | None:
+    by_id = getattr(config, "id2label", None) or {}
+    own = tuple(label_name(str(by_id[index])) for index in sorted(by_id))
     if given is not None:
-        if isinstance(given, Mapping | Set):
-            raise ValueError(f"The labels for {model} have no order: {shown(given)}. Give a list, class 0 first.")
-        names = tuple(label_name(str(name)) for name in (given.split(",") if isinstance(given, str) else given))
-        if len(set(names)) != len(names) or not all(names):
-            raise ValueError(f"The labels for {model}, {shown(given)}, must be distinct names, one for each class.")
+        names = _given_names(model, given)
         if own:
             check_class_count(model, names, max(2, len(own)))
         return names
-    names = tuple(map(label_name, own))
-    if model in KNOWN_LABELS and sorted(names) != sorted(LABELS):
+    if model in KNOWN_LABELS and sorted(own) != sorted(LABELS):
         return tuple(map(label_name, KNOWN_LABELS[model]))
-    is_named = len(set(names)) == len(names) > 1 and not any(re.fullmatch(r"label_\d+", name) for name in names)
-    return names if is_named else None
+    are_distinct = len(set(own)) == len(own) > 1
+    are_placeholders = any(re.fullmatch(r"label_\d+", name) for name in own)
+    return own if are_distinct and not are_placeholders else None
 
 
 def check_class_count(model: str, names: Sequence[str], classes: int) -> None:
     if len(names) != classes:
         raise ValueError(f"{model} has {classes} classes, but {len(names)} labels are given. Give one for each class.")
+
+
+def check_gold_labels(model: str, names: Sequence[str], gold: Set[str]) -> None:
+    """Labels that the user gave must cover the data's, or a slip would quietly cost the accuracy."""
+    unknown = sorted(gold - set(names))
+    if unknown:
+        raise ValueError(
+            f"The labels given for {model} are {', '.join(names)}, but the data has "
+            f"{shown(unknown)}. Use the data's names, in the model's order."
+        )
+
+
+def _given_names(model: str, given: Labels) -> tuple[str, ...]:
+    if isinstance(given, Mapping | Set):
+        raise ValueError(f"The labels for {model} have no order: {shown(given)}. Give a list, class 0 first.")
+    spellings = given.split(",") if isinstance(given, str) else list(given)
+    names = tuple(label_name(str(spelling)) for spelling in spellings)
+    if len(set(names)) != len(names) or not all(names):
+        raise ValueError(f"The labels for {model}, {shown(given)}, must be distinct names, one for each class.")
+    return names

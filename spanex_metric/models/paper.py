@@ -39,5 +39,12 @@ CHECKPOINTS = {
     },
 }
 
-MODEL_SETS = {f"paper:{task}": [by_task[task].repo for by_task in CHECKPOINTS.values()] for task in LABEL_ORDERS}
-KNOWN_LABELS = {repo: order for task, order in LABEL_ORDERS.items() for repo in MODEL_SETS[f"paper:{task}"]}
+
+def _repos(task: str) -> list[str]:
+    return [by_task[task].repo for by_task in CHECKPOINTS.values()]
+
+
+MODEL_SETS = {"paper:snli": _repos("snli"), "paper:fever": _repos("fever")}
+KNOWN_LABELS = dict.fromkeys(_repos("snli"), LABEL_ORDERS["snli"]) | dict.fromkeys(
+    _repos("fever"), LABEL_ORDERS["fever"]
+)

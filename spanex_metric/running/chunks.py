@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 from spanex_common.messages import counted, log
 from spanex_common.tables import printable
 from spanex_metric.core.explanation import Case
-from spanex_metric.models.sources import Source
+from spanex_metric.models.model import Model
 from spanex_metric.results.summary import library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.saved_chunks import SavedChunks, load_chunk, save_chunk
@@ -32,7 +32,7 @@ def progress_bar(name: str, total: int, *, shown: bool) -> Any:
 
 
 def score_model(
-    source: Source,
+    source: Model,
     cases: Sequence[Case],
     plan: Plan,
     processes: Processes,
@@ -42,7 +42,7 @@ def score_model(
 ) -> tuple[pa.Table, dict[str, Any]]:
     """The model's rows from all processes, and what the results say of the model."""
     own = cases[processes.rank :: processes.count]
-    device = source.device(processes.device)
+    device = source.device_name(processes.device)
     identity = (source.name, source.revision, source.labels, device, plan, library_versions())
     chunks: list[Scored] = []
     reused = 0
@@ -54,7 +54,7 @@ def score_model(
                 reused += len(chunk)
             else:
                 if classifier is None or bar is None:
-                    classifier = stack.enter_context(source.opened(plan.settings, processes.device))
+                    classifier = stack.enter_context(source.open(plan.settings, processes.device))
                     bar = stack.enter_context(
                         progress_bar(source.name, len(own) - reused, shown=progress and processes.is_main)
                     )

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from spanex_metric.core.classifier import Classifier, Progress
 from spanex_metric.core.controls import Group, Sizes
 from spanex_metric.core.curves import Curve, Subject, curves
 from spanex_metric.core.explanation import Case
 from spanex_metric.core.settings import METRICS, Settings
 from spanex_metric.core.views import agreement_views, comparison_views
-from spanex_metric.models.classifiers import Classifier
-from spanex_metric.models.forward.batches import Progress
 from spanex_metric.models.labels import check_class_count
-from spanex_metric.models.sources import Source
+from spanex_metric.models.model import Model
 from spanex_metric.results.rows import SCHEMA
 
 _ROWS_CHECKED_IN_FP32 = 8  # In each chunk.
@@ -52,9 +51,7 @@ class DistinctRows(dict[Hashable, int]):
         return self[row]
 
 
-def score_chunk(
-    cases: Sequence[Case], source: Source, classifier: Classifier, plan: Plan, progress: Progress
-) -> Scored:
+def score_chunk(cases: Sequence[Case], source: Model, classifier: Classifier, plan: Plan, progress: Progress) -> Scored:
     distinct = DistinctRows()
     pending = []
     for case in cases:

@@ -11,12 +11,13 @@ from spanex_metric import score
 from spanex_metric.core import controls as baselines
 from spanex_metric.core.curves import Subject, curves
 from spanex_metric.core.explanation import own_cases
+from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.ranking import Ranking
 from spanex_metric.core.settings import Settings
-from spanex_metric.models.classifiers import FunctionClassifier
+from spanex_metric.models.function import FunctionClassifier
 from tests.helpers import antonym_rows, needs_words
 
-ENCODE = FunctionClassifier(None).encode
+ENCODE = FunctionClassifier(None, OPERATORS["delete"]).encode
 
 
 def drawn(rows):

@@ -7,8 +7,8 @@ import spanex_dataset
 from spanex_metric import evaluate, score
 from spanex_metric.models.forward import engines
 from spanex_metric.models.forward.packed import Packed
+from spanex_metric.models.kinds import named_models
 from spanex_metric.models.labels import class_names
-from spanex_metric.scoring import _named_models
 from tests.helpers import PAIR, Odds, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")[:6]
@@ -135,7 +135,7 @@ def test_one_model_without_a_mask_token_makes_the_run_delete():
 
 
 def test_the_papers_checkpoints_come_with_their_label_orders():
-    snli, fever = (list(_named_models(f"paper:{task}")) for task in ("snli", "fever"))
+    snli, fever = (list(named_models(f"paper:{task}")) for task in ("snli", "fever"))
     unnamed = transformers.BertConfig(num_labels=3)
     assert (len(snli), len(fever)) == (6, 6)
     assert {class_names(name, unnamed, None) for name in snli} == {("entailment", "neutral", "contradiction")}

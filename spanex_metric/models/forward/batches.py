@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import torch
 
 from spanex_common.messages import log
-from spanex_metric.models.encoded import TokenRow
+from spanex_metric.core.classifier import Progress, no_progress
+from spanex_metric.models.forward.token_rows import TokenRow
 
 Forward = Callable[[Sequence[TokenRow]], torch.Tensor]
-Progress = Callable[[float], object]
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Batcher:
     shortest_share: float
     end_id: int | None = None
 
-    def logits(self, rows: Sequence[TokenRow], progress: Progress = lambda _: None) -> torch.Tensor:
+    def logits(self, rows: Sequence[TokenRow], progress: Progress = no_progress) -> torch.Tensor:
         order = sorted(range(len(rows)), key=lambda index: (self._kind(rows[index]), -len(rows[index].ids)))
         ordered = [rows[index] for index in order]
         total = sum(len(row.ids) for row in rows)

@@ -1,16 +1,16 @@
 """Choose the fastest way to run a model among those that agree with its stock forward pass."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
 from spanex_common.messages import log
-from spanex_metric.models.encoded import TokenRow
 from spanex_metric.models.forward.batches import Batcher, Forward
 from spanex_metric.models.forward.onednn import on_onednn, onednn_is_faster
 from spanex_metric.models.forward.packed import Packed, can_pack
 from spanex_metric.models.forward.stock import Stock
+from spanex_metric.models.forward.token_rows import TokenRow
 
 _CPU_BATCH_TOKENS = 2048  # Larger batches fall out of the cache.
 _ACCELERATOR_BATCH_TOKENS = 16_384
@@ -31,7 +31,7 @@ class Engine(NamedTuple):
 
 
 def fastest_engine(
-    model: Any, device: torch.device, pad_id: int | None, probes: Sequence[TokenRow], budget: int | None
+    model: torch.nn.Module, device: torch.device, pad_id: int | None, probes: Sequence[TokenRow], budget: int | None
 ) -> Engine:
     """`probes` must have rows of different lengths, and two of one length."""
     budget = budget or (_CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS)
@@ -40,13 +40,16 @@ def fastest_engine(
     stock = Engine("equal lengths", lambda dtype: Stock(model, device, pad_id, dtype), 1, budget, end_id)
     one_by_one = stock._replace(name="one row at a time", budget=1)
     expected = one_by_one.batcher(torch.float32).logits(probes)
-    if expected.shape[1] > 1 and (expected >= 0).all() and ((expected.sum(1) - 1).abs() < _TOLERANCE).all():
+    sums_to_one = ((expected.sum(1) - 1).abs() < _TOLERANCE).all()
+    if expected.shape[1] > 1 and (expected >= 0).all() and sums_to_one:
         log.warning("%s seems to return probabilities, but its output is taken as logits.", type(model).__name__)
-    shortcuts = _shortcuts(model, device, stock, can_pad=pad_id is not None)
-    return next((engine for engine in shortcuts if _agrees(engine, probes, expected)), one_by_one)
+    for engine in _shortcuts(model, device, stock, can_pad=pad_id is not None):
+        if _agrees(engine, probes, expected):
+            return engine
+    return one_by_one
 
 
-def _shortcuts(model: Any, device: torch.device, stock: Engine, *, can_pad: bool) -> Iterator[Engine]:
+def _shortcuts(model: torch.nn.Module, device: torch.device, stock: Engine, *, can_pad: bool) -> Iterator[Engine]:
     engines = [stock._replace(name="padded", shortest_share=_PADDED_SHARE), stock] if can_pad else [stock]
     if device.type != "cpu":
         yield from engines

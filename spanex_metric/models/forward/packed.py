@@ -4,20 +4,28 @@ Rows lie end to end with no padding, and only the first position of each, which 
 last layer. It reads the model's own weights and changes nothing in the model.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import accumulate, groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from spanex_metric.models.encoded import TokenRow
+from spanex_metric.models.forward.token_rows import TokenRow
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 _FAMILIES = ("Bert", "Roberta", "XLMRoberta", "Camembert")
 
+# A part of the model. Each family has classes of its own for them, with the same attributes.
+Block = Any
 
-def can_pack(model: Any) -> bool:
+
+def can_pack(model: nn.Module) -> bool:
     """Only an unaltered model qualifies: packing would bypass a subclass's, an adapter's or a hook's work."""
     return type(model).__name__.removesuffix("ForSequenceClassification") in _FAMILIES and all(
         type(module).__module__.startswith(("transformers.", "torch.nn."))
@@ -27,7 +35,7 @@ def can_pack(model: Any) -> bool:
 
 
 class Packed:
-    def __init__(self, model: Any, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, model: PreTrainedModel, dtype: torch.dtype = torch.float32) -> None:
         self._model, self._dtype = model, dtype
         self._layers = model.base_model.encoder.layer
         self._heads = model.config.num_attention_heads
@@ -52,7 +60,9 @@ class Packed:
         segments = None if run[0].segments is None else torch.tensor([row.segments for row in run])
         return torch.flatten(self._model.base_model.embeddings(input_ids=ids, token_type_ids=segments), 0, 1)
 
-    def _layer(self, layer: Any, asking: torch.Tensor, hidden: torch.Tensor, shapes: list[tuple[int, int]]) -> Any:
+    def _layer(
+        self, layer: Block, asking: torch.Tensor, hidden: torch.Tensor, shapes: list[tuple[int, int]]
+    ) -> torch.Tensor:
         """The layer's output at the positions `asking`. Residuals and layer norms stay in fp32."""
         attention, source = layer.attention.self, hidden.to(self._dtype)
         queries = self._linear(attention.query, source if asking is hidden else asking)
@@ -83,7 +93,7 @@ class Packed:
             )
         return torch.cat(contexts)
 
-    def _add_and_normalise(self, block: Any, inputs: torch.Tensor, residual: torch.Tensor) -> Any:
+    def _add_and_normalise(self, block: Block, inputs: torch.Tensor, residual: torch.Tensor) -> torch.Tensor:
         return block.LayerNorm(self._linear(block.dense, inputs).float().add_(residual))
 
     def _linear(self, linear: nn.Linear, inputs: torch.Tensor) -> torch.Tensor:

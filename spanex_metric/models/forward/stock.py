@@ -2,16 +2,17 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 
-from spanex_metric.models.encoded import TokenRow
+from spanex_metric.models.forward.token_rows import TokenRow
 
 
 class Stock:
-    def __init__(self, model: Any, device: torch.device, pad_id: int | None, dtype: torch.dtype = torch.float32):
-        self._model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
+    def __init__(
+        self, model: torch.nn.Module, device: torch.device, pad_id: int | None, dtype: torch.dtype = torch.float32
+    ) -> None:
+        self.model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
         parameters = inspect.signature(model.forward).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self.optional_inputs = [
@@ -25,12 +26,12 @@ class Stock:
         logits = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", output)
         if not isinstance(logits, torch.Tensor) or logits.ndim != 2:
             raise ValueError(
-                f"{type(self._model).__name__} gives no row of class logits for each input. "
+                f"{type(self.model).__name__} gives no row of class logits for each input. "
                 "Load it with AutoModelForSequenceClassification."
             )
         return logits
 
-    def output(self, rows: Sequence[TokenRow], **options: Any) -> Any:
+    def output(self, rows: Sequence[TokenRow], **options: bool) -> object:
         width = max(len(row.ids) for row in rows)
 
         def padded(columns: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
@@ -43,4 +44,4 @@ class Stock:
         if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
             inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
-            return self._model(**inputs, **options)
+            return self.model(**inputs, **options)

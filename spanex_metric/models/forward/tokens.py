@@ -1,16 +1,24 @@
 """Tokenise and truncate a pair once, and find each token's words."""
 
+from __future__ import annotations
+
 import copy
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
+
+import torch
 
 from spanex_dataset.schema import Span
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.layout import Layout
-from spanex_metric.models.encoded import EncodedTokens, TokenRow
+from spanex_metric.core.operators import Operator
+from spanex_metric.models.forward.token_rows import EncodedTokens, TokenRow
+
+if TYPE_CHECKING:
+    from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 _NO_LIMIT = 1_000_000  # Tokenizers without a limit declare 1e30.
 
@@ -19,16 +27,18 @@ _NO_LIMIT = 1_000_000  # Tokenizers without a limit declare 1e30.
 class Tokens:
     """`tokenizer` must be an `own_copy`."""
 
-    tokenizer: Any
+    tokenizer: PreTrainedTokenizerBase
     max_length: int
-    operator: str
+    operator: Operator
 
     def encode(self, layout: Layout) -> EncodedTokens:
         batch, token_words = self._pre_split(layout) if layout.protocol == "authors" else self._as_text(layout)
         kept = self._kept(batch.sequence_ids(0))
-        lost = {word for index in set(range(len(token_words))).difference(kept) for word in token_words[index]}
+        lost: set[int] = set()
+        for index in set(range(len(token_words))).difference(kept):
+            lost.update(token_words[index])
         token_words = [token_words[index] for index in kept]
-        hidden = lost.difference(word for words in token_words for word in words)
+        hidden = lost.difference(*token_words)
 
         def column(name: str) -> tuple[int, ...]:
             return tuple(map(batch[name][0].__getitem__, kept))
@@ -38,30 +48,36 @@ class Tokens:
             layout=layout,
             visible=frozenset(range(len(layout))) - hidden,
             cut=frozenset(lost),
+            operator=self.operator,
             intact=TokenRow(column("input_ids"), column("token_type_ids") if "token_type_ids" in batch else None),
             token_words=token_words,
-            mask_id=self.tokenizer.mask_token_id if self.operator == "mask" else None,
+            mask_id=self.tokenizer.mask_token_id if self.operator.needs_mask else 0,
             lone_id=next((each for each in lone_ids if each is not None), None),
         )
 
-    def _as_text(self, layout: Layout) -> tuple[Any, list[range]]:
-        batch = self._tokenize([words.text for words in layout.parts])
-        return batch, [
-            range(0) if part is None else layout.positions(part)[_words_of_token(layout.parts[part], Span(*offsets))]
-            for part, offsets in zip(batch.sequence_ids(0), batch.encodings[0].offsets, strict=True)
-        ]
+    def _as_text(self, layout: Layout) -> tuple[BatchEncoding, list[range]]:
+        batch = self._tokenize([words.text for words in layout.parts], is_split=False)
+        token_words = []
+        for part, offsets in zip(batch.sequence_ids(0), batch.encodings[0].offsets, strict=True):
+            if part is None:
+                token_words.append(range(0))
+            else:
+                token_words.append(layout.positions(part)[_words_of_token(layout.parts[part], Span(*offsets))])
+        return batch, token_words
 
-    def _pre_split(self, layout: Layout) -> tuple[Any, list[range]]:
-        parts = [[self._prefix + word for word in words.strings()] for words in layout.parts]
-        batch = self._tokenize(parts, is_split_into_words=True)
-        return batch, [
-            range(0) if part is None else layout.positions(part)[word : word + 1]
-            for part, word in zip(batch.sequence_ids(0), batch.word_ids(0), strict=True)
-        ]
+    def _pre_split(self, layout: Layout) -> tuple[BatchEncoding, list[range]]:
+        parts = []
+        for words in layout.parts:
+            parts.append([self._prefix + word for word in words.strings()])
+        batch = self._tokenize(parts, is_split=True)
+        token_words = []
+        for part, word in zip(batch.sequence_ids(0), batch.word_ids(0), strict=True):
+            token_words.append(range(0) if part is None else layout.positions(part)[word : word + 1])
+        return batch, token_words
 
-    def _tokenize(self, parts: Sequence[Any], **options: Any) -> Any:
-        # As a batch of one: outside a batch, an empty second text drops the pair format.
-        return self.tokenizer(*([part] for part in parts), split_special_tokens=True, verbose=False, **options)
+    def _tokenize(self, parts: Sequence[str | list[str]], *, is_split: bool) -> BatchEncoding:
+        batches = [[part] for part in parts]  # Outside a batch, an empty second text drops the pair format.
+        return self.tokenizer(*batches, is_split_into_words=is_split, split_special_tokens=True, verbose=False)
 
     @cached_property
     def _prefix(self) -> str:
@@ -72,16 +88,19 @@ class Tokens:
         """The tokens that `truncation=True` keeps. The tokenizer's own takes quadratic time on two long texts."""
         if len(parts) <= self.max_length:
             return list(range(len(parts)))
-        specials, *sides = ([index for index, own in enumerate(parts) if own == part] for part in (None, 0, 1))
-        room = max(0, self.max_length - len(specials))
-        shorter, longer = sorted(sides, key=len)
+        tokens_of: dict[int | None, list[int]] = {None: [], 0: [], 1: []}
+        for index, part in enumerate(parts):
+            tokens_of[part].append(index)
+        kept = tokens_of.pop(None)
+        room = max(0, self.max_length - len(kept))
+        shorter, longer = sorted(tokens_of.values(), key=len)
         share = min(len(shorter), room // 2)
         for side, count in ((shorter, share), (longer, room - share)):
-            specials += side[len(side) - count :] if self.tokenizer.truncation_side == "left" else side[:count]
-        return sorted(specials)
+            kept += side[len(side) - count :] if self.tokenizer.truncation_side == "left" else side[:count]
+        return sorted(kept)
 
 
-def own_copy(name: str, tokenizer: Any) -> Any:
+def own_copy(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokenizerBase:
     """Calling a tokenizer changes its backend's truncation and special-token settings, so that part is copied."""
     if not getattr(tokenizer, "is_fast", False):
         raise ValueError(
@@ -93,7 +112,7 @@ def own_copy(name: str, tokenizer: Any) -> Any:
     return own
 
 
-def max_length(tokenizer: Any, model: Any) -> int:
+def max_length(tokenizer: PreTrainedTokenizerBase, model: torch.nn.Module) -> int:
     limits = [tokenizer.model_max_length]
     positions = getattr(getattr(model, "config", None), "max_position_embeddings", None)
     if isinstance(positions, int) and positions > 0:
@@ -104,7 +123,8 @@ def max_length(tokenizer: Any, model: Any) -> int:
 
 
 def _words_of_token(words: Words, token: Span) -> slice:
-    if overlapped := words.overlapping(token):
+    overlapped = words.overlapping(token)
+    if overlapped:
         return slice(overlapped.start, overlapped.stop)
     # Whitespace goes with the next word, and at the end of a text with the last.
     following = max(0, min(bisect_right(words.ends, token.start), len(words) - 1))

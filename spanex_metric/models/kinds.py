@@ -1,0 +1,78 @@
+"""The kinds of model, and the forms in which a user gives one or several."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from spanex_common.messages import shown
+from spanex_metric.models import checkpoint, function, loaded, pipeline
+from spanex_metric.models.labels import Labels
+from spanex_metric.models.model import Model
+from spanex_metric.models.paper import MODEL_SETS
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+
+class Kind(NamedTuple):
+    """`recognise` takes what was given, the tokenizer and the labels, and returns None for another kind."""
+
+    description: str
+    recognise: Callable[[object, PreTrainedTokenizerBase | None, Labels | None], Model | None]
+
+
+# Tried in order: pipelines and modules can be called too, so functions come last.
+KINDS = (
+    Kind("a Hub id, a folder", checkpoint.recognise),
+    Kind("a text-classification pipeline", pipeline.recognise),
+    Kind("a loaded model with tokenizer=", loaded.recognise),
+    Kind("a function from text pairs to class probabilities", function.recognise),
+)
+
+
+def model_of(given: object, tokenizer: PreTrainedTokenizerBase | None = None, labels: Labels | None = None) -> Model:
+    if isinstance(given, tuple) and _is_model_with_tokenizer(given):
+        given, tokenizer = given
+    for kind in KINDS:
+        model = kind.recognise(given, tokenizer, labels)
+        if model is not None:
+            return replace(model, labels_given=labels is not None)
+    *others, last = (kind.description for kind in KINDS)
+    raise ValueError(f"The model is {shown(given)}. Give {', '.join(others)}, or {last}.")
+
+
+def named_models(models: object) -> dict[str, object]:
+    """One model, several, or a mapping of them, under the names that the results will use."""
+    if isinstance(models, Mapping) and models:
+        return dict(models)
+    named: dict[str, object] = {}
+    for given in _listed(models):
+        for model in _members(given):
+            name = os.fspath(model) if isinstance(model, str | os.PathLike) else f"model_{len(named) + 1}"
+            if name in named:
+                raise ValueError(f"The model {name} is given twice. Name each one once.")
+            named[name] = model
+    if not named:
+        raise ValueError("No model is given. Name at least one.")
+    return named
+
+
+def _listed(models: object) -> list[object]:
+    if isinstance(models, list | tuple | Mapping) and not _is_model_with_tokenizer(models):
+        return list(models)
+    return [models]
+
+
+def _members(given: object) -> list[object]:
+    if not (isinstance(given, str) and given.startswith("paper:")):
+        return [given]
+    if given not in MODEL_SETS:
+        raise ValueError(f"Unknown model set {shown(given)}. Choose from: {', '.join(MODEL_SETS)}.")
+    return list(MODEL_SETS[given])
+
+
+def _is_model_with_tokenizer(given: object) -> bool:
+    return isinstance(given, tuple) and len(given) == 2 and hasattr(given[1], "model_max_length")
