@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from spanex_metric.core.explanation import Case
+from spanex_metric.core.cases import Case
 from spanex_metric.core.layout import Layout
 
 

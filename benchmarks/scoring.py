@@ -22,7 +22,7 @@ from spanex_common.tables import Table
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import Instance
 from spanex_dataset.segmentation import words_of
-from spanex_metric.core.explanation import own_cases
+from spanex_metric.core.cases import own_cases
 from spanex_metric.models.forward.batches import Batcher
 from spanex_metric.models.forward.hardware import best_device, is_native
 from spanex_metric.models.forward.onednn import onednn_linear

@@ -13,8 +13,8 @@ from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
 from spanex_metric.choices import (
-    OCCLUSION_BUDGET,
-    SCORES,
+    DEFAULT_BUDGET,
+    SCORE_COLUMNS,
     Baselines,
     Method,
     Operator,
@@ -67,7 +67,7 @@ def evaluate(
         protocol=protocol,
         precision=precision,
         baselines=baselines,
-        k=k,  # type: ignore[arg-type]
+        k=k,
         split=split,
         limit=limit,
         seed=seed,
@@ -85,7 +85,7 @@ def explain(
     method: Annotated[Method, Option(help="How pairs are found.")] = "occlusion",
     name: Annotated[str | None, Option(help="The explainer's name in results. Default: the method's.")] = None,
     top_k: Annotated[int, Option(min=1, help="Pairs to keep for each instance.")] = 10,
-    budget: Annotated[int, Option(help="occlusion: most forward passes for each instance.")] = OCCLUSION_BUDGET,
+    budget: Annotated[int, Option(help="occlusion: most forward passes for each instance.")] = DEFAULT_BUDGET,
     operator: OperatorOption = None,
     layer: Annotated[int, Option(help="attention: the layer, from 0; -1 is the last.")] = -1,
     head: Annotated[int | None, Option(help="attention: the head, from 0. Default: the mean over all.")] = None,
@@ -158,12 +158,12 @@ def _model_tables(result: Any) -> Iterator[Table]:
         is_own = scores.baseline_of.isna()
         rows = []
         for key, own in scores[is_own].fillna({"level": "", "type": ""}).groupby(["explainer", "level", "type"]):
-            rows.append([*(name or None for name in key), len(own), *map(float, own[list(SCORES)].mean())])
+            rows.append([*(name or None for name in key), len(own), *map(float, own[list(SCORE_COLUMNS)].mean())])
         rows.sort(key=lambda row: scheme_order(row[:3]))
         for (paired, name), own in scores.fillna({"baseline_of": ""}).groupby(["baseline_of", "explainer"]):
             if paired or sum(row[0] == name for row in rows) > 1:
                 title = f"{name} ({paired})" if paired and len(result.summary["explainers"]) > 1 else name
-                rows.append([title, None, "all", len(own), *map(float, own[list(SCORES)].mean())])
+                rows.append([title, None, "all", len(own), *map(float, own[list(SCORE_COLUMNS)].mean())])
         accuracy = (
             "" if model["accuracy"] is None else f": accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f}"
         )

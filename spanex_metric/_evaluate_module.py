@@ -12,7 +12,7 @@ import evaluate
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import to_row
-from spanex_metric.core.explanation import with_explanations
+from spanex_metric.given_explanations import with_explanations
 from spanex_metric.scoring import score
 
 _DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."

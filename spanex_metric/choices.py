@@ -1,13 +1,22 @@
-"""What the options may be. Nothing heavy is imported here, so that the command starts at once."""
+"""What the options may be, from the tables. Nothing heavy is imported here, so that the command starts at once."""
 
 from typing import TYPE_CHECKING, Literal
 
+from spanex_metric.core.controls import CONTROL_SETS
 from spanex_metric.core.operators import OPERATORS
-from spanex_metric.core.settings import OCCLUSION_BUDGET, SCORES, Baselines, Method, Precision, Protocol, Scale
+from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
+from spanex_metric.core.settings import Precision, Protocol
+from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS
 
-__all__ = ["OCCLUSION_BUDGET", "SCORES", "Baselines", "Method", "Operator", "Precision", "Protocol", "Scale"]
+__all__ = ["DEFAULT_BUDGET", "SCORE_COLUMNS", "Baselines", "Method", "Operator", "Precision", "Protocol", "Scale"]
 
 if TYPE_CHECKING:  # A type checker cannot read a Literal that is made from a table.
+    Baselines = str
+    Method = str
     Operator = str
+    Scale = str
 else:
+    Baselines = Literal[tuple(CONTROL_SETS)]
+    Method = Literal[tuple(EXPLAINERS)]
     Operator = Literal[tuple(OPERATORS)]
+    Scale = Literal[tuple(SCALES)]

@@ -1,7 +1,6 @@
 """Run an explainer over instances."""
 
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -9,26 +8,19 @@ from typing import Any, get_args
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import check_rows_replaceable, json_lines, write_file
 from spanex_dataset.reading import credited, read_data
-from spanex_dataset.schema import Instance, Interaction, to_row
-from spanex_metric.choices import Operator
-from spanex_metric.core.classifier import Classifier
-from spanex_metric.core.settings import (
-    ANNOTATION,
-    BASELINES,
-    OCCLUSION_BUDGET,
-    Method,
-    Precision,
-    Settings,
-    check_positive,
-)
-from spanex_metric.explainers import attention, occlusion
+from spanex_dataset.schema import to_row
+from spanex_metric.choices import DEFAULT_BUDGET, Method, Operator
+from spanex_metric.core.cases import Case
+from spanex_metric.core.controls import CONTROL_NAMES
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.game import Games
+from spanex_metric.core.settings import Precision, Settings, check_positive
+from spanex_metric.explainers.methods import EXPLAINERS, Options
 from spanex_metric.models.forward.hardware import best_device
 from spanex_metric.models.kinds import model_of
 from spanex_metric.models.model import NO_ATTENTION, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
 from spanex_metric.running.chunks import chunks_of, progress_bar
-
-Found = Iterator[tuple[list[Interaction], bool]]
 
 
 def explain(
@@ -40,7 +32,7 @@ def explain(
     out: str | os.PathLike[str] | None = None,
     name: str | None = None,
     top_k: int = 10,
-    budget: int = OCCLUSION_BUDGET,
+    budget: int = DEFAULT_BUDGET,
     operator: Operator | None = None,
     layer: int = -1,
     head: int | None = None,
@@ -60,14 +52,9 @@ def explain(
     for option, value in (("top_k", top_k), ("budget", budget), ("limit", limit)):
         check_positive(option, value)
     name = (name or method).strip()
-    if name in ("", ANNOTATION, *BASELINES):
+    if name in ("", ANNOTATION, *CONTROL_NAMES):
         raise ValueError(f"The name {shown(name)} is reserved. Give the explainer another.")
-    if budget < occlusion.SMALLEST_BUDGET:
-        raise ValueError(
-            f"A budget of {budget} passes is too small to find pairs. Give {occlusion.SMALLEST_BUDGET} or more."
-        )
-    if not (isinstance(layer, int) and isinstance(head, int | None)):
-        raise ValueError(f"The layer is {shown(layer)} and the head {shown(head)}. Give whole numbers.")
+    given = Options(budget, layer, head, seed)
     if method == "occlusion" and (layer, head) != (-1, None):
         raise ValueError("A layer or head means nothing to occlusion. Leave them out, or use the attention method.")
     if out is not None:
@@ -92,11 +79,11 @@ def explain(
 
     rows, truncated = ExplainedRows(), 0
     with source.open(settings, best_device()) as classifier, progress_bar(name, len(pairs), shown=progress) as bar:
-        found = (
-            _occlusion(classifier, pairs, budget)
-            if method == "occlusion"
-            else _attention(classifier, pairs, layer, head, seed)
-        )
+        found = []
+        for chunk in chunks_of([Case("", instance) for instance in pairs]):
+            found += Games(classifier).play(
+                chunk, lambda game: (EXPLAINERS[method].find_pairs(game, given), bool(game.cut))
+            )
         for instance, (interactions, is_cut) in zip(pairs, found, strict=True):
             best = sorted(interactions, key=lambda each: -(each.score or 0))[:top_k]
             explained = replace(instance, interactions=credited(best, name), explainers=(name,))
@@ -112,18 +99,3 @@ def explain(
     if out is not None:
         write_file(Path(out), json_lines(rows))
     return rows
-
-
-def _occlusion(classifier: Classifier, instances: Sequence[Instance], budget: int) -> Found:
-    for chunk in chunks_of(instances):
-        batch = [classifier.encode(instance) for instance in chunk]
-        yield from zip(
-            occlusion.occlusion_pairs(classifier, batch, budget), (bool(each.cut) for each in batch), strict=True
-        )
-
-
-def _attention(classifier: Any, instances: Sequence[Instance], layer: int, head: int | None, seed: int) -> Found:
-    for instance in instances:
-        encoded = classifier.encode(instance)
-        weights = classifier.attention(instance, layer, head)
-        yield attention.community_pairs(weights, sorted(encoded.visible), encoded.layout, seed), bool(encoded.cut)

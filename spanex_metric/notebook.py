@@ -7,7 +7,8 @@ from typing import Any
 
 from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import Interaction, to_row
-from spanex_metric.core.explanation import grouped, with_explanations
+from spanex_metric.core.explanation import grouped
+from spanex_metric.given_explanations import with_explanations
 from spanex_metric.report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
 
 _ROWS_SHOWN = 10

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from spanex_common.messages import check_choice
 from spanex_dataset.schema import Instance
-from spanex_metric.core.settings import SCORES, Scale
+from spanex_metric.choices import Scale
+from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.results.pooling import combined
 from spanex_metric.results.result_folder import check_replaceable, read_results, write_results
 from spanex_metric.results.rows import flat_frame, main_rows
@@ -61,7 +62,7 @@ class Result:
 
     def __repr__(self) -> str:
         def described(means: Mapping[str, Any]) -> str:
-            return ", ".join([*(f"{name}={means[name]:.3f}" for name in SCORES[:3]), f"n={means['n']}"])
+            return ", ".join([*(f"{name}={means[name]:.3f}" for name in SCORE_COLUMNS[:3]), f"n={means['n']}"])
 
         explainers = self.summary["explainers"]
         if len(explainers) == 1:

@@ -9,22 +9,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from spanex_common.messages import log, shown
+from spanex_common.messages import shown
 from spanex_dataset.reading import read_data
-from spanex_metric.choices import Operator
-from spanex_metric.core.controls import annotation_sizes
-from spanex_metric.core.explanation import Case, explicit_cases, own_cases, with_explanations
-from spanex_metric.core.settings import (
-    ANNOTATION,
-    Baselines,
-    K,
-    Precision,
-    Protocol,
-    Settings,
-    check_positive,
-    curve_points,
-)
-from spanex_metric.explanation_files import beside
+from spanex_metric.choices import Baselines, Operator
+from spanex_metric.core.cases import Case, explicit_cases, own_cases
+from spanex_metric.core.plan import Plan
+from spanex_metric.core.settings import K, Precision, Protocol, Settings, check_positive, curve_points
+from spanex_metric.given_explanations import beside, with_explanations
 from spanex_metric.models.forward.hardware import best_device
 from spanex_metric.models.kinds import model_of, named_models
 from spanex_metric.models.labels import Labels, check_gold_labels
@@ -35,7 +26,6 @@ from spanex_metric.results.summary import library_versions
 from spanex_metric.running.chunks import score_model
 from spanex_metric.running.processes import Processes, join_processes
 from spanex_metric.running.saved_chunks import SavedChunks
-from spanex_metric.running.scoring import Plan
 
 
 def score(
@@ -165,13 +155,7 @@ class _Study:
         saved: SavedChunks | None = None,
     ) -> Result:
         settings = with_operator(settings, sources)
-        explanations = [each for case in self.cases for each in case.explanations]
-        unranked = {each.explainer for each in explanations if each.interactions and not each.ranked} | {ANNOTATION}
-        ranked = sorted({each.explainer for each in explanations if each.ranked or each.explainer not in unranked})
-        if settings.k is not None and not ranked:
-            log.warning("k has no effect: no explanation is ranked, as none has scores.")
-        sizes = {} if settings.baselines == "none" else annotation_sizes(self.cases)
-        plan = Plan(settings, sizes, with_views, tuple(ranked))
+        plan = Plan.of(self.cases, settings, with_views=with_views)
         scored = [score_model(source, self.cases, plan, processes, saved, progress=progress) for source in sources]
         run = {
             "data": self.data_name,

@@ -9,7 +9,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.citation import CITATION
 from spanex_dataset.dataset import CORPORA
-from spanex_metric.core.settings import SCORES
+from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.models.paper import CHECKPOINTS
 from training.recipes import EPOCHS, LABEL_NAMES, RECIPES, WARMUP_SHARE, WEIGHT_DECAY, Recipe, short_name
 
@@ -158,7 +158,9 @@ def _results(record: Mapping[str, Any], data_name: str) -> list[EvalResult]:
     ]
     if scores := record.get("faithfulness"):
         results += [
-            result(scores["data"], None, name, scores[name], scores["n"]) for name in SCORES if scores[name] is not None
+            result(scores["data"], None, name, scores[name], scores["n"])
+            for name in SCORE_COLUMNS
+            if scores[name] is not None
         ]
     return results
 

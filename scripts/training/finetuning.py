@@ -97,7 +97,7 @@ def _annotated(run: Run) -> Data | None:
 
 def _faithfulness(model: Path, annotated: Data) -> dict[str, Any]:
     from spanex_metric import score
-    from spanex_metric.core.settings import SCORES
+    from spanex_metric.core.scores import SCORE_COLUMNS
 
     summary = score(model, annotated).summary
-    return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORES)}
+    return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)}

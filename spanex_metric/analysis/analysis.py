@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
@@ -13,16 +13,17 @@ from spanex_metric.analysis.findings import Sentence, against_chance, between_ex
 from spanex_metric.analysis.pairing import SETTING, minus, minus_baselines
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
-from spanex_metric.core.explanation import is_relevant
-from spanex_metric.core.settings import ANNOTATION, MATCHED, METRICS, PAPER_BASELINES, SCORES, Scale
+from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
+from spanex_metric.core.explanation import ANNOTATION, is_relevant
+from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
 
 _CELL = ["task", "label", "level"]
 _CUT = ["model", "view", "at"]
 
 
-def scores_on(scale: Scale) -> list[str]:
-    check_choice("scale", scale, get_args(Scale))
-    return [f"{metric}_per_word" if scale == "per-word" else metric for metric in METRICS]
+def scores_on(scale: str) -> list[str]:
+    check_choice("scale", scale, list(SCALES))
+    return list(SCALES[scale])
 
 
 class Analysis:
@@ -43,7 +44,7 @@ class Analysis:
     def types(self) -> pd.DataFrame:
         """Figure 2: the annotations by type. `matched` stands beside each type; the other baselines pool the types."""
         rows = self._annotated
-        pooled = rows.assign(type=rows.type.mask(rows.explainer.isin(PAPER_BASELINES), ""))
+        pooled = rows.assign(type=rows.type.mask(rows.explainer.isin(PAPER_CONTROL_NAMES), ""))
         return self._estimates(pooled, [*_CELL, "type", "explainer"])
 
     @cached_property
@@ -71,12 +72,12 @@ class Analysis:
         rows = self._rows[self._rows["view"] == "agreement"].rename(columns={"at": "annotators"})
         return self._estimates(rows, [*_CELL, "type", "annotators"])
 
-    def ranking(self, scale: Scale = "per-word") -> pd.DataFrame:
+    def ranking(self, scale: str = "per-word") -> pd.DataFrame:
         """Table 5: the best relevant `type`, its `rank` among so many `types`, and the `place` that this earns."""
         types = self.types
         return ranking(types[(types.explainer == ANNOTATION) & (types.type != "") & types.score.isin(scores_on(scale))])
 
-    def ranking_shares(self, scale: Scale = "per-word") -> dict[str, Any]:
+    def ranking_shares(self, scale: str = "per-word") -> dict[str, Any]:
         """The share of each place in Table 5, and how often comprehensiveness and sufficiency disagree."""
         return {} if (ranked := self.ranking(scale)).empty else shares(ranked)
 
@@ -84,7 +85,7 @@ class Analysis:
     def comparison(self) -> pd.DataFrame:
         """Explainers, annotations and chance at common sizes. `words` and `short` are among the scores."""
         rows = self._compared.assign(short=self._compared.short.astype(float))
-        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORES, "words", "short"])
+        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORE_COLUMNS, "words", "short"])
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
@@ -138,5 +139,5 @@ class Analysis:
         shared = explainers.index[explainers == explained.explainer.nunique()]
         return plausibility_rows({key: self._instances[key] for key in shared})
 
-    def _estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = SCORES) -> pd.DataFrame:
+    def _estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = SCORE_COLUMNS) -> pd.DataFrame:
         return estimates(rows, by, scores, self._summary["runs"][0]["seed"])

@@ -7,9 +7,9 @@ import pandas as pd
 
 from spanex_common.messages import counted
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, side_of_zero
-from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.controls import MATCHED
+from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.operators import OPERATORS
-from spanex_metric.core.settings import ANNOTATION, MATCHED
 
 
 class Sentence(NamedTuple):

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from spanex_metric.core.settings import SCORES
+from spanex_metric.core.scores import SCORE_COLUMNS
 
 SETTING = ["model", "instance", "task", "label", "annotator", "type", "level", "view", "at"]
 
 
 def minus(rows: pd.DataFrame, others: pd.DataFrame, on: Sequence[str]) -> pd.DataFrame:
     """`rows` less the `others` that agree with them `on` these columns; `versus` names the other's explainer."""
-    others = others.groupby([*on, "explainer"], as_index=False)[list(SCORES)].mean()
+    others = others.groupby([*on, "explainer"], as_index=False)[list(SCORE_COLUMNS)].mean()
     paired = rows.merge(others.rename(columns={"explainer": "versus"}), on=list(on), suffixes=("", "_other"))
-    return paired.assign(**{score: paired[score] - paired[f"{score}_other"] for score in SCORES})
+    return paired.assign(**{score: paired[score] - paired[f"{score}_other"] for score in SCORE_COLUMNS})
 
 
 def minus_baselines(rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.scores import PER_WORD_COLUMNS, SCORE_OF_COLUMN
 
 PLACES = ("first", "better half", "neither")
 
@@ -16,8 +17,9 @@ def ranking(means: pd.DataFrame) -> pd.DataFrame:
     """For each task, label, level and score, the best-placed relevant type. `means` has one line for each type."""
     lines = []
     for (task, label, level, score), types in means.groupby(["task", "label", "level", "score"], sort=False):
-        merit = dict(zip(types.type, -types["mean"] if "suff" in score else types["mean"], strict=True))
-        tie = _ROUNDING / 100 if score.endswith("per_word") else _ROUNDING
+        sign = 1 if SCORE_OF_COLUMN[score].higher_is_better else -1
+        merit = dict(zip(types.type, sign * types["mean"], strict=True))
+        tie = _ROUNDING / 100 if score in PER_WORD_COLUMNS else _ROUNDING
         ranks = {
             kind: sum(other >= own - tie for other in merit.values())  # A tie takes the worse rank.
             for kind, own in merit.items()

@@ -1,89 +1,114 @@
-"""Random explanations, to tell what a score would be by chance."""
+"""Random explanations, to tell what a score would be by chance. Users know them as baselines."""
+
+from __future__ import annotations
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from spanex_dataset.matching import word_pairs
-from spanex_metric.core.explanation import Case
-from spanex_metric.core.layout import Layout
+from spanex_metric.core.annotation_sizes import Sizes, SizesByGroup, draw
+from spanex_metric.core.curves import Curve
+from spanex_metric.core.explanation import Explanation
 from spanex_metric.core.ranking import Ranking, Sides
 
-Group = tuple[str | None, str | None]
+if TYPE_CHECKING:  # The command reads this table before it has any use for NumPy.
+    from spanex_metric.core.game import Game
+
+MATCHED = "matched"
 
 
 @dataclass(frozen=True)
-class Sizes:
-    """How many interactions the annotations have, and how long their spans are in each part: (value, times) pairs."""
+class Control:
+    """`draw` gives the control's curve for an explanation's curve, or None where there is nothing to draw.
 
-    pairs: tuple[tuple[int, int], ...]
-    lengths: tuple[tuple[tuple[int, int], ...], ...]
+    The paper's controls are drawn for people's explanations only, and its Figure 2 pools them over the types.
+    """
 
-
-def annotation_sizes(cases: Iterable[Case]) -> dict[Group, Sizes]:
-    """For each task and level."""
-    counts: dict[Group, list[Counter[int]]] = defaultdict(lambda: [Counter(), Counter(), Counter()])
-    for case in cases:
-        for explanation in case.explanations:
-            if explanation.is_peoples and explanation.interactions:
-                pairs, *lengths = counts[case.instance.task, explanation.level]
-                pairs[len(explanation.interactions)] += 1
-                for pair in word_pairs(case.instance, explanation.interactions):
-                    for part, side in enumerate(pair):
-                        lengths[part].update([len(side)] if side else [])
-    in_order = {group: [tuple(sorted(each.items())) for each in counts[group]] for group in sorted(counts, key=str)}
-    return {group: Sizes(pairs, tuple(lengths)) for group, (pairs, *lengths) in in_order.items()}
+    name: str
+    draw: Callable[[Game, Curve, SizesByGroup], Curve | None]
+    is_papers: bool
 
 
-def random_phrase(layout: Layout, sizes: Sizes, generator: random.Random) -> list[Sides]:
-    count = _draw(sizes.pairs, generator)
-    return [[_span(layout, part, sizes, generator) for part in range(len(layout.parts))] for _ in range(count)]
+def _random_phrase(game: Game, curve: Curve, sizes: SizesByGroup) -> Curve | None:
+    explanation = curve.explanation
+    own_sizes = sizes[game.case.instance.task, explanation.level]
+    # One draw serves all of an annotator's types, since it does not depend on them.
+    generator = game.generator("random_phrase", explanation.annotator, explanation.level)
+    parts = range(len(game.layout.parts))
+    interactions = []
+    for _ in range(draw(own_sizes.interactions, generator)):
+        interactions.append([_random_span(game, part, own_sizes, generator) for part in parts])
+    return _curve_of(interactions, explanation, game)
 
 
-def part_phrase(
-    kept_spans: Sequence[Sequence[int]], drawn_part: int, layout: Layout, sizes: Sizes, generator: random.Random
-) -> list[Sides]:
-    return [[kept, _span(layout, drawn_part, sizes, generator)] for kept in kept_spans if kept]
+def _part_phrase(game: Game, curve: Curve, sizes: SizesByGroup, *, drawn_part: int) -> Curve | None:
+    if len(game.layout.parts) == 1:
+        return None
+    explanation, kept_part = curve.explanation, 1 - drawn_part
+    own_sizes = sizes[game.case.instance.task, explanation.level]
+    names = (explanation.annotator, explanation.type, explanation.level)
+    generator = game.generator(f"part_phrase_p{drawn_part + 1}", *names)
+    kept_spans = [game.layout.sides(each)[kept_part] for each in explanation.interactions if each.spans[kept_part]]
+    interactions = []
+    for kept in sorted(filter(None, kept_spans), key=list):
+        interactions.append([kept, _random_span(game, drawn_part, own_sizes, generator)])
+    return _curve_of(interactions, explanation, game)
 
 
-def matched(ranking: Ranking, layout: Layout, visible: Iterable[int], generator: random.Random) -> Ranking:
+def _matched(game: Game, curve: Curve, sizes: SizesByGroup) -> Curve:
+    return by_chance(curve, matched_ranking(game, curve.explanation, curve.ranking))
+
+
+CONTROLS = (
+    Control("random_phrase", _random_phrase, is_papers=True),
+    Control("part_phrase_p1", partial(_part_phrase, drawn_part=0), is_papers=True),
+    Control("part_phrase_p2", partial(_part_phrase, drawn_part=1), is_papers=True),
+    Control(MATCHED, _matched, is_papers=False),
+)
+
+CONTROL_NAMES = tuple(control.name for control in CONTROLS)
+PAPER_CONTROL_NAMES = tuple(control.name for control in CONTROLS if control.is_papers)
+
+# What `baselines` may be.
+CONTROL_SETS = {"none": (), "paper": PAPER_CONTROL_NAMES, "all": CONTROL_NAMES}
+
+
+def matched_ranking(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
     """A random ranking that has as many words in each part as `ranking` has, at every length.
 
     Each interaction's new words become a run of the words still free. Runs wrap around, or the middle of a text would
     be drawn more often than its ends.
     """
-    free = [sorted(word for word in visible if layout.part_of(word) == part) for part in (0, 1)]
+    names = (explanation.explainer, explanation.annotator, explanation.type, explanation.level)
+    generator = game.generator(MATCHED, *names)
+    free = game.layout.by_part(game.visible)
     words: list[int] = []
     for start, stop in pairwise(ranking.sizes):
-        parts = [layout.part_of(word) for word in ranking.words[start:stop]]
+        parts = [game.layout.part_of(word) for word in ranking.words[start:stop]]
         drawn = {}
         for part in sorted(set(parts)):
-            at = generator.randrange(len(free[part]))
+            at, count = generator.randrange(len(free[part])), parts.count(part)
             turned = free[part][at:] + free[part][:at]
-            drawn[part], free[part] = iter(turned[: parts.count(part)]), turned[parts.count(part) :]
+            drawn[part], free[part] = iter(turned[:count]), turned[count:]
         words += [next(drawn[part]) for part in parts]
     return Ranking(tuple(words), ranking.sizes)
 
 
-def filled(ranking: Ranking, visible: Iterable[int], generator: random.Random) -> Ranking:
-    """The ranking with all other words after it in random order, so that it meets any word budget."""
-    rest = sorted(set(visible).difference(ranking.words))
-    generator.shuffle(rest)
-    sizes = range(len(ranking.words) + 1, len(ranking.words) + len(rest) + 1)
-    return replace(ranking, words=(*ranking.words, *rest), sizes=(*ranking.sizes, *sizes))
+def by_chance(curve: Curve, matched: Ranking) -> Curve:
+    return replace(curve, ranking=matched, control=MATCHED, truncated=False, short=False)
 
 
-def _draw(counts: Sequence[tuple[int, int]], generator: random.Random) -> int:
-    values, weights = zip(*counts, strict=True)
-    return int(generator.choices(values, weights)[0])
+def _curve_of(interactions: Sequence[Sides], explanation: Explanation, game: Game) -> Curve | None:
+    return Curve.whole(explanation, Ranking.of(interactions, game.visible, game.cut)) if interactions else None
 
 
-def _span(layout: Layout, part: int, sizes: Sizes, generator: random.Random) -> range:
-    positions = layout.positions(part)
-    if not (positions and sizes.lengths[part]):
+def _random_span(game: Game, part: int, sizes: Sizes, generator: random.Random) -> range:
+    positions = game.layout.positions(part)
+    if not (positions and sizes.span_lengths[part]):
         return range(0)
-    length = min(_draw(sizes.lengths[part], generator), len(positions))
+    length = min(draw(sizes.span_lengths[part], generator), len(positions))
     start = generator.randrange(len(positions) - length + 1)
     return positions[start : start + length]

@@ -1,5 +1,6 @@
 """An instance's words, numbered through both parts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from spanex_dataset.schema import Instance, Interaction
@@ -25,13 +26,23 @@ class Layout:
     def part_of(self, position: int) -> int:
         return int(position >= len(self.parts[0]))
 
+    def by_part(self, positions: Iterable[int]) -> list[list[int]]:
+        """Those in Part 1 and those in Part 2, each in order."""
+        parts: list[list[int]] = [[], []]
+        for position in sorted(positions):
+            parts[self.part_of(position)].append(position)
+        return parts
+
     def sides(self, interaction: Interaction) -> list[range]:
         """The words that the interaction covers in each part, as the protocol has it."""
-        if self.protocol == "authors":
-            local = [words.inside(s) for words, s in zip(self.parts, interaction.spans_with_partner, strict=False)]
-        else:
-            local = [words.overlapping(s) for words, s in zip(self.parts, interaction.spans, strict=False)]
-        return [self.positions(part)[run.start : run.stop] for part, run in enumerate(local)]
+        sides = []
+        for part, words in enumerate(self.parts):
+            if self.protocol == "authors":
+                run = words.inside(interaction.spans_with_partner[part])
+            else:
+                run = words.overlapping(interaction.spans[part])
+            sides.append(self.positions(part)[run.start : run.stop])
+        return sides
 
     def interaction(self, one: range, two: range, score: float) -> Interaction:
         """The scored pair of a run of words in Part 1 and a run in Part 2."""

@@ -1,12 +1,10 @@
 """An explanation as a sequence of words, so that every point of a curve is a prefix of it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
-
-from spanex_metric.core.classifier import Encoded
 
 Sides = Sequence[Sequence[int]]
 
@@ -28,15 +26,14 @@ class Ranking:
     first_cut: int | None = None
 
     @classmethod
-    def of(cls, interactions: Iterable[Sides], encoded: Encoded) -> "Ranking":
+    def of(cls, interactions: Iterable[Sides], visible: Set[int], cut: Set[int] = frozenset()) -> "Ranking":
         words: dict[int, None] = {}
         sizes, first_cut = [0], None
         for sides in interactions:
-            # Alternating between the sides lets a word budget end inside a pair and still take from both.
-            for word in (word for both in zip_longest(*sides) for word in both if word is not None):
-                if word in encoded.visible:
+            for word in _alternating(sides):
+                if word in visible:
                     words[word] = None
-                if first_cut is None and word in encoded.cut:
+                if first_cut is None and word in cut:
                     first_cut = len(sizes)
             sizes.append(len(words))
         return cls(tuple(words), tuple(sizes), first_cut)
@@ -61,3 +58,11 @@ class Ranking:
 def share_of(total: int, percent: int) -> int:
     """Rounded up, in whole numbers: 0.1 * 30 is above 3 as a float."""
     return -(-total * percent // 100)
+
+
+def _alternating(sides: Sides) -> Iterator[int]:
+    """A word from each side in turn, so that a word budget can end inside a pair and still take from both."""
+    for words in zip_longest(*sides):
+        for word in words:
+            if word is not None:
+                yield word

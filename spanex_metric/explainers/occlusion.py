@@ -1,136 +1,141 @@
 """Span pairs by their joint effect on the predicted class, within a budget of forward passes.
 
-An effect is the fall in the predicted class's log-odds, which do not saturate as its probability does. A search is a
-generator: it yields the sets of words that it wants perturbed and is sent their effects, so that the searches of many
-instances can share batches.
+An effect is the fall in the predicted class's log-odds, which do not saturate as its probability does.
 """
 
-from collections.abc import Generator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, product
-from typing import Any
 
 import numpy as np
 
 from spanex_dataset.schema import Interaction
-from spanex_metric.core.classifier import Classifier, Encoded
-from spanex_metric.running.scoring import DistinctRows
-
-SMALLEST_BUDGET = 16
+from spanex_metric.core.game import Game, without
+from spanex_metric.explainers.methods import Options
 
 # Chosen on SNLI validation pairs, where nearby values did about as well.
 _SYNERGY_WEIGHT = 0.25
 _LENGTH_POWER = 0.5
 _PHRASE_SHARE = 0.15
 
-Search = Generator[list[Sequence[int]], list[float], Any]
+Effects = dict[range, float]
+Pair = tuple[range, range]
 
 
-def occlusion_pairs(classifier: Classifier, batch: Sequence[Encoded], budget: int) -> list[list[Interaction]]:
-    intact = DistinctRows()
-    positions = [intact[encoded.without(())] for encoded in batch]
-    before = classifier.probabilities(list(intact))[positions]
-    searches = {index: _search(encoded, budget - 1) for index, encoded in enumerate(batch)}
-    answers: dict[int, Any] = dict.fromkeys(searches)
-    found: list[list[Interaction]] = [[] for _ in batch]
-    while searches:
-        distinct, asked = DistinctRows(), {}
-        for index, search in list(searches.items()):
-            try:
-                asked[index] = [distinct[batch[index].without(words)] for words in search.send(answers[index])]
-            except StopIteration as done:
-                found[index] = done.value
-                del searches[index]
-        after = classifier.probabilities(list(distinct)) if distinct else before
-        for index, rows in asked.items():
-            predicted = int(before[index].argmax())
-            answers[index] = (_log_odds(before[index, predicted]) - _log_odds(after[rows, predicted])).tolist()
-    return found
-
-
-def _search(encoded: Encoded, budget: int) -> Search:
-    parts = [_visible_run(encoded, part) for part in (0, 1)]
-    if not all(parts):
+def find_pairs(game: Game, options: Options) -> list[Interaction]:
+    visible = game.layout.by_part(game.visible)
+    if not all(visible):
         return []
-    alone: dict[range, float] = {}
-    units = yield from _units(parts, alone, budget // 3)
+    parts = [range(words[0], words[-1] + 1) for words in visible]
+    budget = options.budget - 1  # The intact input takes one pass.
 
-    # A word whose partner can stand in for it shows its effect only once the other part is gone.
-    gone = yield [parts[1], parts[0]]
-    tried = sorted((unit for side in units for unit in side), key=lambda unit: -alone[unit])[: budget // 4]
-    without_other = yield [[*unit, *parts[unit.start in parts[0]]] for unit in tried]
-    backed = {unit: effect - gone[unit.start in parts[1]] for unit, effect in zip(tried, without_other, strict=True)}
+    units, alone = _units(game, parts, budget // 3)
+    strongest = _best(units, alone, budget // 4)
+    backed = _effects_without_other_part(game, strongest, parts)
+    phrases = _phrases(units, parts, alone, int(budget * _PHRASE_SHARE))
+    alone |= _effects_alone(game, phrases)
 
-    phrases = [_joined(a, b) for side in units for a, b in pairwise(side)]
-    halves = {_joined(a, b): min(alone[a], alone[b]) for side in units for a, b in pairwise(side)}
-    phrases = sorted(phrases, key=lambda phrase: -halves[phrase])[: int(budget * _PHRASE_SHARE)]
-    yield from _measure(phrases, alone)
+    spent = len(alone) + len(backed) + len(parts)
+    pairs = _promising(_by_part([*units, *phrases], parts), alone, backed, budget - spent)
+    scores = {}
+    for (a, b), joint in zip(pairs, _effects(game, [[*a, *b] for a, b in pairs]), strict=True):
+        synergy = joint - alone[a] - alone[b]
+        scores[a, b] = (joint + _SYNERGY_WEIGHT * abs(synergy)) / (len(a) + len(b)) ** _LENGTH_POWER
+    return _with_new_words(game, scores)
 
-    spans = [
-        [span for span in (*side, *phrases) if span.start in part] for side, part in zip(units, parts, strict=True)
-    ]
-    left = budget - len(alone) - len(tried) - 2
-    pairs = _promising(spans, alone, backed, left)
-    joint = yield [[*a, *b] for a, b in pairs]
 
-    def score(a: range, b: range, effect: float) -> float:
-        synergy = effect - alone[a] - alone[b]
-        return (effect + _SYNERGY_WEIGHT * abs(synergy)) / (len(a) + len(b)) ** _LENGTH_POWER
+def _units(game: Game, parts: Sequence[range], allowance: int) -> tuple[list[range], Effects]:
+    """Single words if the allowance covers them. Else even pieces, of which those that matter most are halved.
 
-    scored = sorted(
-        ((score(a, b, effect), a, b) for (a, b), effect in zip(pairs, joint, strict=True)), key=lambda each: -each[0]
-    )
+    With them comes the effect of every span that was tried on the way.
+    """
+    total = sum(map(len, parts))
+    size = 1 if total <= allowance else math.ceil(total / max(1, allowance // 2 - 2))
+    units = []
+    for part in parts:
+        units += [part[start : start + size] for start in range(0, len(part), size)]
+    alone = _effects_alone(game, units)
+    while True:
+        left = allowance - len(alone)
+        wide = [unit for unit in units if len(unit) > 1]
+        if left < 2 or not wide:
+            return units, alone
+        chosen = _best(wide, alone, max(1, left // 6))
+        halves = []
+        for unit in chosen:
+            halves += [unit[: len(unit) // 2], unit[len(unit) // 2 :]]
+        units = sorted({*units, *halves}.difference(chosen), key=lambda unit: unit.start)
+        alone |= _effects_alone(game, halves)
+
+
+def _effects_without_other_part(game: Game, units: Sequence[range], parts: Sequence[range]) -> Effects:
+    """A word whose partner can stand in for it shows its effect only once the other part is gone."""
+    other_parts = [parts[1 - game.layout.part_of(unit.start)] for unit in units]
+    gone = _effects_alone(game, parts)
+    together = _effects(game, [[*unit, *other] for unit, other in zip(units, other_parts, strict=True)])
+    return {unit: effect - gone[other] for unit, other, effect in zip(units, other_parts, together, strict=True)}
+
+
+def _phrases(units: Sequence[range], parts: Sequence[range], alone: Effects, count: int) -> list[range]:
+    """The runs of two units whose weaker half matters most."""
+    weaker_half = {}
+    for side in _by_part(units, parts):
+        for first, second in pairwise(side):
+            weaker_half[range(first.start, second.stop)] = min(alone[first], alone[second])
+    return _best(weaker_half, weaker_half, count)
+
+
+def _promising(sides: Sequence[Sequence[range]], alone: Effects, backed: Effects, count: int) -> list[Pair]:
+    """The pairs of the spans that matter most alone, and those of the few that matter once the other part is gone."""
+    per_word = {span: effect / len(span) ** _LENGTH_POWER for span, effect in alone.items()}
+    standing_in = _pairs_by_rank(sides, backed, count)[: max(1, count // 10)]
+    return list(dict.fromkeys([*standing_in, *_pairs_by_rank(sides, per_word, count)]))[:count]
+
+
+def _pairs_by_rank(sides: Sequence[Sequence[range]], merit: Effects, count: int) -> list[Pair]:
+    """In order of the product of their spans' ranks."""
+    ranked = []
+    for side in sides:
+        ranked.append(_best([span for span in side if span in merit], merit, count))
+    products = {}
+    for (rank_of_a, a), (rank_of_b, b) in product(enumerate(ranked[0], 1), enumerate(ranked[1], 1)):
+        products[a, b] = rank_of_a * rank_of_b
+    return sorted(products, key=lambda pair: products[pair])
+
+
+def _with_new_words(game: Game, scores: dict[Pair, float]) -> list[Interaction]:
+    """Best first. A pair with no new word would waste a point of the curve."""
     covered: set[int] = set()
     interactions = []
-    for value, a, b in scored:
-        if not covered.issuperset((*a, *b)):  # A pair with no new word would waste a point of the curve.
+    for a, b in sorted(scores, key=lambda pair: -scores[pair]):
+        if not covered.issuperset((*a, *b)):
             covered.update(a, b)
-            interactions.append(encoded.layout.interaction(a, b, value))
+            interactions.append(game.layout.interaction(a, b, scores[a, b]))
     return interactions
 
 
-def _units(parts: Sequence[range], alone: dict[range, float], allowance: int) -> Search:
-    """Single words if the allowance covers them. Else even pieces, of which those that matter most are halved."""
-    total = sum(map(len, parts))
-    size = 1 if total <= allowance else -(-total // max(1, allowance // 2 - 2))
-    units = [part[start : start + size] for part in parts for start in range(0, len(part), size)]
-    yield from _measure(units, alone)
-    while (left := allowance - len(alone)) >= 2 and (wide := [unit for unit in units if len(unit) > 1]):
-        chosen = sorted(wide, key=lambda unit: -alone[unit])[: max(1, left // 6)]
-        halves = [half for unit in chosen for half in (unit[: len(unit) // 2], unit[len(unit) // 2 :])]
-        units = sorted({*units, *halves}.difference(chosen), key=lambda unit: unit.start)
-        yield from _measure(halves, alone)
-    return [[unit for unit in units if unit.start in part] for part in parts]
+def _by_part(spans: Sequence[range], parts: Sequence[range]) -> list[list[range]]:
+    sides = []
+    for part in parts:
+        sides.append([span for span in spans if span.start in part])
+    return sides
 
 
-def _measure(spans: Sequence[range], alone: dict[range, float]) -> Search:
-    new = [span for span in spans if span not in alone]
-    alone.update(zip(new, (yield list(new)), strict=True))
+def _best(spans: Iterable[range], merit: Effects, count: int) -> list[range]:
+    return sorted(spans, key=lambda span: -merit[span])[:count]
 
 
-def _promising(
-    spans: Sequence[Sequence[range]], alone: dict[range, float], backed: dict[range, float], count: int
-) -> list[tuple[range, range]]:
-    """The pairs of the spans that matter most alone, and those of the few that matter once the other part is gone."""
-
-    def by_rank(merit: dict[range, float]) -> list[tuple[range, range]]:
-        ranked = (
-            enumerate(sorted((s for s in side if s in merit), key=lambda s: -merit[s])[:count], 1) for side in spans
-        )
-        return [(a, b) for (i, a), (j, b) in sorted(product(*ranked), key=lambda both: both[0][0] * both[1][0])]
-
-    per_word = {span: effect / len(span) ** _LENGTH_POWER for span, effect in alone.items()}
-    return list(dict.fromkeys([*by_rank(backed)[: max(1, count // 10)], *by_rank(per_word)]))[:count]
+def _effects_alone(game: Game, spans: Sequence[range]) -> Effects:
+    return dict(zip(spans, _effects(game, spans), strict=True))
 
 
-def _visible_run(encoded: Encoded, part: int) -> range:
-    visible = [word for word in encoded.layout.positions(part) if word in encoded.visible]
-    return range(visible[0], visible[-1] + 1) if visible else range(0)
+def _effects(game: Game, word_sets: Sequence[Sequence[int]]) -> list[float]:
+    after = game.ask([without(words) for words in word_sets])
+    before = game.intact()
+    predicted = before.argmax()
+    return (_log_odds(before[predicted]) - _log_odds(after[:, predicted])).tolist()
 
 
-def _joined(one: range, following: range) -> range:
-    return range(one.start, following.stop)
-
-
-def _log_odds(probability: Any) -> Any:
-    clipped = np.clip(probability, 1e-9, 1 - 1e-9)
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    clipped = np.clip(probabilities, 1e-9, 1 - 1e-9)
     return np.log(clipped / (1 - clipped))

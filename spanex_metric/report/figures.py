@@ -6,8 +6,8 @@ import pandas as pd
 
 from spanex_common.tables import printable
 from spanex_dataset.schema import scheme_order
-from spanex_metric.core.explanation import is_relevant
-from spanex_metric.core.settings import ANNOTATION, MATCHED, PAPER_BASELINES
+from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
+from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
 from spanex_metric.report.plots import curve_plot, dot_plot, series_styles
 from spanex_metric.report.wording import score_title
@@ -70,7 +70,7 @@ def _by_type(lines: pd.DataFrame, axis_label: str) -> Files:
             return relevant if is_relevant(label, kind) else annotated
         return chance if explainer == MATCHED else baseline
 
-    is_baseline = lines.explainer.isin(PAPER_BASELINES)
+    is_baseline = lines.explainer.isin(PAPER_CONTROL_NAMES)
     lines = _with_rows(lines).assign(
         column=lines.label.map(_short),
         name=lines.type.replace("", "untyped").map(_short).mask(is_baseline, lines.explainer),

@@ -13,7 +13,6 @@ import jinja2
 from spanex_dataset.reading import SAMPLE_NAME
 from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
-from spanex_metric.core.settings import Scale
 from spanex_metric.report.browser import browser_data
 from spanex_metric.report.sections import ranking_latex, sections
 from spanex_metric.report.tables import settings_tables
@@ -34,7 +33,7 @@ _TABLES = (
 )
 
 
-def report_files(analysis: Analysis, scale: Scale) -> dict[str, bytes]:
+def report_files(analysis: Analysis, scale: str) -> dict[str, bytes]:
     summary, parts = analysis._summary, sections(analysis)
     blocks = [block for part in parts if not isinstance(part.blocks, str) for block in part.blocks]
     files = {f"figures/{block.figure}.{kind}": content for block in blocks for kind, content in block.files.items()}

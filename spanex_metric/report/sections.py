@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import get_args
 
 import pandas as pd
 
@@ -10,11 +9,11 @@ from spanex_common.tables import Table
 from spanex_metric.analysis.analysis import Analysis, scores_on
 from spanex_metric.analysis.findings import headline_cuts
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS
-from spanex_metric.core.settings import ANNOTATION, MATCHED, METRICS, Scale
+from spanex_metric.core.controls import MATCHED
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.report import figures, tables
 from spanex_metric.report.wording import score_title
-
-SCALES: tuple[Scale, ...] = get_args(Scale)
 
 _NO_RELEVANT = "it needs SpanEx's interaction types and NLI or FEVER gold labels, to know which types are relevant."
 
@@ -28,7 +27,7 @@ class Block:
     files: Mapping[str, bytes] = field(default_factory=dict)
     table: Table | None = None
     listing: str = ""
-    scale: Scale | None = None
+    scale: str | None = None
     folded: str = ""
 
 
@@ -51,7 +50,7 @@ def sections(analysis: Analysis) -> list[Section]:
     ]
 
 
-def ranking_latex(analysis: Analysis, scale: Scale) -> str:
+def ranking_latex(analysis: Analysis, scale: str) -> str:
     caption = (
         f"Rank of the best relevant interaction type, by {scale} scores. "
         f"{tables.ranking_sentence(analysis.ranking_shares(scale))} † A ranked type has too few instances to judge."
@@ -67,7 +66,7 @@ def _chance(analysis: Analysis) -> list[Block] | str:
             "Each explanation is paired with a random one on the same instance that perturbs as many words in each "
             "part. Above zero, the model relies on the explanation more than on chance. These scores are always raw."
         ),
-        Block(table=tables.estimates_table("", analysis.overall, METRICS, signed=True)),
+        Block(table=tables.estimates_table("", analysis.overall, RAW_COLUMNS, signed=True)),
     ]
     if (analysis.differences.versus == MATCHED).any() and figures.fits_a_figure(analysis.differences):
         files = figures.differences_figure(analysis.differences)
@@ -160,7 +159,7 @@ def _explainers(analysis: Analysis) -> list[Block] | str:
     contrasts = analysis.contrasts.assign(at=analysis.contrasts["at"].astype(str).replace("-1", ""))
     return [
         *blocks,
-        Block(table=tables.estimates_table("", contrasts, METRICS, signed=True), folded="Every paired difference"),
+        Block(table=tables.estimates_table("", contrasts, RAW_COLUMNS, signed=True), folded="Every paired difference"),
     ]
 
 

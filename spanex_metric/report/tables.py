@@ -9,7 +9,9 @@ import pandas as pd
 from spanex_common.tables import Table
 from spanex_metric.analysis.findings import headline_cuts
 from spanex_metric.analysis.ranking import PLACES
-from spanex_metric.core.settings import ANNOTATION, MATCHED, METRICS
+from spanex_metric.core.controls import MATCHED
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.scores import RAW_COLUMNS
 from spanex_metric.report.wording import estimate_text, score_title
 
 _LATEX_SPECIALS = {
@@ -93,7 +95,7 @@ def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: s
         ]
         for name in dict.fromkeys(means[means.baseline_of == ""].explainer):
             words, chance = found[name, "", "words"], found[MATCHED, name, "aopc_comp"]
-            scores = [estimate_text(found[name, "", metric]) for metric in METRICS]
+            scores = [estimate_text(found[name, "", metric]) for metric in RAW_COLUMNS]
             ahead = [
                 estimate_text(leads[key], signed=True) if key in leads else None
                 for key in ((name, MATCHED), (name, ANNOTATION))
@@ -106,7 +108,7 @@ def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: s
         "n",
         "Words",
         "Short",
-        *map(_heading, METRICS),
+        *map(_heading, RAW_COLUMNS),
         "Chance's comp.",
         "Comp. − chance",
         "Comp. − annotation",
@@ -139,7 +141,7 @@ def settings_tables(summary: Mapping[str, Any]) -> list[Table]:
 
 
 def _heading(score: str) -> str:
-    if score.removesuffix("_per_word") in METRICS:
+    if score.removesuffix("_per_word") in RAW_COLUMNS:
         return score_title(score, short=True)
     return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU")
 

@@ -1,19 +1,23 @@
-"""The columns of a score row."""
+"""A score row: its columns, and how it is made."""
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spanex_metric.core.settings import METRICS, SCORES
+from spanex_metric.core.game import Game
+from spanex_metric.core.measuring import Measured, measure
+from spanex_metric.core.plan import Plan
+from spanex_metric.core.scores import RAW_COLUMNS, SCORE_COLUMNS
+from spanex_metric.models.model import Model
 
-_POINT = pa.struct([("k", pa.int32()), ("words", pa.int32()), *((metric, pa.float64()) for metric in METRICS)])
+_POINT = pa.struct([("k", pa.int32()), ("words", pa.int32()), *((name, pa.float64()) for name in RAW_COLUMNS)])
 SCHEMA = pa.schema(
     [
         *((name, pa.string()) for name in ("model", "instance", "id", "task", "split", "label", "predicted")),
         ("probability", pa.float64()),
         *((name, pa.string()) for name in ("explainer", "baseline_of", "annotator", "type", "level")),
-        *((name, pa.float64()) for name in SCORES),
+        *((name, pa.float64()) for name in SCORE_COLUMNS),
         ("words", pa.int32()),
         *((name, pa.bool_()) for name in ("truncated", "input_truncated", "ranked")),
         ("k", pa.list_(pa.int32())),
@@ -25,6 +29,45 @@ SCHEMA = pa.schema(
 )
 VIEW_COLUMNS = ["view", "at", "short"]
 NAME_COLUMNS = ["task", "label", "baseline_of", "annotator", "type", "level", "view"]
+
+
+def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
+    """One row for each curve of the game's instance."""
+    measured = measure(game, list(plan.curves(game)))
+    instance, intact = game.case.instance, game.intact()
+    shared = {
+        "model": model.name,
+        "instance": game.case.key,
+        "id": instance.id,
+        "task": instance.task,
+        "split": instance.split,
+        "label": instance.label,
+        "predicted": model.class_name(int(intact.argmax()), len(intact)),
+        "probability": float(intact.max()),
+        "input_truncated": bool(game.cut),
+    }
+    return [{**shared, **_curve_columns(each)} for each in measured]
+
+
+def _curve_columns(measured: Measured) -> dict[str, object]:
+    curve, explanation = measured.curve, measured.curve.explanation
+    ks, sizes = zip(*curve.points, strict=True)
+    return {
+        "explainer": curve.control or explanation.explainer,
+        "baseline_of": explanation.explainer if curve.control else None,
+        "annotator": None if explanation.annotator is None else str(explanation.annotator),
+        "type": explanation.type,
+        "level": explanation.level,
+        **measured.means,
+        "words": max(sizes),
+        "truncated": curve.truncated,
+        "ranked": explanation.ranked,
+        "k": ks,
+        "curve": list(zip(ks, sizes, *measured.series.values(), strict=True)),
+        "view": curve.view,
+        "at": curve.at,
+        "short": curve.short,
+    }
 
 
 def main_rows(rows: pa.Table) -> pa.Table:

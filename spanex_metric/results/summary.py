@@ -11,7 +11,8 @@ import pandas as pd
 
 from spanex_dataset.reading import annotator_of
 from spanex_dataset.schema import DANGLERS, Instance, scheme_order
-from spanex_metric.core.settings import ANNOTATION, SCORES
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.results.accuracy import accuracy_and_f1
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
@@ -94,7 +95,7 @@ def _number(value: Any) -> float | None:
 
 
 def _means(rows: pd.DataFrame) -> dict[str, Any]:
-    return {**{name: _number(rows[name].mean()) for name in SCORES}, "n": len(rows)}
+    return {**{name: _number(rows[name].mean()) for name in SCORE_COLUMNS}, "n": len(rows)}
 
 
 def _accuracy(rows: pd.DataFrame, model: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,12 +107,12 @@ def _accuracy(rows: pd.DataFrame, model: Mapping[str, Any]) -> dict[str, Any]:
 
 def _groups(frame: pd.DataFrame) -> list[dict[str, Any]]:
     grouped = frame.groupby(GROUP_COLUMNS)
-    means = grouped[[*SCORES, "words"]].mean().assign(n=grouped.size(), truncated=grouped.truncated.sum())
+    means = grouped[[*SCORE_COLUMNS, "words"]].mean().assign(n=grouped.size(), truncated=grouped.truncated.sum())
     groups = []
     for key, *values, n, truncated in sorted(means.itertuples(name=None), key=lambda row: scheme_order(row[0])):
         names: dict[str, Any] = {column: name or None for column, name in zip(GROUP_COLUMNS, key, strict=True)}
         names["annotator"] = annotator_of(names["annotator"])
-        numbers = dict(zip((*SCORES, "words"), map(_number, values), strict=True))
+        numbers = dict(zip((*SCORE_COLUMNS, "words"), map(_number, values), strict=True))
         groups.append({**names, "n": n, **numbers, "truncated": truncated})
     return groups
 

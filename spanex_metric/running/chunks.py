@@ -9,12 +9,13 @@ from tqdm.auto import tqdm
 
 from spanex_common.messages import counted, log
 from spanex_common.tables import printable
-from spanex_metric.core.explanation import Case
+from spanex_metric.core.cases import Case
+from spanex_metric.core.plan import Plan
 from spanex_metric.models.model import Model
 from spanex_metric.results.summary import library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.saved_chunks import SavedChunks, load_chunk, save_chunk
-from spanex_metric.running.scoring import Plan, Scored, score_chunk
+from spanex_metric.running.scoring import Scored, score_chunk
 
 CHUNK_INSTANCES = 32
 

@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 
 from hypothesis import given
@@ -8,26 +7,26 @@ from pytest import approx
 from spanex_dataset.schema import Instance
 from spanex_dataset.sources import read_data
 from spanex_metric import score
-from spanex_metric.core import controls as baselines
-from spanex_metric.core.curves import Subject, curves
-from spanex_metric.core.explanation import own_cases
+from spanex_metric.core.cases import Case, own_cases
+from spanex_metric.core.controls import matched_ranking
+from spanex_metric.core.explanation import Explanation
+from spanex_metric.core.game import Game, Games
 from spanex_metric.core.operators import OPERATORS
+from spanex_metric.core.plan import Plan
 from spanex_metric.core.ranking import Ranking
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.function import FunctionClassifier
 from tests.helpers import antonym_rows, needs_words
 
-ENCODE = FunctionClassifier(None, OPERATORS["delete"]).encode
+
+def game_of(case, seed=0):
+    return Game(case, Games(FunctionClassifier(None, OPERATORS["delete"]), seed))
 
 
 def drawn(rows):
     cases = own_cases(read_data(rows).instances)
-    sizes = baselines.annotation_sizes(cases)
-    return [
-        (case, curve)
-        for case in cases
-        for curve in curves(Subject(case, ENCODE(case.instance), Settings(baselines="all")), sizes)
-    ]
+    plan = Plan.of(cases, Settings(baselines="all"), with_views=False)
+    return [(case, curve) for case in cases for curve in plan.curves(game_of(case))]
 
 
 def row(number, task, level, spans):
@@ -44,7 +43,7 @@ def test_random_phrases_follow_the_annotations_sizes_for_each_task_and_level():
     rows += [row(number, "fever", "high", [(0, 9)]) for number in range(800, 820)]
     pairs, words = Counter(), Counter()
     for case, curve in drawn(rows):
-        if curve.baseline == "random_phrase":
+        if curve.control == "random_phrase":
             group = case.instance.task, curve.explanation.level
             pairs[*group, curve.ranking.length] += 1
             words[*group, len(curve.ranking.words)] += 1
@@ -58,7 +57,7 @@ def test_random_phrases_follow_the_annotations_sizes_for_each_task_and_level():
 def test_part_phrases_keep_one_side_and_draw_the_other():
     found = [curve for _, curve in drawn([row(number, "snli", "low", [(3, 2)]) for number in range(20)])]
     for name, kept in (("part_phrase_p2", {3, 4}), ("part_phrase_p1", {103, 104})):
-        sets = [frozenset(curve.ranking.words) for curve in found if curve.baseline == name]
+        sets = [frozenset(curve.ranking.words) for curve in found if curve.control == name]
         assert all(kept < words and sorted(word // 100 for word in words) == [0, 0, 1, 1] for words in sets)
         assert len(set(sets)) > 10
 
@@ -68,21 +67,17 @@ SPAN = st.tuples(st.integers(0, 6), st.integers(0, 6)).map(lambda ends: range(*s
 
 @given(st.lists(st.tuples(SPAN, SPAN), max_size=5), st.integers(0, 99))
 def test_matched_has_as_many_words_in_each_part_at_every_length(pairs, seed):
-    encoded = ENCODE(Instance("a b c d e f", "g h i j k l"))
-    ranking = Ranking.of([[one, [word + 6 for word in two]] for one, two in pairs], encoded)
-    chance = baselines.matched(ranking, encoded.layout, encoded.visible, random.Random(seed))
+    game = game_of(Case("key", Instance("a b c d e f", "g h i j k l")), seed)
+    ranking = Ranking.of([[one, [word + 6 for word in two]] for one, two in pairs], game.visible)
+    chance = matched_ranking(game, Explanation(()), ranking)
     assert [word // 6 for word in chance.words] == [word // 6 for word in ranking.words]
     assert (len(set(chance.words)), chance.sizes) == (len(ranking.words), ranking.sizes)
 
 
 def test_matched_draws_every_word_equally_often():
-    encoded, generator = ENCODE(Instance("a b c d e f")), random.Random(0)
-    ranking = Ranking.of([[range(3)]], encoded)
-    counts = Counter(
-        word
-        for _ in range(2000)
-        for word in baselines.matched(ranking, encoded.layout, encoded.visible, generator).words
-    )
+    case, ranking, counts = Case("key", Instance("a b c d e f")), Ranking((0, 1, 2), (0, 3)), Counter()
+    for seed in range(2000):
+        counts.update(matched_ranking(game_of(case, seed), Explanation(()), ranking).words)
     assert [counts[word] for word in range(6)] == approx([1000] * 6, abs=80)
 
 

@@ -7,11 +7,11 @@ import pytest
 
 import spanex_dataset
 import spanex_metric
-from spanex_metric.core.settings import SCORES
+from spanex_metric.core.scores import SCORE_COLUMNS
 from tests.helpers import PAIR, ROOT, python
 
 ROWS = spanex_dataset.read("sample")[:5]
-COMPARED = (*SCORES, "n", "groups", "accuracy", "counts", "skipped")
+COMPARED = (*SCORE_COLUMNS, "n", "groups", "accuracy", "counts", "skipped")
 
 
 @pytest.fixture

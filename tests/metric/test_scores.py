@@ -10,7 +10,7 @@ from pytest import approx
 
 import spanex_dataset
 from spanex_metric import rank_words, score
-from spanex_metric.core.settings import SCORES
+from spanex_metric.core.scores import SCORE_COLUMNS
 from tests.helpers import PAIR, Odds, tiny_bert, word_tokenizer
 
 PEOPLE, MOTION = {"premise": "women", "hypothesis": "men"}, {"premise": "running", "hypothesis": "walking"}
@@ -28,13 +28,13 @@ def scored(interactions, instance=PAIR, model=None, tokenizer=None, **options):
 def test_the_six_scores(operator, one_logit):
     summary = scored([PEOPLE], model=Odds(one_logit=one_logit, women=2, men=3, running=4), operator=operator).summary
     comp, suff = P - 4 / 5, P - 6 / 7
-    assert [summary[name] for name in SCORES] == approx([comp, suff, 1, comp / 2, suff / 6, 1 / 6])
+    assert [summary[name] for name in SCORE_COLUMNS] == approx([comp, suff, 1, comp / 2, suff / 6, 1 / 6])
     assert (summary["n"], summary["operator"], summary["protocol"]) == (1, operator, "text")
 
 
 def test_scores_follow_the_class_predicted_on_the_intact_input():
     summary = scored([MOTION], model=Odds(base=2, one_logit=True, women=1 / 8)).summary
-    assert [summary[name] for name in SCORES[:3]] == approx([0, 4 / 5 - 1 / 3, 0], abs=1e-6)
+    assert [summary[name] for name in SCORE_COLUMNS[:3]] == approx([0, 4 / 5 - 1 / 3, 0], abs=1e-6)
 
 
 def test_the_operators_differ_on_a_model_that_minds_the_mask():
@@ -49,7 +49,7 @@ def test_a_ranked_explanation_is_the_mean_over_its_curve():
     assert list(row.k) == [1, 2]
     assert [point["aopc_comp"] for point in row.curve] == approx(comp)
     expected = [sum(comp) / 2, sum(suff) / 2, 1, (comp[0] / 2 + comp[1] / 4) / 2, suff[0] / 6 / 2, (1 / 6 + 1 / 4) / 2]
-    assert list(row[list(SCORES)]) == approx(expected, abs=1e-6)
+    assert list(row[list(SCORE_COLUMNS)]) == approx(expected, abs=1e-6)
 
 
 def test_k_may_include_zero_and_go_past_the_end():

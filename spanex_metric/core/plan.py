@@ -1,0 +1,79 @@
+"""Everything that is scored on one instance: its explanations, their controls, and the analyses' views."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from spanex_common.messages import log, shown
+from spanex_metric.core.annotation_sizes import SizesByGroup, annotation_sizes
+from spanex_metric.core.cases import Case
+from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS
+from spanex_metric.core.curves import Curve, ranking_of
+from spanex_metric.core.explanation import ANNOTATION, Explanation
+from spanex_metric.core.game import Game
+from spanex_metric.core.ranking import share_of
+from spanex_metric.core.settings import Settings
+from spanex_metric.core.views import COMMON_K, agreement_views, comparison_views
+
+ERASER_PERCENTS = (1, 5, 10, 20, 50)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What decides an instance's curves besides the instance itself. It is drawn up once, from all of them."""
+
+    settings: Settings
+    sizes: SizesByGroup
+    with_views: bool
+    ranked_explainers: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], settings: Settings, *, with_views: bool) -> "Plan":
+        ranked = _ranked_explainers(cases)
+        if settings.k is not None and not ranked:
+            log.warning("k has no effect: no explanation is ranked, as none has scores.")
+        sizes = annotation_sizes(cases) if CONTROL_SETS[settings.baselines] else {}
+        return cls(settings, sizes, with_views, ranked)
+
+    def curves(self, game: Game) -> Iterator[Curve]:
+        for explanation in game.case.explanations:
+            curve = self._own_curve(game, explanation)
+            yield curve
+            yield from self._controls(game, curve)
+        if self.with_views:
+            yield from agreement_views(game)
+            ks = self.settings.k if isinstance(self.settings.k, tuple) else COMMON_K
+            yield from comparison_views(game, self.ranked_explainers, ks)
+
+    def _own_curve(self, game: Game, explanation: Explanation) -> Curve:
+        ranking, k = ranking_of(explanation, game), self.settings.k
+        if not explanation.ranked:
+            return Curve.whole(explanation, ranking)
+        if k == "eraser":
+            counts = [share_of(len(game.visible), percent) for percent in ERASER_PERCENTS]
+            return Curve.first_words(explanation, ranking, counts)
+        return Curve.top(explanation, ranking, k or range(1, ranking.length + 1))
+
+    def _controls(self, game: Game, curve: Curve) -> Iterator[Curve]:
+        is_annotated = curve.explanation.is_peoples and curve.explanation.interactions
+        for control in CONTROLS:
+            if control.name in CONTROL_SETS[self.settings.baselines] and (is_annotated or not control.is_papers):
+                drawn = control.draw(game, curve, self.sizes)
+                if drawn is not None:
+                    yield replace(drawn, control=control.name)
+
+
+def _ranked_explainers(cases: Sequence[Case]) -> tuple[str, ...]:
+    """Those that rank their interactions on some instance, or that never found any."""
+    names, ranked, unranked = set(), set(), {ANNOTATION}
+    for case in cases:
+        for explanation in case.explanations:
+            if explanation.explainer in CONTROL_NAMES:
+                raise ValueError(
+                    f"The explainer name {shown(explanation.explainer)} belongs to a baseline. Give yours another."
+                )
+            names.add(explanation.explainer)
+            if explanation.ranked:
+                ranked.add(explanation.explainer)
+            elif explanation.interactions:
+                unranked.add(explanation.explainer)
+    return tuple(sorted(ranked | (names - unranked)))

@@ -1,0 +1,89 @@
+"""Put the explanations that a user gives with the instances that they explain."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from spanex_common.messages import located, shown
+from spanex_dataset.reading import check_scores, credited, parse_interactions, read_data
+from spanex_dataset.schema import Instance
+from spanex_metric.core.explanation import ANNOTATION
+
+
+def with_explanations(instances: Sequence[Instance], lists: object, name: str = "explanations") -> list[Instance]:
+    """The instances with `lists[i]` in place of their own interactions."""
+    if isinstance(lists, str | dict) or not isinstance(lists, Iterable):
+        raise ValueError(f"The {name} must be one list of interactions for each instance, not {shown(lists)}.")
+    lists = list(lists)
+    if len(lists) != len(instances):
+        raise ValueError(
+            f"There are {len(instances)} instances but {len(lists)} {name}. "
+            "Give one list of interactions for each instance, an empty one if need be."
+        )
+    explained = []
+    for index, (instance, items) in enumerate(zip(instances, lists, strict=True)):
+        with located(f"{name}[{index}]"):
+            interactions = parse_interactions(items, instance)
+            check_scores(interactions)
+        explained.append(replace(instance, interactions=interactions, explainers=()))
+    return explained
+
+
+def beside(instances: Sequence[Instance], sources: Sequence[object], skipped: Counter[str]) -> list[Instance]:
+    """The instances with each source's interactions added, matched by their texts and then by id."""
+    joined = list(instances)
+    for number, source in enumerate(sources, 1):
+        data = read_data(source, "all")
+        name = Path(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else f"explainer_{number}"
+        rows = [replace(row, interactions=credited(row.interactions, name)) for row in data.instances]
+        joined = _joined(joined, rows, data.name, skipped)
+    return joined
+
+
+def _joined(
+    instances: Sequence[Instance], rows: Sequence[Instance], source: str, skipped: Counter[str]
+) -> list[Instance]:
+    by_texts = defaultdict(list)
+    names: set[str] = set()
+    for row in rows:
+        by_texts[row.texts].append(row)
+        names |= _explainers(row)
+    if ANNOTATION in names:
+        raise ValueError(f"{source} would pass for the annotations. Rename it, or give its rows an 'explainer'.")
+    if not names:
+        raise ValueError(f"{source} holds no interactions. Give each row a list under 'interactions'.")
+    wanted = {instance.texts for instance in instances}
+    if wanted.isdisjoint(by_texts):
+        raise ValueError(f"No text in {source} is in the data. Explain the same instances that you evaluate.")
+    skipped["explanations_of_other_instances"] += sum(row.texts not in wanted for row in rows)
+
+    joined = []
+    for instance in instances:
+        same_texts = by_texts.get(instance.texts, [])
+        same_id = [row for row in same_texts if row.id == instance.id]
+        skipped["instances_missing_from_an_explanation_file"] += not same_texts
+        for row in dict.fromkeys(map(_content, same_id or same_texts)):
+            instance = _added(instance, row, _explainers(row) or names, source)
+        joined.append(instance)
+    return joined
+
+
+def _content(row: Instance) -> Instance:
+    return Instance(row.premise, row.hypothesis, interactions=row.interactions, explainers=row.explainers)
+
+
+def _explainers(instance: Instance) -> set[str]:
+    return {*instance.explainers, *(each.explainer for each in instance.interactions if each.explainer)}
+
+
+def _added(instance: Instance, row: Instance, names: set[str], source: str) -> Instance:
+    twice = names & _explainers(instance)
+    if twice:
+        raise ValueError(
+            f"{source}: {shown(min(twice))} explains {shown(instance.id or instance.premise)} a second time. "
+            "Give each explainer its own name (`spanex explain --name`), and each instance one row."
+        )
+    explainers = tuple(sorted({*instance.explainers, *names}))
+    return replace(instance, interactions=instance.interactions + row.interactions, explainers=explainers)
