@@ -1,6 +1,5 @@
 """`spanex evaluate`, `explain` and `report`."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +8,7 @@ from typer import Argument, Option
 
 import spanex_metric
 from spanex_cli._output import say, show, without_empty_columns
+from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
@@ -74,7 +74,7 @@ def evaluate(
         batch_tokens=batch_tokens,
         report=report,
     )
-    if os.environ.get("RANK", "0") == "0":
+    if is_main_process():
         _print_result(result, out, report=report)
 
 
@@ -94,7 +94,7 @@ def explain(
     limit: LimitOption = None,
     seed: SeedOption = 0,
 ) -> None:
-    """Find the span pairs that a model uses, ranked."""
+    """Find the span pairs that a model uses, ranked. The same command resumes an interrupted run."""
     rows = spanex_metric.explain(
         model,
         data,
@@ -112,7 +112,8 @@ def explain(
         seed=seed,
     )
     pairs = sum(len(row["interactions"]) for row in rows)
-    say(f"Wrote {counted(pairs, 'pair')} for {counted(len(rows), 'instance')} to {out}")
+    if is_main_process():
+        say(f"Wrote {counted(pairs, 'pair')} for {counted(len(rows), 'instance')} to {out}")
 
 
 def report(
@@ -140,7 +141,7 @@ def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
 
 
 def _print_result(result: Any, out: Path, *, report: bool) -> None:
-    from spanex_metric.results.summary import count_sentences
+    from spanex_metric.results.counts import count_sentences
 
     summary = result.summary
     settings = f"{summary['operator']} operator, {summary['protocol']} protocol, {summary['precision']}"

@@ -10,9 +10,14 @@ from spanex_common.messages import log
 from spanex_common.tables import printable
 
 
+def is_main_process() -> bool:
+    """Under a launcher, only one process speaks."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if os.environ.get("RANK", "0") == "0":
+        if is_main_process():
             _say(f"Note: {record.getMessage()}")
 
 

@@ -1,5 +1,6 @@
 """Writes that either finish or leave what was there."""
 
+import io
 import json
 import os
 import shutil
@@ -8,7 +9,10 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 @contextmanager
@@ -51,7 +55,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             for name, content in files.items():
                 target = folder / name
                 target.parent.mkdir(parents=True, exist_ok=True)
-                staged[target] = target.with_name(f".{uuid.uuid4().hex}.partial")
+                staged[target] = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
                 with staged[target].open("wb") as file:
                     file.write(content)
                     file.flush()
@@ -92,3 +96,11 @@ def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
 
 def json_document(value: Any) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def parquet_bytes(table: "pyarrow.Table") -> bytes:
+    import pyarrow.parquet  # Slow, and the command starts without it.
+
+    sink = io.BytesIO()
+    pyarrow.parquet.write_table(table.combine_chunks(), sink, write_page_checksum=True)
+    return sink.getvalue()

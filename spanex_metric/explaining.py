@@ -1,35 +1,48 @@
 """Run an explainer over instances."""
 
-import os
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, get_args
+from __future__ import annotations
 
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import check_rows_replaceable, json_lines, write_file
 from spanex_dataset.reading import credited, read_data
-from spanex_dataset.schema import to_row
-from spanex_metric.choices import DEFAULT_BUDGET, Method, Operator
-from spanex_metric.core.cases import Case
+from spanex_dataset.schema import Instance, to_row
+from spanex_metric.choices import Method, Operator
+from spanex_metric.core.cases import Case, own_cases
 from spanex_metric.core.controls import CONTROL_NAMES
-from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.game import Games
+from spanex_metric.core.explanation import ANNOTATION, best_first
+from spanex_metric.core.game import Game
 from spanex_metric.core.settings import Precision, Settings, check_positive
-from spanex_metric.explainers.methods import EXPLAINERS, Options
-from spanex_metric.models.forward.hardware import best_device
+from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Explainer, Options
 from spanex_metric.models.kinds import model_of
-from spanex_metric.models.model import NO_ATTENTION, with_operator
+from spanex_metric.models.model import NO_ATTENTION, Model, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
-from spanex_metric.running.chunks import chunks_of, progress_bar
+from spanex_metric.running.job import Job
+from spanex_metric.running.processes import join_unless_callers_group
+from spanex_metric.running.work import Work
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+_SCHEMA = pa.schema([("instance", pa.string()), ("json", pa.string()), ("truncated", pa.bool_())])
 
 
 def explain(
-    model: Any,
-    instances: Any,
+    model: object,
+    instances: object,
     *,
     method: Method = "occlusion",
-    tokenizer: Any = None,
-    out: str | os.PathLike[str] | None = None,
+    tokenizer: PreTrainedTokenizerBase | None = None,
+    out: PathLike | None = None,
     name: str | None = None,
     top_k: int = 10,
     budget: int = DEFAULT_BUDGET,
@@ -41,61 +54,114 @@ def explain(
     limit: int | None = None,
     seed: int = 0,
     progress: bool = True,
-) -> list[dict[str, Any]]:
-    """One row for each instance, with its `top_k` span pairs as scored interactions under `name` (the method's).
+) -> list[Json]:
+    """Find the span pairs that a model uses: one row for each instance, with its pairs as scored interactions.
 
-    The rows go straight into `score` and `evaluate`, show as highlighted text in a notebook, and are written to `out`
-    as JSON Lines. `occlusion` spends at most `budget` forward passes on an instance. `attention` reads one `layer`,
-    and one `head` or the mean over all.
+    The rows go straight into `score` and `evaluate`, and show as highlighted text in a notebook. Under
+    `accelerate launch` or `torchrun`, the processes share the instances and each returns all the rows; in a
+    program that has set up `torch.distributed` itself, each call works alone.
+
+    Args:
+        model: Any model that `score` takes.
+        instances: Pairs of texts: rows, a dataset, a DataFrame, or anything that `--data` takes.
+        method: "occlusion" or "attention".
+        tokenizer: The tokenizer of a loaded model.
+        out: A JSON Lines file to write the rows to. With it, an interrupted run resumes.
+        name: The explainer's name in the rows. Default: the method's.
+        top_k: How many pairs to keep for each instance.
+        budget: The most forward passes that occlusion spends on an instance.
+        operator: How occlusion perturbs words: "mask" or "delete". Default: "mask", if the model has a mask token.
+        layer: The layer that attention reads, from 0; -1 is the last.
+        head: The head that attention reads, from 0. Default: the mean over all.
+        precision: "fp32", or "bf16" or "fp16" where the hardware has them.
+        split: "train", "test" or "all". Default: "test", where stored data has splits.
+        limit: Take only so many instances, from the first.
+        seed: Seeds every random draw.
+        progress: Whether to show a progress bar.
     """
-    check_choice("method", method, get_args(Method))
-    for option, value in (("top_k", top_k), ("budget", budget), ("limit", limit)):
-        check_positive(option, value)
-    name = (name or method).strip()
-    if name in ("", ANNOTATION, *CONTROL_NAMES):
-        raise ValueError(f"The name {shown(name)} is reserved. Give the explainer another.")
-    given = Options(budget, layer, head, seed)
-    if method == "occlusion" and (layer, head) != (-1, None):
-        raise ValueError("A layer or head means nothing to occlusion. Leave them out, or use the attention method.")
-    if out is not None:
-        check_rows_replaceable(Path(out), instances)
-    data = read_data(instances, split)
-    pairs = data.instances[:limit]
-    if single := next((number for number, each in enumerate(pairs, 1) if each.hypothesis is None), None):
-        raise ValueError(
-            f"{data.name}, instance {single}, is a single text, and {method} finds pairs of spans across two. "
-            "Score single texts with word scores (spanex_metric.rank_words)."
-        )
-    source = model_of(model, tokenizer)
-    if method == "attention" and not source.can_attend:
-        raise ValueError(f"The function {source.name} {NO_ATTENTION}")
-    settings = with_operator(Settings(operator, precision=precision), [source])
-    options = (
-        {"budget": budget, "operator": settings.operator}
-        if method == "occlusion"
-        else {"layer": layer, "head": head, "seed": seed}
-    )
-    origin = {"method": method, "model": source.name, "revision": source.revision, "precision": precision, **options}
+    check_choice("method", method, list(EXPLAINERS))
+    check_positive("limit", limit)
+    request = _Request(EXPLAINERS[method], Options(budget, layer, head), (name or method).strip(), top_k)
+    settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed)
+    file = None if out is None else Path(out)
+    if file:
+        check_rows_replaceable(file, instances)
+    processes = join_unless_callers_group()
 
-    rows, truncated = ExplainedRows(), 0
-    with source.open(settings, best_device()) as classifier, progress_bar(name, len(pairs), shown=progress) as bar:
-        found = []
-        for chunk in chunks_of([Case("", instance) for instance in pairs]):
-            found += Games(classifier).play(
-                chunk, lambda game: (EXPLAINERS[method].find_pairs(game, given), bool(game.cut))
+    data = read_data(instances, split)
+    cases = _cases(data.instances[:limit], data.name, method)
+    checked = model_of(model, tokenizer)
+    if request.explainer.needs_attention and not checked.can_attend:
+        raise ValueError(f"The model {checked.name} {NO_ATTENTION}")
+    settings = with_operator(settings, [checked])
+
+    passes = budget if "budget" in request.explainer.uses else None
+    work = Work("explained", request.rows_of, _SCHEMA, settings, recipe=request, passes=passes)
+    job = Job(work, [checked], cases, processes, out=file, chunks_in=file and file.parent)
+    found = job.run(checked, progress=progress).rows
+    rows = _in_input_order(found, cases, request.origin(checked, settings))
+    _note_gaps(request.name, rows, truncated=sum(found["truncated"].to_pylist()))
+    if file and job.processes.is_main:
+        write_file(file, json_lines(rows))
+    job.finish()
+    return rows
+
+
+@dataclass(frozen=True)
+class _Request:
+    explainer: Explainer
+    options: Options
+    name: str
+    top_k: int
+
+    def __post_init__(self) -> None:
+        check_positive("top_k", self.top_k)
+        if self.name in ("", ANNOTATION, *CONTROL_NAMES):
+            raise ValueError(f"The name {shown(self.name)} is reserved. Give the explainer another.")
+        if "layer" not in self.explainer.uses and (self.options.layer, self.options.head) != (-1, None):
+            raise ValueError(
+                f"A layer or head means nothing to {self.explainer.name}. Leave them out, or use the attention method."
             )
-        for instance, (interactions, is_cut) in zip(pairs, found, strict=True):
-            best = sorted(interactions, key=lambda each: -(each.score or 0))[:top_k]
-            explained = replace(instance, interactions=credited(best, name), explainers=(name,))
-            rows.append(Explained(to_row(explained), made_by=dict(origin)))
-            truncated += is_cut
-            bar.update()
-    if empty := sum(not row["interactions"] for row in rows):
+
+    def rows_of(self, model: Model, game: Game) -> list[dict[str, object]]:
+        best = best_first(self.explainer.find_pairs(game, self.options))[: self.top_k]
+        explained = replace(game.case.instance, interactions=credited(best, self.name), explainers=(self.name,))
+        return [{"instance": game.case.key, "json": json.dumps(to_row(explained)), "truncated": bool(game.cut)}]
+
+    def origin(self, model: Model, settings: Settings) -> Json:
+        origin = {
+            "method": self.explainer.name,
+            "model": model.name,
+            "revision": model.revision,
+            "precision": settings.precision,
+        }
+        values = asdict(settings) | asdict(self.options)
+        return origin | {name: values[name] for name in self.explainer.uses}
+
+
+def _cases(instances: Sequence[Instance], data_name: str, method: str) -> list[Case]:
+    for number, instance in enumerate(instances, 1):
+        if instance.hypothesis is None:
+            raise ValueError(
+                f"{data_name}, instance {number}, is a single text, and {method} finds pairs of spans across two. "
+                "Score single texts with word scores (spanex_metric.rank_words)."
+            )
+    return own_cases([replace(instance, interactions=(), explainers=()) for instance in instances])
+
+
+def _in_input_order(found: pa.Table, cases: Sequence[Case], origin: Json) -> list[Json]:
+    by_key = dict(zip(found["instance"].to_pylist(), found["json"].to_pylist(), strict=True))
+    rows = ExplainedRows()
+    for case in sorted(cases, key=lambda case: case.position):
+        rows.append(Explained(json.loads(by_key[case.key]), made_by=dict(origin)))
+    return rows
+
+
+def _note_gaps(name: str, rows: Sequence[Json], *, truncated: int) -> None:
+    empty = sum(not row["interactions"] for row in rows)
+    if empty:
         log.warning(
             "%s found no pair on %s; they are kept, with an empty explanation.", name, counted(empty, "instance")
         )
     if truncated:
         log.warning("Truncation hid some words of %s from the model.", counted(truncated, "instance"))
-    if out is not None:
-        write_file(Path(out), json_lines(rows))
-    return rows

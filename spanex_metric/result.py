@@ -1,24 +1,21 @@
 """The one result type."""
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice
-from spanex_dataset.schema import Instance
 from spanex_metric.choices import Scale
-from spanex_metric.core.scores import SCORE_COLUMNS
-from spanex_metric.results.pooling import combined
+from spanex_metric.core.scores import RAW_COLUMNS, SCALES
+from spanex_metric.results.pooling import pooled
+from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import check_replaceable, read_results, write_results
 from spanex_metric.results.rows import flat_frame, main_rows
-from spanex_metric.results.summary import summarise
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
@@ -28,51 +25,56 @@ if TYPE_CHECKING:
 class Result:
     """What `score`, `evaluate` and `load_results` return."""
 
-    _rows: pa.Table
-    _instances: Mapping[str, Instance]
-    _runs: Sequence[Mapping[str, Any]]
+    _data: ResultData
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Json:
         """The six mean scores, `n`, the settings, counts of what was skipped or cut, and means by `groups`."""
-        return summarise(flat_frame(self._rows.filter(pc.is_null(self._rows["view"]))), self._instances, self._runs)
+        return self._data.summary
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """One row for each model, instance and explanation, as in `scores.parquet`."""
-        return main_rows(self._rows).to_pandas()
+        return main_rows(self._data.rows).to_pandas()
 
     @cached_property
     def analysis(self) -> "Analysis":
         """The paper's analyses and the comparison of explainers, with intervals."""
-        from spanex_metric.analysis.analysis import Analysis
+        from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
 
-        return Analysis(flat_frame(self._rows), self._instances, self.summary)
+        return Analysis(flat_frame(self._data.rows), self._data.instances, self.summary)
 
-    def save(self, out: str | os.PathLike[str], *, report: bool = True, scale: Scale = "per-word") -> None:
+    def save(self, out: PathLike, *, report: bool = True, scale: Scale = "per-word") -> None:
         """Write the result folder. `scale` picks the scores that the report shows first."""
-        check_choice("scale", scale, get_args(Scale))
+        check_choice("scale", scale, list(SCALES))
         check_replaceable(Path(out))
         files = {}
         if report:
             from spanex_metric.report.page import report_files  # Imports matplotlib, which is slow.
 
             files = report_files(self.analysis, scale)
-        write_results(Path(out), self._rows, self._instances, self.summary, files)
+        write_results(Path(out), self._data.rows, self._data.instances, self.summary, files)
 
     def __repr__(self) -> str:
-        def described(means: Mapping[str, Any]) -> str:
-            return ", ".join([*(f"{name}={means[name]:.3f}" for name in SCORE_COLUMNS[:3]), f"n={means['n']}"])
-
         explainers = self.summary["explainers"]
         if len(explainers) == 1:
-            return f"Result({described(self.summary)})"
-        return f"Result({'; '.join(f'{name}: {described(means)}' for name, means in explainers.items())})"
+            return f"Result({_described(self.summary)})"
+        each = [f"{name}: {_described(means)}" for name, means in explainers.items()]
+        return f"Result({'; '.join(each)})"
 
 
-def load_results(*folders: str | os.PathLike[str]) -> Result:
-    """Read one result folder, or pool several. Runs with different operators or protocols are refused."""
+def load_results(*folders: PathLike) -> Result:
+    """Read saved results. No model is needed.
+
+    Args:
+        *folders: One result folder, or several to pool. Runs with different operators, protocols or k are refused.
+    """
     if not folders:
         raise ValueError("No result folder is given. Name at least one.")
     stored = {os.fspath(folder): read_results(Path(folder)) for folder in folders}
-    return Result(*(combined(stored) if len(stored) > 1 else stored.popitem()[1]))
+    return Result(pooled(stored) if len(stored) > 1 else stored[os.fspath(folders[0])])
+
+
+def _described(means: Json) -> str:
+    scores = [f"{name}={means[name]:.3f}" for name in RAW_COLUMNS if means[name] is not None]
+    return f"{', '.join(scores)}, n={means['n']}"

@@ -1,14 +1,18 @@
-"""The two ways in: `score` for one model, and `evaluate` for a whole study that is saved and reported."""
+"""The two ways to score: `score` for one model, and `evaluate` for a whole study that is saved and reported."""
+
+from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from spanex_common.arguments import PathLike
 from spanex_common.messages import shown
 from spanex_dataset.reading import read_data
 from spanex_metric.choices import Baselines, Operator
@@ -21,19 +25,24 @@ from spanex_metric.models.kinds import model_of, named_models
 from spanex_metric.models.labels import Labels, check_gold_labels
 from spanex_metric.models.model import Model, with_operator
 from spanex_metric.result import Result
+from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import check_replaceable
-from spanex_metric.results.summary import library_versions
-from spanex_metric.running.chunks import score_model
+from spanex_metric.results.rows import SCHEMA, score_rows
+from spanex_metric.results.run import PrecisionCheck, Run, ScoredModel, Selection
+from spanex_metric.running.job import Job, library_versions
 from spanex_metric.running.processes import Processes, join_processes
-from spanex_metric.running.saved_chunks import SavedChunks
+from spanex_metric.running.work import Work
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 
 def score(
-    model: Any,
-    instances: Any,
-    explanations: Any = None,
+    model: object,
+    instances: object,
+    explanations: Iterable[object] | None = None,
     *,
-    tokenizer: Any = None,
+    tokenizer: PreTrainedTokenizerBase | None = None,
     operator: Operator | None = None,
     k: K = None,
     protocol: Protocol = "text",
@@ -44,11 +53,23 @@ def score(
     batch_tokens: int | None = None,
     progress: bool = True,
 ) -> Result:
-    """Score one model on `explanations[i]`, a list of interactions for `instances[i]`, or on the instances' own.
+    """Score one model on given explanations, or on the instances' own.
 
-    `model` is a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function from
-    a list of text pairs to class probabilities. `instances` is rows, a dataset, or anything that `--data` takes.
-    `labels` names the model's classes in order, where it does not name them itself.
+    Args:
+        model: A Hub id, a folder, a loaded model, a text-classification pipeline, or a function from a list of text
+            pairs to class probabilities.
+        instances: Rows, a dataset, a DataFrame, or anything that `--data` takes.
+        explanations: One list of interactions for each instance, in place of its own.
+        tokenizer: The tokenizer of a loaded model.
+        operator: How words are perturbed: "mask" or "delete". Default: "mask", if the model has a mask token.
+        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
+        precision: "fp32", or "bf16" or "fp16" where the hardware has them.
+        labels: The model's class names in order, where it does not name them itself. Only accuracy needs them.
+        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
+        seed: Seeds the baselines and the intervals.
+        batch_tokens: The most tokens in a batch. Default: by device.
+        progress: Whether to show a progress bar.
     """
     settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
     data = read_data(instances)
@@ -56,17 +77,18 @@ def score(
         cases = own_cases(data.instances)
     else:
         cases = explicit_cases(with_explanations(data.instances, explanations))
-    study = _Study(data.name, cases, Counter())
-    source = study.source(model, tokenizer, labels)
-    return study.run([source], settings, Processes(best_device()), with_views=baselines != "none", progress=progress)
+    study = _Study.of(data.name, cases, Counter())
+    models = [study.checked(model_of(model, tokenizer, labels))]
+    work = study.work(with_operator(settings, models), with_views=baselines != "none")
+    return study.result(Job(work, models, study.cases, Processes(best_device())), progress=progress)
 
 
 def evaluate(
-    models: Any,
-    data: Any,
+    models: object,
+    data: object,
     *,
-    out: str | os.PathLike[str] | None = None,
-    explanations: Sequence[Any] = (),
+    out: PathLike | None = None,
+    explanations: Iterable[object] | PathLike = (),
     split: str | None = None,
     limit: int | None = None,
     operator: Operator | None = None,
@@ -82,88 +104,122 @@ def evaluate(
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
-    `models` is one model, a list, or a dict from names to models; a loaded model goes in as `(model, tokenizer)`.
-    `explanations` are explainers' files or rows, to compare with the annotations in `data`. `labels` gives class names
-    for all models, or maps a model's name to its own. With `out`, results and report are written there, and an
-    interrupted run resumes. Under `accelerate launch` or `torchrun`, the processes share the instances and each returns
-    the whole result.
+    Under `accelerate launch` or `torchrun`, the processes share the instances and each returns the whole result.
+
+    Args:
+        models: One model as `score` takes it, several, or a dict from names to models. A loaded model goes in as
+            `(model, tokenizer)`.
+        data: Rows, a dataset, a DataFrame, or anything that `--data` takes.
+        out: The folder for scores, summary and report. With it, an interrupted run resumes.
+        explanations: Explainers' files or rows, to compare with the annotations in `data`.
+        split: "train", "test" or "all". Default: "test", where stored data has splits.
+        limit: Take only so many instances, from the first.
+        operator: How words are perturbed: "mask" or "delete". Default: "mask", if every model has a mask token.
+        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
+        precision: "fp32", or "bf16" or "fp16" where the hardware has them.
+        labels: Class names in order for all models, or a dict from a model's name to its own.
+        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
+        seed: Seeds the baselines and the intervals.
+        batch_tokens: The most tokens in a batch. Default: by device.
+        report: Whether `out` also gets `report.html`, with its figures and tables.
+        progress: Whether to show a progress bar.
     """
     settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
     check_positive("limit", limit)
-    if out is not None:
-        check_replaceable(Path(out))
+    sources = _explanation_sources(explanations)
+    folder = None if out is None else Path(out)
+    if folder:
+        check_replaceable(folder)
     processes = join_processes()
+
     found = read_data(data, split)
     instances = found.instances[:limit]
     skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    if isinstance(explanations, str | os.PathLike) or any(isinstance(each, Mapping) for each in explanations):
-        explanations = [explanations]
-    study = _Study(found.name, own_cases(beside(instances, explanations, skipped)), skipped)
-    sources = study.sources(models, labels)
-    saved = None if out is None else SavedChunks(Path(out))
-    result = study.run(sources, settings, processes, with_views=True, progress=progress, saved=saved)
+    cases = own_cases(beside(instances, sources, skipped))
+    files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
+    study = _Study.of(found.name, cases, skipped, Selection(files, split, limit))
 
-    files = [os.fspath(each) for each in explanations if isinstance(each, str | os.PathLike)]
-    result = replace(result, _runs=[{**result._runs[0], "explanations": files, "split": split, "limit": limit}])
-    if saved and processes.is_main:
-        result.save(saved.out, report=report)
-    processes.wait()
-    if saved:
-        saved.clear()
+    checked = _models(study, models, labels)
+    work = study.work(with_operator(settings, checked), with_views=True)
+    job = Job(work, checked, study.cases, processes, out=folder, chunks_in=folder)
+    result = study.result(job, progress=progress)
+    if folder and job.processes.is_main:
+        result.save(folder, report=report)
+    job.finish()
     return result
 
 
+@dataclass(frozen=True)
 class _Study:
-    """The cases of one run, checked before any model is touched."""
+    """The cases of one run that have something to score, and where they came from."""
 
-    def __init__(self, data_name: str, cases: Sequence[Case], skipped: Counter[str]) -> None:
-        self.data_name = data_name
-        self.cases = [case for case in cases if case.explanations]
-        self.skipped = {"instances_without_interactions": len(cases) - len(self.cases), **+skipped}
-        if not self.cases:
+    data_name: str
+    cases: Sequence[Case]
+    skipped: Mapping[str, int]
+    selection: Selection | None
+
+    @classmethod
+    def of(
+        cls, data_name: str, cases: Sequence[Case], skipped: Counter[str], selection: Selection | None = None
+    ) -> _Study:
+        explained = [case for case in cases if case.explanations]
+        if not explained:
             raise ValueError(
                 f"No instance in {data_name} has an interaction. List them under 'interactions' or 'relations' (in a "
                 "table: premise_start, premise_end, ...), or let `spanex explain` find some."
             )
+        return cls(
+            data_name, explained, {"instances_without_interactions": len(cases) - len(explained), **+skipped}, selection
+        )
 
-    def source(self, model: Any, tokenizer: Any, labels: Labels | None) -> Model:
-        source = model_of(model, tokenizer, labels)
-        if labels is not None:
-            check_gold_labels(
-                source.name, source.labels or (), {case.instance.label for case in self.cases if case.instance.label}
-            )
-        return source
+    def checked(self, model: Model) -> Model:
+        if model.labels_given:
+            gold = {case.instance.label for case in self.cases if case.instance.label}
+            check_gold_labels(model.name, model.labels or (), gold)
+        return model
 
-    def sources(self, models: Any, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:
-        named = named_models(models)
-        by_model = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)
-        if unknown := by_model.keys() - named.keys():
-            raise ValueError(f"Labels are given for {shown(unknown.pop())}, but the models are: {', '.join(named)}.")
-        sources = [replace(self.source(model, None, by_model.get(name)), name=name) for name, model in named.items()]
-        for source in sources[1:]:  # Or a fault in one would show only after the others had run.
-            source.check_weights()
-        return sources
-
-    def run(
-        self,
-        sources: Sequence[Model],
-        settings: Settings,
-        processes: Processes,
-        *,
-        with_views: bool,
-        progress: bool,
-        saved: SavedChunks | None = None,
-    ) -> Result:
-        settings = with_operator(settings, sources)
+    def work(self, settings: Settings, *, with_views: bool) -> Work:
         plan = Plan.of(self.cases, settings, with_views=with_views)
-        scored = [score_model(source, self.cases, plan, processes, saved, progress=progress) for source in sources]
-        run = {
-            "data": self.data_name,
-            **asdict(settings),
-            "k": list(settings.k) if isinstance(settings.k, tuple) else settings.k,
-            "models": [details for _, details in scored],
-            "skipped": self.skipped,
-            "versions": library_versions(),
-        }
+        return Work("scored", partial(score_rows, plan), SCHEMA, settings, recipe=plan, checks_precision=True)
+
+    def result(self, job: Job, *, progress: bool) -> Result:
+        tables, records = [], []
+        for model in job.models:
+            done = job.run(model, progress=progress)
+            tables.append(done.rows)
+            records.append(
+                ScoredModel(
+                    name=model.name,
+                    revision=model.revision,
+                    labels=model.labels,
+                    labels_given=model.labels_given,
+                    device=model.device_name(job.processes.device),
+                    engine=done.engine,
+                    precision=job.work.settings.precision,
+                    precision_error=PrecisionCheck.of(done.precision_changes),
+                )
+            )
+        run = Run(self.data_name, job.work.settings, tuple(records), self.skipped, library_versions(), self.selection)
         instances = {case.key: case.instance for case in self.cases}
-        return Result(pa.concat_tables(rows for rows, _ in scored), instances, [run])
+        return Result(ResultData(pa.concat_tables(tables), instances, (run,)))
+
+
+def _models(study: _Study, models: object, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:
+    named = named_models(models)
+    by_name = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)
+    for name in by_name:
+        if name not in named:
+            raise ValueError(f"Labels are given for {shown(name)}, but the models are: {', '.join(named)}.")
+    checked = []
+    for name, given in named.items():
+        checked.append(study.checked(replace(model_of(given, labels=by_name.get(name)), name=name)))
+    for model in checked[1:]:  # Or a fault in one would show only after the others had run.
+        model.check_weights()
+    return checked
+
+
+def _explanation_sources(explanations: Iterable[object] | PathLike) -> list[object]:
+    if isinstance(explanations, str | os.PathLike) or any(isinstance(each, Mapping) for each in explanations):
+        return [explanations]
+    return list(explanations)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from spanex_common.arguments import Json
 from spanex_common.messages import check_choice
 from spanex_dataset.schema import Instance
 from spanex_metric.analysis.bootstrap import estimates
@@ -33,7 +34,7 @@ class Analysis:
     of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a table may be empty.
     """
 
-    def __init__(self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Mapping[str, Any]) -> None:
+    def __init__(self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Json) -> None:
         self._instances, self._summary = instances, summary
         self._rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
         self._main = self._rows[self._rows["view"] == ""]

@@ -34,7 +34,7 @@ class Game:
     """One model, one instance and one operator: from sets of words to class probabilities."""
 
     def __init__(self, case: Case, games: "Games") -> None:
-        self.case, self._games = case, games
+        self.case, self.seed, self._games = case, games.seed, games
         self._encoded = games.classifier.encode(case.instance)
         self.layout, self.visible, self.cut = self._encoded.layout, self._encoded.visible, self._encoded.cut
         self._intact = self._encoded.without(())
@@ -55,7 +55,7 @@ class Game:
 
     def generator(self, *purpose: object) -> random.Random:
         """Seeded by the instance, so that neither row order nor the other instances change a draw."""
-        return random.Random(repr((self._games.seed, self.case.key, *purpose)))
+        return random.Random(repr((self.seed, self.case.key, *purpose)))
 
     def _row(self, question: Question) -> Hashable:
         return self._encoded.only(question.words) if question.are_kept else self._encoded.without(question.words)

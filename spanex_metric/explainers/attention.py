@@ -14,7 +14,7 @@ from spanex_metric.explainers.methods import Options
 
 def find_pairs(game: Game, options: Options) -> list[Interaction]:
     attention = game.attention(options.layer, options.head)
-    return community_pairs(attention, sorted(game.visible), game.layout, options.seed)
+    return community_pairs(attention, sorted(game.visible), game.layout, game.seed)
 
 
 def community_pairs(attention: np.ndarray, words: list[int], layout: Layout, seed: int) -> list[Interaction]:

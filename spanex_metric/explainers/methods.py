@@ -24,7 +24,6 @@ class Options:
     budget: int = DEFAULT_BUDGET
     layer: int = -1
     head: int | None = None
-    seed: int = 0
 
     def __post_init__(self) -> None:
         check_positive("budget", self.budget)

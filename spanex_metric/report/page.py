@@ -16,8 +16,8 @@ from spanex_metric.analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
 from spanex_metric.report.browser import browser_data
 from spanex_metric.report.sections import ranking_latex, sections
 from spanex_metric.report.tables import settings_tables
+from spanex_metric.results.counts import count_sentences
 from spanex_metric.results.result_folder import csv_bytes
-from spanex_metric.results.summary import count_sentences
 
 _ASSETS = Path(__file__).with_name("assets")
 _TABLES = (

@@ -3,50 +3,69 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from spanex_common.messages import shown
 from spanex_dataset.schema import Instance, Interaction
-from spanex_metric.results.rows import flat_frame
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import flat_frame, is_view
+from spanex_metric.results.run import Run, ScoredModel
 
-Stored = tuple[pa.Table, dict[str, Instance], list[dict[str, Any]]]
-
+_SHARED_SETTINGS = ("operator", "protocol", "k")
 _ROW_KEY = ["model", "instance", "explainer", "baseline_of", "annotator", "type", "level", "view", "at"]
 
 
-def combined(results: Mapping[str, Stored]) -> Stored:
-    runs = [(folder, run) for folder, (_, _, own) in results.items() for run in own]
-    for setting in ("operator", "protocol", "k"):
-        _check_one(setting, [(folder, run[setting]) for folder, run in runs])
-    versions = defaultdict(list)
-    for folder, run in runs:
-        for model in run["models"]:
-            versions[model["name"]].append((folder, (model["revision"], model["precision"], model["labels"])))
-    for name, found in versions.items():
-        _check_one(f"revision, precision or label order of {name}", found)
+def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
+    runs: list[tuple[str, Run]] = []
+    for folder, data in by_folder.items():
+        runs += [(folder, run) for run in data.runs]
+    for setting in _SHARED_SETTINGS:
+        _check_one(setting, [(folder, run.to_json()[setting]) for folder, run in runs])
+    unproven = _models_without_proof(runs)
+    instances = _all_instances(by_folder)
 
-    instances: dict[str, Instance] = {}
-    for folder, (_, own, _) in results.items():
-        for key, instance in own.items():
-            instances[key] = _joined(instances[key], instance, folder) if key in instances else instance
+    tables = [data.rows for data in by_folder.values()]
+    rows = pa.concat_tables(tables)
+    keys = flat_frame(rows.select([*_ROW_KEY, "probability", "k", "curve"]))
+    keys["origin"] = np.repeat(range(len(tables)), list(map(len, tables)))
+    for name in unproven:
+        _check_same_model(name, keys[keys.model == name])
 
-    rows = pa.concat_tables(table for table, _, _ in results.values())
-    origins = [number for number, (table, _, _) in enumerate(results.values()) for _ in range(len(table))]
-    keys = flat_frame(rows.select([*_ROW_KEY, "probability", "k", "curve"])).assign(origin=origins)
-    for name, found in versions.items():
-        if len(found) > 1 and found[0][1][0] is None:
-            _check_same_model(name, keys[keys.model == name])
     is_first = keys.origin == keys.groupby(_ROW_KEY).origin.transform("min")
-    all_runs = [run for _, run in runs]
-    if repeated := int((~is_first & (keys["view"] == "")).sum()):
-        all_runs[-1] = {**all_runs[-1], "skipped": {**all_runs[-1]["skipped"], "rows_repeated_across_runs": repeated}}
-    return rows.filter(pa.array(is_first)), instances, all_runs
+    *earlier, last = (run for _, run in runs)
+    repeated = int((~is_first & ~is_view(keys)).sum())
+    if repeated:
+        last = replace(last, skipped={**last.skipped, "rows_repeated_across_runs": repeated})
+    return ResultData(rows.filter(pa.array(is_first)), instances, (*earlier, last))
 
 
-def _check_one(what: str, found: Sequence[tuple[str, Any]]) -> None:
+def _models_without_proof(runs: Sequence[tuple[str, Run]]) -> list[str]:
+    """Refuses a name that stands for different models. Returns those in several runs with no revision to tell by."""
+    uses: dict[str, list[tuple[str, ScoredModel]]] = defaultdict(list)
+    for folder, run in runs:
+        for model in run.models:
+            uses[model.name].append((folder, model))
+    unproven = []
+    for name, own in uses.items():
+        versions = [(folder, (model.revision, model.precision, model.labels)) for folder, model in own]
+        _check_one(f"revision, precision or label order of {name}", versions)
+        if len(own) > 1 and any(model.revision is None for _, model in own):
+            unproven.append(name)
+    return unproven
+
+
+def _all_instances(by_folder: Mapping[str, ResultData]) -> dict[str, Instance]:
+    instances: dict[str, Instance] = {}
+    for folder, data in by_folder.items():
+        for key, instance in data.instances.items():
+            instances[key] = _joined(instances[key], instance, folder) if key in instances else instance
+    return instances
+
+
+def _check_one(what: str, found: Sequence[tuple[str, object]]) -> None:
     first_folder, first = found[0]
     for folder, value in found:
         if value != first:

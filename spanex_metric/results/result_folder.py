@@ -13,10 +13,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from spanex_common.messages import located
-from spanex_common.writing import check_writable, json_document, json_lines, write_files
+from spanex_common.writing import check_writable, json_document, json_lines, parquet_bytes, write_files
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import Instance, to_row
-from spanex_metric.results.rows import SCHEMA, main_rows, parquet_bytes
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import SCHEMA, main_rows
+from spanex_metric.results.run import Run
 
 FORMAT = 1
 SUMMARY = "summary.json"
@@ -55,7 +57,7 @@ def write_results(
             (folder / name).unlink(missing_ok=True)
 
 
-def read_results(folder: Path) -> tuple[pa.Table, dict[str, Instance], list[dict[str, Any]]]:
+def read_results(folder: Path) -> ResultData:
     summary = _stored_summary(folder)
     if summary is None:
         raise FileNotFoundError(
@@ -70,7 +72,7 @@ def read_results(folder: Path) -> tuple[pa.Table, dict[str, Instance], list[dict
             raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
     tables = [pq.read_table(pa.BufferReader(contents[name])) for name in (_SCORES, _VIEWS)]
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / _INSTANCES)}
-    return pa.concat_tables(map(_in_schema, tables)), instances, summary["runs"]
+    return ResultData(pa.concat_tables(map(_in_schema, tables)), instances, tuple(map(Run.from_json, summary["runs"])))
 
 
 def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:

@@ -3,7 +3,6 @@
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from spanex_metric.core.game import Game
 from spanex_metric.core.measuring import Measured, measure
@@ -29,6 +28,7 @@ SCHEMA = pa.schema(
 )
 VIEW_COLUMNS = ["view", "at", "short"]
 NAME_COLUMNS = ["task", "label", "baseline_of", "annotator", "type", "level", "view"]
+NO_SIZE = -1  # In a flat frame, the `at` of a row that has none.
 
 
 def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
@@ -70,9 +70,17 @@ def _curve_columns(measured: Measured) -> dict[str, object]:
     }
 
 
+def without_views(rows: pa.Table) -> pa.Table:
+    return rows.filter(pc.is_null(rows["view"]))
+
+
+def only_views(rows: pa.Table) -> pa.Table:
+    return rows.filter(pc.is_valid(rows["view"]))
+
+
 def main_rows(rows: pa.Table) -> pa.Table:
     """One row for each model, instance and explanation or baseline. Annotators are numbers unless one has a name."""
-    table = rows.filter(pc.is_null(rows["view"])).drop_columns(VIEW_COLUMNS)
+    table = without_views(rows).drop_columns(VIEW_COLUMNS)
     try:
         return table.set_column(table.column_names.index("annotator"), "annotator", table["annotator"].cast(pa.int64()))
     except pa.ArrowInvalid:
@@ -82,10 +90,18 @@ def main_rows(rows: pa.Table) -> pa.Table:
 def flat_frame(rows: pa.Table) -> pd.DataFrame:
     """The rows without their curves, and with "" for an absent name, which groups and joins like any other."""
     frame = rows.drop_columns(["k", "curve"]).to_pandas()
-    return frame.fillna({**dict.fromkeys(NAME_COLUMNS, ""), "at": -1}).astype({"at": int})
+    return frame.fillna({**dict.fromkeys(NAME_COLUMNS, ""), "at": NO_SIZE}).astype({"at": int})
 
 
-def parquet_bytes(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table.combine_chunks(), sink, write_page_checksum=True)
-    return bytes(sink.getvalue().to_pybytes())
+def is_control(frame: pd.DataFrame) -> pd.Series:
+    """For a flat frame, or an analysis table that has `baseline_of`."""
+    return frame.baseline_of != ""
+
+
+def is_view(frame: pd.DataFrame) -> pd.Series:
+    return frame["view"] != ""
+
+
+def judged_explainer(frame: pd.DataFrame) -> pd.Series:
+    """Each row's explainer; on a control's row, the one that it is paired with."""
+    return frame.baseline_of.where(is_control(frame), frame.explainer)

@@ -3,11 +3,16 @@
 import os
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TypeVar
 
 import torch
 
+from spanex_common.messages import log
 from spanex_metric.models.forward.hardware import best_device
+
+Item = TypeVar("Item")
+
+_started_the_group = False
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Processes:
     def is_main(self) -> bool:
         return self.rank == 0
 
-    def gather(self, items: list[Any]) -> list[Any]:
+    def gather(self, items: list[Item]) -> list[Item]:
         """Every process's items, in rank order. Each process waits here for the others."""
         if self.count == 1:
             return items
@@ -31,8 +36,16 @@ class Processes:
     def wait(self) -> None:
         self.gather([])
 
+    def if_all_have(self, job: str) -> "Processes":
+        """These processes if they were all given this job, and else this one alone: their rows must not be mixed."""
+        if set(self.gather([job])) == {job}:
+            return self
+        log.warning("The processes were given different data, models or settings, so each works alone.")
+        return Processes(self.device)
+
 
 def join_processes() -> Processes:
+    global _started_the_group
     _set_threads()
     expected = int(os.environ.get("WORLD_SIZE", "1"))
     if expected == 1:
@@ -42,6 +55,7 @@ def join_processes() -> Processes:
         raise ValueError(f"WORLD_SIZE is {expected}, but this process has no RANK, so it runs alone. {advice}")
     from accelerate import PartialState
 
+    _started_the_group = not _is_callers_group()
     # Without cpu=True, each process on a machine with no GPU believes that it is alone.
     state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
     if state.num_processes != expected:
@@ -50,10 +64,20 @@ def join_processes() -> Processes:
     return Processes(device, state.process_index, state.num_processes)
 
 
+def join_unless_callers_group() -> Processes:
+    """A distributed program of the caller's may call on one process only, which would wait for the others for ever."""
+    return Processes(best_device()) if _is_callers_group() else join_processes()
+
+
+def _is_callers_group() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized() and not _started_the_group
+
+
 def _set_threads() -> None:
     """The launchers give each process one thread; share out the machine's cores instead."""
     launched = "LOCAL_RANK" in os.environ or "ACCELERATE_MIXED_PRECISION" in os.environ
-    if chosen := os.environ.get("SPANEX_THREADS"):
+    chosen = os.environ.get("SPANEX_THREADS")
+    if chosen:
         if not chosen.isdecimal() or int(chosen) < 1:
             raise ValueError(f"SPANEX_THREADS is {chosen!r}. Set it to a whole number above 0, or unset it.")
         torch.set_num_threads(int(chosen))

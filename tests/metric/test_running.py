@@ -6,90 +6,165 @@ import pandas as pd
 import pytest
 
 import spanex_dataset
-from spanex_metric import evaluate, load_results
-from spanex_metric.running import chunks
+from spanex_metric import evaluate, explain, load_results
+from spanex_metric.running import job
 from tests.helpers import TWO_PROCESSES, Odds, files_in, python, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")
+COMMANDS = {
+    "evaluate": ("evaluate", "--data", "sample", "--no-report"),
+    "explain": ("explain", "--data", "sample", "--budget", 16),
+}
 
 
 @pytest.fixture
-def scored_chunks(monkeypatch):
-    """The sizes of the chunks that get scored. A None put in it interrupts the second."""
+def done_chunks(monkeypatch):
+    """The sizes of the chunks that get done. A None put in it interrupts the second."""
     sizes = []
 
-    def counting(cases, *arguments, score=chunks.score_chunk):
+    def counting(cases, *arguments, do=job.do_chunk):
         if sizes == [None, 32]:
             sizes.clear()
             raise KeyboardInterrupt
         sizes.append(len(cases))
-        return score(cases, *arguments)
+        return do(cases, *arguments)
 
-    monkeypatch.setattr(chunks, "score_chunk", counting)
+    monkeypatch.setattr(job, "do_chunk", counting)
     return sizes
 
 
-def interrupted(sizes, model, out):
-    sizes.append(None)
+def interrupt(sizes, function, *arguments, **options):
+    sizes[:] = [None]
     with pytest.raises(KeyboardInterrupt):
-        evaluate(model, ROWS, out=out, report=False)
+        function(*arguments, **options)
 
 
-def test_after_kill_9_the_same_command_resumes_to_the_same_files(tmp_path, spanex, bert_folder, scored_chunks):
-    command = ["evaluate", "--model", bert_folder, "--data", "sample", "--no-report", "--out"]
+@pytest.mark.parametrize(("command", "participle"), [("evaluate", "scored"), ("explain", "explained")])
+def test_after_kill_9_the_same_command_resumes_to_the_same_files(
+    tmp_path, spanex, bert_folder, done_chunks, command, participle
+):
+    arguments = [*COMMANDS[command], "--model", bert_folder, "--out"]
     dies_in_the_second_chunk = """
 import os, spanex_cli
-from spanex_metric.running import chunks
-score = chunks.score_chunk
-chunks.score_chunk = lambda cases, *rest: score(cases, *rest) if len(cases) == 32 else os.kill(os.getpid(), 9)
+from spanex_metric.running import job
+do = job.do_chunk
+job.do_chunk = lambda cases, *rest: do(cases, *rest) if len(cases) == 32 else os.kill(os.getpid(), 9)
 spanex_cli.main()
 """
-    assert python("-c", dies_in_the_second_chunk, *command, tmp_path / "killed").status == -signal.SIGKILL
-    assert "32 instances had been scored already" in spanex(*command, tmp_path / "killed").err
-    assert scored_chunks == [4]
-    spanex(*command, tmp_path / "unbroken")
+    assert python("-c", dies_in_the_second_chunk, *arguments, tmp_path / "killed/out").status == -signal.SIGKILL
+    assert f"32 instances had been {participle} already" in spanex(*arguments, tmp_path / "killed/out").err
+    assert done_chunks == [4]
+    spanex(*arguments, tmp_path / "unbroken/out")
     assert files_in(tmp_path / "killed") == files_in(tmp_path / "unbroken")
+    assert not list(tmp_path.rglob(".chunks"))
 
 
-@pytest.mark.parametrize("change", ["nothing", "weights", "data", "seed", "operator", "labels", "damage"])
-def test_saved_work_is_reused_only_for_the_same_model_data_and_settings(tmp_path, scored_chunks, change):
+@pytest.mark.parametrize("change", ["nothing", "order", "weights", "data", "seed", "operator", "labels", "damage"])
+def test_saved_scores_are_reused_only_for_the_same_model_data_and_settings(tmp_path, done_chunks, change):
     model = tmp_path / "model"
     tiny_bert().save_pretrained(model)
     word_tokenizer().save_pretrained(model)
-    interrupted(scored_chunks, model, tmp_path / "out")
+    interrupt(done_chunks, evaluate, model, ROWS, out=tmp_path / "out", report=False)
     if change == "weights":
         tiny_bert(seed=1).save_pretrained(model)
     if change == "damage":
         next((tmp_path / "out/.chunks").iterdir()).write_bytes(b"PAR1")
-    rows = [{**row, "interactions": row["interactions"][1:]} for row in ROWS] if change == "data" else ROWS
+    rows = {"data": [{**row, "interactions": row["interactions"][1:]} for row in ROWS], "order": ROWS[::-1]}
     options = {"seed": 1, "operator": "delete", "labels": {str(model): "neutral,entailment,contradiction"}}
-    evaluate(
-        model, rows, out=tmp_path / "out", report=False, **{key: options[key] for key in options.keys() & {change}}
-    )
-    assert scored_chunks == ([4] if change == "nothing" else [32, 4])
+    chosen = {key: options[key] for key in options.keys() & {change}}
+    evaluate(model, rows.get(change, ROWS), out=tmp_path / "out", report=False, **chosen)
+    assert done_chunks == ([4] if change in ("nothing", "order") else [32, 4])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"budget": 17}, {"top_k": 1}, {"name": "mine"}, {"method": "attention"}, {"operator": "delete"}, {"seed": 1}],
+    ids=str,
+)
+def test_saved_explanations_are_reused_only_for_the_same_options(tmp_path, bert_folder, done_chunks, change):
+    options = {"out": tmp_path / "pairs.jsonl", "budget": 16}
+    interrupt(done_chunks, explain, bert_folder, ROWS, **options)
+    rows = explain(bert_folder, ROWS, **options | change)
+    assert done_chunks == ([32, 4] if change else [4])
+    assert [row["id"] for row in rows] == [row["id"] for row in ROWS]
+
+
+@pytest.mark.parametrize("other", [{"seed": 1}, {"limit": 2}, "fewer models"], ids=str)
+def test_a_finished_run_removes_only_its_own_chunks(tmp_path, bert_folder, done_chunks, other):
+    models, options = {"a": bert_folder, "b": (Odds(), word_tokenizer())}, {"out": tmp_path, "report": False}
+    interrupt(done_chunks, evaluate, models, ROWS, **options)
+    unfinished = files_in(tmp_path / ".chunks")
+    if other == "fewer models":
+        evaluate({"a": bert_folder}, ROWS, **options)
+        assert done_chunks == [4]
+    else:
+        evaluate(models, ROWS, **options, **other)
+    explain(bert_folder, ROWS[:1], out=tmp_path / "pairs.jsonl", budget=16)
+    assert files_in(tmp_path / ".chunks") == unfinished != {}
+
+    done_chunks.clear()
+    evaluate(models, ROWS, **options)
+    assert (done_chunks, (tmp_path / ".chunks").exists()) == ([4, 32, 4], False)
+
+
+NOTING_CHUNKS = """
+import json, os, pathlib, sys, spanex_cli, spanex_dataset, spanex_metric
+from spanex_metric.running import job
+rank = int(os.environ["RANK"])
+def noting(cases, work, *rest, do=job.do_chunk):
+    pathlib.Path(f"rank-{rank}-{work.participle}-{len(cases)}").touch()
+    return do(cases, work, *rest)
+job.do_chunk = noting
+"""
+
+
+def on_two_processes(folder, code, *arguments):
+    (folder / "main.py").write_text(NOTING_CHUNKS + code)
+    done = python(*TWO_PROCESSES, folder / "main.py", *arguments, cwd=folder)
+    assert done.status == 0, done.err
+    return done.out, {path.name for path in folder.glob("rank-*")}
+
+
+def spans(rows):
+    return [(row["id"], [(each["premise"], each["hypothesis"]) for each in row["interactions"]]) for row in rows]
 
 
 @pytest.mark.parametrize("count", [5, 1])
 def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
-    script = tmp_path / "main.py"
-    script.write_text("""
-import os, pathlib, spanex_cli
-from spanex_metric.running import chunks
-def noting(cases, *rest, score=chunks.score_chunk):
-    pathlib.Path(f"rank-{os.environ['RANK']}-scored-{len(cases)}").touch()
-    return score(cases, *rest)
-chunks.score_chunk = noting
-spanex_cli.main()
-""")
-    command = ("evaluate", "--model", bert_folder, "--data", "sample", "--limit", count, "--no-report")
-    done = python(*TWO_PROCESSES, script, *command, cwd=tmp_path)
-    assert done.status == 0, done.err
-    assert done.out.count("Scores:") == 1
-    assert {path.name for path in tmp_path.glob("rank-*")} == (
-        {"rank-0-scored-3", "rank-1-scored-2"} if count == 5 else {"rank-0-scored-1"}
-    )
+    command = (*COMMANDS["evaluate"], "--model", bert_folder, "--limit", count)
+    printed, chunks = on_two_processes(tmp_path, "spanex_cli.main()", *command)
+    assert printed.count("Scores:") == 1
+    assert chunks == ({"rank-0-scored-3", "rank-1-scored-2"} if count == 5 else {"rank-0-scored-1"})
     found, expected = load_results(tmp_path / "results").scores, evaluate(bert_folder, "sample", limit=count).scores
     pd.testing.assert_frame_equal(found.drop(columns="curve"), expected.drop(columns="curve"), atol=1e-5, rtol=0)
+
+
+def test_two_processes_share_an_explain_run_unless_their_instances_differ(tmp_path, bert_folder):
+    code = f"""
+own = spanex_dataset.read("sample")[rank : 2 * rank + 7]
+spanex_metric.explain({str(bert_folder)!r}, own, budget=16, out=f"own-{{rank}}.jsonl")
+spanex_cli.main()
+"""
+    command = (*COMMANDS["explain"], "--model", bert_folder, "--limit", 5, "--out", "shared.jsonl")
+    printed, chunks = on_two_processes(tmp_path, code, *command)
+    assert printed.count("Wrote") == 1
+    assert chunks == {"rank-0-explained-3", "rank-1-explained-2", "rank-0-explained-7", "rank-1-explained-8"}
+    expected = spans(explain(bert_folder, ROWS[:9], budget=16))
+    for name, own in (("shared", expected[:5]), ("own-0", expected[:7]), ("own-1", expected[1:])):
+        assert spans(spanex_dataset.read(tmp_path / f"{name}.jsonl")) == own
+
+
+def test_one_process_of_the_callers_own_group_can_explain_without_the_other(tmp_path):
+    code = """
+import torch.distributed
+torch.distributed.init_process_group("gloo")
+if rank == 1:
+    spanex_metric.explain(lambda pairs: [0.7] * len(pairs), "sample", limit=3, out="pairs.jsonl")
+torch.distributed.barrier()
+torch.distributed.destroy_process_group()
+"""
+    assert on_two_processes(tmp_path, code)[1] == {"rank-1-explained-3"}
+    assert len(spanex_dataset.read(tmp_path / "pairs.jsonl")) == 3
 
 
 def test_a_world_size_without_a_group_stops_the_run(monkeypatch, bert_folder):

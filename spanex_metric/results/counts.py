@@ -1,0 +1,86 @@
+"""The counts of whatever was skipped, cut or doubtful, and the sentences that show them."""
+
+import re
+from collections.abc import Mapping
+
+import pandas as pd
+
+from spanex_common.arguments import Json
+from spanex_dataset.schema import DANGLERS, Instance
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.results.rows import is_control
+
+_INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)  # spaCy parts "don't" and "cannot".
+_COUNT_MEANINGS = {
+    "instances_without_interactions": "Instances skipped for having no interaction",
+    "instances_past_the_limit": "Instances skipped past the limit",
+    "explanations_of_other_instances": "Rows of explanation files skipped for matching no instance",
+    "instances_missing_from_an_explanation_file": "Instances missing from an explanation file",
+    "rows_repeated_across_runs": "Rows that are in more than one run, and count once",
+    "repeated_instances": "Repeats of an instance's texts and id, scored apart but resampled with it",
+    "instances_not_scored_by_every_model": "Instances that not every model scored, so models' means cover other ones",
+    "annotators_with_few_instances": "Annotators with under a fifth of another's instances, who still weigh as much",
+    "unlabelled_instances": "Instances without a gold label, left out of accuracy",
+    "unverified_instances": "Instances of unverified split, which a model may have trained on",
+    "truncated_instances": "Instances truncated to fit a model",
+    "truncated_explanations": "Explanations that lose words to truncation",
+    "spans_ending_inside_a_word": "Spans that start or end inside a word, so their offsets may be off",
+    "explanations_without_words": "Explanations with no word, left out of aopc_comp_per_word",
+    "explanations_of_every_word": "Explanations with every word, left out of the other per-word scores",
+    "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
+    "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
+}
+
+
+def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str) -> dict[str, int]:
+    own = frame[~is_control(frame)]
+    drawn = frame[frame.baseline_of == ANNOTATION].explainer.value_counts()
+    part_phrases = drawn.get("part_phrase_p1", 0) + drawn.get("part_phrase_p2", 0)
+    by_annotator = own[own.explainer == ANNOTATION].groupby("annotator").instance.nunique()
+    models_by_instance = own.groupby("instance").model.nunique()
+    return {
+        "repeated_instances": len(instances) - len({(each.texts, each.id) for each in instances.values()}),
+        "instances_not_scored_by_every_model": int((models_by_instance < own.model.nunique()).sum()),
+        "annotators_with_few_instances": int((5 * by_annotator < by_annotator.max()).sum()),
+        "unlabelled_instances": sum(instance.label is None for instance in instances.values()),
+        "unverified_instances": sum(instance.split_source == "unverified" for instance in instances.values()),
+        "truncated_instances": own[own.input_truncated].instance.nunique(),
+        "truncated_explanations": int(own.truncated.sum()),
+        "spans_ending_inside_a_word": sum(map(_spans_ending_inside_a_word, instances.values())),
+        "explanations_without_words": int(own.aopc_comp_per_word.isna().sum()),
+        "explanations_of_every_word": int(own.pha_per_word.isna().sum()),
+        "danglers_without_partner": sum(map(_lone_danglers, instances.values())) if protocol == "authors" else 0,
+        "part_phrase_baselines_left_out": int(2 * drawn.get("random_phrase", 0) - part_phrases),
+    }
+
+
+def count_sentences(summary: Json) -> list[str]:
+    found = {**summary["skipped"], **summary["counts"]}
+    sentences = [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in found.items() if count]
+    has_gold_labels = found["unlabelled_instances"] < summary["instances"]
+    for model in summary["models"]:
+        error = model["precision_error"]
+        if error:
+            sentences.append(
+                f"{model['name']} ran in {model['precision']}: on {error['inputs']:,} of its inputs, p differs "
+                f"from fp32 by {error['mean']:.2g} on average and {error['max']:.2g} at most, "
+                f"and {error['flipped']} predictions flip."
+            )
+        if model["accuracy"] is None and has_gold_labels:
+            sentences.append(
+                f"{model['name']} has no accuracy: its class names do not cover the data's. Give --labels."
+            )
+    return sentences
+
+
+def _lone_danglers(instance: Instance) -> int:
+    return sum(each.type in DANGLERS and each.partner is None for each in instance.interactions)
+
+
+def _spans_ending_inside_a_word(instance: Instance) -> int:
+    count = 0
+    for interaction in instance.interactions:
+        for text, span in zip(instance.texts, interaction.spans, strict=False):
+            if span and (_INSIDE_A_WORD.match(text, span.start) or _INSIDE_A_WORD.match(text, span.end)):
+                count += 1
+    return count

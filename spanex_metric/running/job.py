@@ -1,0 +1,125 @@
+"""Take a run's models through its instances chunk by chunk, sharing them among processes and reusing saved work."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from spanex_common.messages import counted, log
+from spanex_common.tables import printable
+from spanex_metric.core.cases import Case
+from spanex_metric.core.classifier import Progress
+from spanex_metric.models.model import Model
+from spanex_metric.running.processes import Processes
+from spanex_metric.running.saved_chunks import SavedChunks
+from spanex_metric.running.work import Done, Work, do_chunk, merged
+
+CHUNK_INSTANCES = 32
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("spanex", "torch", "transformers", "tokenizers", "spacy")}
+
+
+class Job:
+    """Processes share a job if they were given the same one, with the same `out`.
+
+    Each finished chunk is kept in the folder `chunks_in`, if there is one, until `finish` is called.
+    """
+
+    def __init__(
+        self,
+        work: Work,
+        models: Sequence[Model],
+        cases: Sequence[Case],
+        processes: Processes,
+        *,
+        out: Path | None = None,
+        chunks_in: Path | None = None,
+    ) -> None:
+        self.work, self.models, self._cases, self._out = work, models, cases, out
+        self.processes = processes if processes.count == 1 else processes.if_all_have(f"{self._digest} {out}")
+        self._saved = None if chunks_in is None else SavedChunks(chunks_in, self._digest)
+
+    def run(self, model: Model, *, progress: bool) -> Done:
+        """The model's rows from all processes, in the order of their instances' keys."""
+        own = self._cases[self.processes.rank :: self.processes.count]
+        chunks = [own[start : start + CHUNK_INSTANCES] for start in range(0, len(own), CHUNK_INSTANCES)]
+        earlier = [self._load(model, chunk) for chunk in chunks]
+        to_do = [chunk for chunk, done in zip(chunks, earlier, strict=True) if done is None]
+        reused = len(own) - sum(map(len, to_do))
+        if reused:
+            log.warning(
+                "Resumed %s: %s had been %s already.", model.name, counted(reused, "instance"), self.work.participle
+            )
+
+        fresh = iter(self._do(model, to_do, progress=progress) if to_do else ())
+        return merged(self.processes.gather([done or next(fresh) for done in earlier]))
+
+    def finish(self) -> None:
+        """Call it once the outputs are written."""
+        self.processes.wait()
+        if self._saved:
+            self._saved.clear()
+
+    def _do(self, model: Model, chunks: Sequence[Sequence[Case]], *, progress: bool) -> list[Done]:
+        finished = []
+        with (
+            model.open(self.work.settings, self.processes.device) as classifier,
+            _progress_bar(model.name, sum(map(len, chunks)), shown=progress and self.processes.is_main) as bar,
+        ):
+            for chunk in chunks:
+                with _advancing(bar, len(chunk)) as advance:
+                    finished.append(do_chunk(chunk, self.work, model, classifier, advance))
+                if self._saved and model.revision:
+                    self._saved.save(self._chunk_digest(model, chunk), finished[-1])
+        return finished
+
+    def _load(self, model: Model, chunk: Sequence[Case]) -> Done | None:
+        if self._saved and model.revision:
+            return self._saved.load(self._chunk_digest(model, chunk), self.work.schema)
+        return None
+
+    @cached_property
+    def _case_digests(self) -> dict[str, str]:
+        return {case.key: _digest_of(case) for case in self._cases}
+
+    @cached_property
+    def _digest(self) -> str:
+        return _digest_of(
+            self.work, list(map(_identity, self.models)), self._case_digests, self._out and self._out.resolve().name
+        )
+
+    def _chunk_digest(self, model: Model, chunk: Sequence[Case]) -> str:
+        device = model.device_name(self.processes.device)
+        cases = [self._case_digests[case.key] for case in chunk]
+        return _digest_of(self.work, _identity(model), device, library_versions(), cases)
+
+
+def _identity(model: Model) -> tuple[object, ...]:
+    return model.name, model.revision, model.labels
+
+
+def _digest_of(*things: object) -> str:
+    return hashlib.sha256(repr(things).encode()).hexdigest()[:32]
+
+
+def _progress_bar(name: str, total: int, *, shown: bool) -> tqdm:
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} instances [{elapsed}<{remaining}]"
+    # Fractions of instances are added up, so the total leaves room for rounding.
+    return tqdm(
+        desc=printable(name), total=total + 1e-6, bar_format=layout, leave=False, mininterval=0.5, disable=not shown
+    )
+
+
+@contextmanager
+def _advancing(bar: tqdm, instances: int) -> Iterator[Progress]:
+    """Moves the bar by so many instances in all, whatever shares of them are reported."""
+    end = bar.n + instances
+    yield lambda share: bar.update(min(share * instances, end - bar.n))
+    bar.update(end - bar.n)

@@ -1,0 +1,74 @@
+"""What is done to each instance, and the doing of it on one chunk."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from spanex_metric.core.cases import Case
+from spanex_metric.core.classifier import Classifier, Progress
+from spanex_metric.core.game import Game, Games
+from spanex_metric.core.settings import Settings
+from spanex_metric.models.model import Model
+
+_ROWS_CHECKED_IN_FP32 = 8  # In each chunk.
+
+
+@dataclass(frozen=True)
+class Work:
+    """Saved chunks are known by this repr, so `recipe` must hold all that decides the rows besides the settings."""
+
+    participle: str  # As in "32 instances had been scored already".
+    rows_of: Callable[[Model, Game], Sequence[Mapping[str, object]]] = field(repr=False)
+    schema: pa.Schema  # It has the case's key as `instance`.
+    settings: Settings
+    recipe: object
+    # About how many forward passes an instance takes, if they come in several rounds. It paces the progress bar.
+    passes: int | None = None
+    checks_precision: bool = False
+
+
+class PrecisionChange(NamedTuple):
+    """What reduced precision did to one input."""
+
+    moved_by: float
+    flipped: bool
+
+
+class Done(NamedTuple):
+    rows: pa.Table
+    engine: str
+    precision_changes: list[PrecisionChange]
+
+
+def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classifier, progress: Progress) -> Done:
+    games = Games(classifier, work.settings.seed, progress, work.passes and work.passes * len(cases))
+    rows: list[Mapping[str, object]] = []
+    for own in games.play(cases, partial(work.rows_of, model)):
+        rows += own
+    is_checked = work.checks_precision and work.settings.precision != "fp32"
+    changes = _precision_changes(games) if is_checked else []
+    return Done(pa.Table.from_pylist(rows, work.schema), classifier.engine, changes)
+
+
+def merged(chunks: Sequence[Done]) -> Done:
+    rows = pa.concat_tables(chunk.rows for chunk in chunks).sort_by("instance")
+    changes = []
+    for chunk in chunks:
+        changes += chunk.precision_changes
+    return Done(rows, "; ".join(sorted({chunk.engine for chunk in chunks})), changes)
+
+
+def _precision_changes(games: Games) -> list[PrecisionChange]:
+    sample = sorted(set(np.linspace(0, len(games.rows) - 1, _ROWS_CHECKED_IN_FP32).astype(int).tolist()))
+    in_fp32 = games.classifier.probabilities([games.rows[number] for number in sample], fp32=True)
+    changes = []
+    for exact, rough in zip(in_fp32, games.answers(sample), strict=True):
+        predicted = exact.argmax()
+        changes.append(
+            PrecisionChange(float(abs(exact[predicted] - rough[predicted])), bool(rough.argmax() != predicted))
+        )
+    return changes
