@@ -7,7 +7,7 @@ from typing import Any
 
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
-from spanex_common.writing import is_vacant, json_document, write_files, write_new_folder
+from spanex_common.writing import check_replaceable, is_vacant, json_document, write_files, write_new_folder
 from spanex_dataset.schema import TASKS
 from training.model_folder import CARD, RECORD, model_files, model_upload, read_json
 from training.options import add_training_options, positive, run_from
@@ -22,9 +22,9 @@ def main(arguments: list[str] | None = None) -> None:
     repos = {name: f"{options.push_to_hub}/{name}" for name in plan} if options.push_to_hub else {}
     for repo in repos.values():
         check_repo_name(repo)
-    for out in (options.out / name for name in plan):
-        if not is_vacant(out) and "candidates" not in (read_json(out / RECORD) or {}):
-            raise FileExistsError(f"{out} holds something that this script did not put there. Choose another --out.")
+    backbones = [Path(model) for model in options.model or ()]
+    for name in plan:
+        check_replaceable(options.out / name, "a model that this script kept", _is_kept_model, backbones)
     if options.dry_run:
         for name, runs in plan.items():
             for folder, run in runs.items():
@@ -46,6 +46,10 @@ def main(arguments: list[str] | None = None) -> None:
             if repos:
                 print(model_upload(options.out / name, repos[name]).send(private=options.private))
         processes.wait()
+
+
+def _is_kept_model(folder: Path) -> bool:
+    return is_vacant(folder) or "candidates" in (read_json(folder / RECORD) or {})
 
 
 def keep_best(name: str, settings: Mapping[str, Any], root: Path) -> None:

@@ -1,7 +1,9 @@
 """A small table of results, for the terminal, cards and the report alike."""
 
+import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -36,3 +38,19 @@ def markdown_text(text: str) -> str:
     return re.sub(
         r"[&<>\[\]\\`*|$~]|(?<![^\W_])_|_(?![^\W_])", lambda match: f"&#{ord(match.group())};", printable(text)
     )
+
+
+def csv_bytes(rows: Sequence[Mapping[str, object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_inert, rows[0]))
+    for row in rows:
+        writer.writerow(map(_inert, row.values()))
+    return text.getvalue().encode()
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return None if value != value else value

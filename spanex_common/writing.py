@@ -1,4 +1,4 @@
-"""Writes that either finish or leave what was there."""
+"""Writes that either finish or leave what was there, and that never replace a user's work."""
 
 import io
 import json
@@ -6,10 +6,10 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pyarrow
@@ -34,37 +34,42 @@ def check_writable(folder: Path) -> None:
             probe.write(b"?")
 
 
-def check_rows_replaceable(path: Path, source: Any = None) -> None:
-    """A file of rows may replace only one that we wrote, and never its own source."""
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder. Give --out a file name.")
-    if isinstance(source, str | Path) and Path(source).resolve() == path.resolve():
-        raise ValueError(f"{path} is also the input. Give --out another name.")
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(16) not in (b"", b'{"spanex_format"'):
-                raise FileExistsError(f"{path} exists, and is not an output of spanex. Give --out another name.")
-    check_writable(path.parent)
+def check_replaceable(path: Path, kind: str, is_that_kind: Callable[[Path], bool], inputs: Iterable[Path] = ()) -> None:
+    """The rule for every writer: replace only an earlier output of the same kind that is no input of this run."""
+    if not path.exists():
+        return
+    if any(each.exists() and each.samefile(path) for each in inputs):
+        raise ValueError(f"{path} is also the input, and would be replaced. Choose another --out.")
+    if not is_that_kind(path):
+        raise FileExistsError(f"{path} exists and is not {kind}. Move it, or choose another --out.")
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Put every file on disk under a temporary name, and only then rename them, in the order given."""
-    staged = {}
+@contextmanager
+def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
+    """Put every file on disk under a temporary name. If the block succeeds, rename them, in the order given."""
+    temporaries = {}
     try:
         with writing_to(folder):
             for name, content in files.items():
                 target = folder / name
                 target.parent.mkdir(parents=True, exist_ok=True)
-                staged[target] = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
-                with staged[target].open("wb") as file:
+                temporaries[target] = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
+                with temporaries[target].open("wb") as file:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
-            for target, temporary in staged.items():
+        yield
+        with writing_to(folder):
+            for target, temporary in temporaries.items():
                 temporary.replace(target)
     finally:
-        for temporary in staged.values():
+        for temporary in temporaries.values():
             temporary.unlink(missing_ok=True)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    with staged(folder, files):
+        pass
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -90,11 +95,11 @@ def is_vacant(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
 
 
-def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
+def json_lines(rows: Iterable[Mapping[str, object]]) -> bytes:
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
 
 
-def json_document(value: Any) -> bytes:
+def json_document(value: object) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 

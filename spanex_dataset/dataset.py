@@ -13,8 +13,9 @@ from spanex_dataset.building.cache import cached_build
 from spanex_dataset.building.corpora import CORPORA, hub_corpus, local_corpus
 from spanex_dataset.building.download import published_names
 from spanex_dataset.building.pipeline import SourceFiles, build_from, published_files
+from spanex_dataset.formats.files import is_data_file
 from spanex_dataset.schema import TASKS, TYPES, Task
-from spanex_dataset.sources import SAMPLE_PATH, source_files
+from spanex_dataset.sources import SAMPLE_PATH, input_files, source_files
 
 __all__ = ["CORPORA", "build", "dataset_upload", "hub_corpus", "load", "local_corpus"]
 
@@ -41,7 +42,12 @@ def build(
         check_choice("--type-map target", kind, TYPES)
     if sources and revision:
         raise ValueError("--revision picks a commit of the published files, so it cannot go with --source.")
-    built_folder.check_replaceable(Path(out))
+    inputs = []
+    for each in sources:
+        inputs += input_files(each)
+    for copy in copies:
+        inputs += filter(is_data_file, Path(copy).rglob("*"))
+    built_folder.check_out(Path(out), inputs)
     corpora = [local_corpus(Path(copy)) for copy in copies]
     files = _local_files(sources, task) if sources else published_files(task, revision)
     return build_from(files, Path(out), corpora, type_map, derive=derive)

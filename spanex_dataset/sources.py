@@ -61,6 +61,14 @@ def source_files(source: str | os.PathLike[str]) -> list[Path]:
     return files
 
 
+def input_files(source: object) -> list[Path]:
+    """The user's files that reading `source` may open, so that no output replaces one."""
+    if not isinstance(source, str | os.PathLike) or source in ("sample", *TASKS):
+        return []
+    path = Path(source)
+    return list(filter(is_data_file, path.iterdir())) if path.is_dir() else [path]
+
+
 def source_records(source: Any) -> Iterator[Record]:
     """The rows of a file, a folder of files, or an object in memory."""
     if isinstance(source, str | os.PathLike):

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, counted, log, shown
-from spanex_common.writing import check_rows_replaceable, json_lines, write_file
-from spanex_dataset.reading import credited, read_data
+from spanex_common.writing import json_lines, write_file
+from spanex_dataset.reading import check_rows_replaceable, credited, input_files, read_data
 from spanex_dataset.schema import Instance, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
@@ -66,7 +66,8 @@ def explain(
         instances: Pairs of texts: rows, a dataset, a DataFrame, or anything that `--data` takes.
         method: "occlusion" or "attention".
         tokenizer: The tokenizer of a loaded model.
-        out: A JSON Lines file to write the rows to. With it, an interrupted run resumes.
+        out: A JSON Lines file to write the rows to. It may replace only an earlier output of `explain`. With it, an
+            interrupted run resumes.
         name: The explainer's name in the rows. Default: the method's.
         top_k: How many pairs to keep for each instance.
         budget: The most forward passes that occlusion spends on an instance.
@@ -85,7 +86,7 @@ def explain(
     settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed)
     file = None if out is None else Path(out)
     if file:
-        check_rows_replaceable(file, instances)
+        check_rows_replaceable(file, "explain", _is_explainers_row, input_files(instances))
     processes = join_unless_callers_group()
 
     data = read_data(instances, split)
@@ -137,6 +138,10 @@ class _Request:
         }
         values = asdict(settings) | asdict(self.options)
         return origin | {name: values[name] for name in self.explainer.uses}
+
+
+def _is_explainers_row(instance: Instance, made_by: object) -> bool:
+    return isinstance(made_by, dict) and "model" in made_by and not instance.annotations
 
 
 def _cases(instances: Sequence[Instance], data_name: str, method: str) -> list[Case]:

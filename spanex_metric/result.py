@@ -14,8 +14,9 @@ from spanex_metric.choices import Scale
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.result_folder import check_replaceable, read_results, write_results
+from spanex_metric.results.result_folder import read_results
 from spanex_metric.results.rows import flat_frame, main_rows
+from spanex_metric.results.saving import check_out, save
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
@@ -45,15 +46,24 @@ class Result:
         return Analysis(flat_frame(self._data.rows), self._data.instances, self.summary)
 
     def save(self, out: PathLike, *, report: bool = True, scale: Scale = "per-word") -> None:
-        """Write the result folder. `scale` picks the scores that the report shows first."""
+        """Write the result folder. The scores are on disk before the report is begun.
+
+        Args:
+            out: The folder. Other results in it are moved aside to `earlier-N`; a file of your own is never replaced.
+            report: Whether to write `report.html`, with its figures and tables.
+            scale: The scores that the report shows first: "per-word" or "raw".
+        """
         check_choice("scale", scale, list(SCALES))
-        check_replaceable(Path(out))
-        files = {}
-        if report:
+        check_out(Path(out), report=report)
+        self._save(Path(out), report=report, scale=scale)
+
+    def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:
+        def make_report() -> dict[str, bytes]:
             from spanex_metric.report.page import report_files  # Imports matplotlib, which is slow.
 
-            files = report_files(self.analysis, scale)
-        write_results(Path(out), self._data.rows, self._data.instances, self.summary, files)
+            return report_files(self.analysis, scale)
+
+        save(folder, self._data, make_report if report else None)
 
     def __repr__(self) -> str:
         explainers = self.summary["explainers"]

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ import pyarrow as pa
 
 from spanex_common.arguments import PathLike
 from spanex_common.messages import shown
-from spanex_dataset.reading import read_data
+from spanex_dataset.reading import input_files, read_data
 from spanex_metric.choices import Baselines, Operator
 from spanex_metric.core.cases import Case, explicit_cases, own_cases
 from spanex_metric.core.plan import Plan
@@ -26,9 +27,9 @@ from spanex_metric.models.labels import Labels, check_gold_labels
 from spanex_metric.models.model import Model, with_operator
 from spanex_metric.result import Result
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.result_folder import check_replaceable
 from spanex_metric.results.rows import SCHEMA, score_rows
 from spanex_metric.results.run import PrecisionCheck, Run, ScoredModel, Selection
+from spanex_metric.results.saving import check_out
 from spanex_metric.running.job import Job, library_versions
 from spanex_metric.running.processes import Processes, join_processes
 from spanex_metric.running.work import Work
@@ -110,7 +111,8 @@ def evaluate(
         models: One model as `score` takes it, several, or a dict from names to models. A loaded model goes in as
             `(model, tokenizer)`.
         data: Rows, a dataset, a DataFrame, or anything that `--data` takes.
-        out: The folder for scores, summary and report. With it, an interrupted run resumes.
+        out: The folder for scores, summary and report. Other results in it are moved aside to `earlier-N`. With it,
+            an interrupted run resumes.
         explanations: Explainers' files or rows, to compare with the annotations in `data`.
         split: "train", "test" or "all". Default: "test", where stored data has splits.
         limit: Take only so many instances, from the first.
@@ -130,7 +132,8 @@ def evaluate(
     sources = _explanation_sources(explanations)
     folder = None if out is None else Path(out)
     if folder:
-        check_replaceable(folder)
+        inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
+        check_out(folder, report=report, inputs=inputs)
     processes = join_processes()
 
     found = read_data(data, split)
@@ -145,7 +148,7 @@ def evaluate(
     job = Job(work, checked, study.cases, processes, out=folder, chunks_in=folder)
     result = study.result(job, progress=progress)
     if folder and job.processes.is_main:
-        result.save(folder, report=report)
+        result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
     job.finish()
     return result
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
@@ -69,6 +70,10 @@ def checkpoint_card(record: Mapping[str, Any], name: str) -> str:
         f"## Limits\n\n{_LIMITS}",
         _CITATION,
     )
+
+
+def is_checkpoint_card(path: Path) -> bool:
+    return path.is_file() and path.read_text("utf-8", "replace").rstrip().endswith(_CITATION)
 
 
 def recipe_card(backbone: str) -> str:

@@ -7,12 +7,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from spanex_common.writing import check_writable, is_vacant, json_document, write_file, write_files, writing_to
+from spanex_common.writing import (
+    check_replaceable,
+    check_writable,
+    is_vacant,
+    json_document,
+    write_file,
+    write_files,
+    writing_to,
+)
 from spanex_dataset.reading import Data, read_data
 from spanex_metric.models.checkpoint import folder_digest
 from spanex_metric.models.forward.hardware import is_native
 from spanex_metric.running.processes import Processes
-from training.cards import checkpoint_card
+from training.cards import checkpoint_card, is_checkpoint_card
 from training.data import digest, load_splits
 from training.model_folder import CARD, RECORD, WORK, check_same, read_json
 from training.recipes import Run
@@ -43,6 +51,7 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> d
     record = {"format": 1, "settings": settings, "data": data, "precision": precision, "processes": processes.count}
     record |= {**outcome, "versions": {name: version(name) for name in ("spanex", "torch", "transformers")}}
     if processes.is_main:
+        _check_card(out)
         final = out / WORK / "final"
         record["faithfulness"] = _faithfulness(final, annotated) if annotated else None
         with writing_to(out):
@@ -64,14 +73,20 @@ def _without_local_paths(run: Run) -> dict[str, Any]:
 def _claim(out: Path, settings: dict[str, Any], processes: Processes) -> None:
     """Make sure that `out` is new, or holds this same run unfinished."""
     check_writable(out)
-    if saved := read_json(out / WORK / "settings.json"):
-        has_checkpoints = any((out / WORK).glob("checkpoint-*"))
-        check_same(out, saved, settings if has_checkpoints else {})
-    elif not is_vacant(out):
+    saved = read_json(out / WORK / "settings.json")
+    if saved is None and not is_vacant(out):
         raise FileExistsError(f"{out} is not empty, and holds no run of this script. Choose another --out.")
+    if saved and any((out / WORK).glob("checkpoint-*")):
+        check_same(out, saved, settings)
+    _check_card(out)
     processes.wait()
     if processes.is_main:
         write_file(out / WORK / "settings.json", json_document(settings))
+
+
+def _check_card(out: Path) -> None:
+    """Someone may have written a README into the folder of an unfinished run."""
+    check_replaceable(out / CARD, "a card that this script wrote", is_checkpoint_card)
 
 
 def _precision(asked: str, processes: Processes) -> str:

@@ -3,37 +3,65 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
+from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import counted
-from spanex_common.writing import check_rows_replaceable, json_lines, write_file
+from spanex_common.writing import json_lines, write_file
 from spanex_dataset.annotation.brat_layout import PAIRS_FILE, document
 from spanex_dataset.annotation.brat_standoff import read_standoff
 from spanex_dataset.annotation.derive import with_system_interactions
 from spanex_dataset.formats.files import decoded, file_records, read_bytes
+from spanex_dataset.formats.own_files import check_rows_replaceable
 from spanex_dataset.formats.rows import parse_record
-from spanex_dataset.schema import Instance, Interaction, to_row
-
-PathLike = str | os.PathLike[str]
+from spanex_dataset.schema import LEVELS, TYPES, Instance, Interaction, to_row
 
 _PROBLEMS_SHOWN = 50
+_MADE_BY = {"method": "brat import"}
+
+# For each document's name and pair, each annotator's links.
+Links = dict[tuple[str, Instance], dict[int, list[Interaction]]]
 
 
-def import_brat(folders: PathLike | Sequence[PathLike], out: PathLike) -> dict[str, Any]:
-    """Write the annotated pairs to `out` as JSON Lines, and return the counts of what was read and passed over.
+def import_brat(folders: PathLike | Iterable[PathLike], out: PathLike) -> Json:
+    """Read annotations back from brat, and return the counts of what was read and passed over.
 
-    `folders` is a project that `export_brat` wrote, or its annotators' folders. Nothing is written if any span or link
-    is faulty; the error lists them all.
+    Nothing is written if any span or link is faulty; the error lists them all.
+
+    Args:
+        folders: A project that `export_brat` wrote, or its annotators' folders.
+        out: The JSON Lines file to write. It may replace only an earlier import.
     """
-    annotators = _numbered(_annotator_folders([folders] if isinstance(folders, str | os.PathLike) else folders))
-    check_rows_replaceable(Path(out))
-    links: dict[tuple[str, Instance], dict[int, list[Interaction]]] = {}
-    problems: list[str] = []
+    annotators = _numbered(_annotator_folders([folders] if isinstance(folders, str | os.PathLike) else list(folders)))
     passed_over: Counter[str] = Counter()
+    links = _read_links(annotators, passed_over)
+    instances, sizes = [], []
+    for (_, pair), by_annotator in links.items():
+        marked = tuple(chain.from_iterable(by_annotator.values()))
+        instances.append(with_system_interactions(replace(pair, interactions=marked), by_annotator))
+        sizes += [len(own) for own in by_annotator.values()]
+
+    is_imported_row = partial(_is_imported_row, {pair for _, pair in links})
+    check_rows_replaceable(Path(out), "brat import", is_imported_row)
+    if not any(sizes):
+        raise ValueError(f"There is no link in {', '.join(map(str, annotators))}. Annotate the pairs in brat first.")
+    write_file(Path(out), json_lines({**to_row(instance), "made_by": _MADE_BY} for instance in instances))
+    return {
+        "instances": len(instances),
+        "annotators": {str(folder): number for folder, number in annotators.items()},
+        "links": sum(sizes),
+        "documents_without_links": sizes.count(0),
+        "passed_over": dict(+passed_over),
+    }
+
+
+def _read_links(annotators: Mapping[Path, int], passed_over: Counter[str]) -> Links:
+    links: Links = {}
+    problems: list[str] = []
     for folder, annotator in annotators.items():
         for standoff, instance in _documents(folder, problems, passed_over):
             by_annotator = links.setdefault((standoff.stem, instance), {})
@@ -46,22 +74,18 @@ def import_brat(folders: PathLike | Sequence[PathLike], out: PathLike) -> dict[s
         heading = f"{counted(len(problems), 'fault')} in the annotations; nothing was written."
         more = [f"... and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         raise ValueError("\n".join([heading, *problems[:_PROBLEMS_SHOWN], *more]))
-    sizes = [len(own) for by in links.values() for own in by.values()]
-    if not any(sizes):
-        raise ValueError(f"There is no link in {', '.join(map(str, annotators))}. Annotate the pairs in brat first.")
+    return links
 
-    instances = [
-        with_system_interactions(replace(pair, interactions=tuple(each for own in by.values() for each in own)), by)
-        for (_, pair), by in links.items()
-    ]
-    write_file(Path(out), json_lines(map(to_row, instances)))
-    return {
-        "instances": len(instances),
-        "annotators": {str(folder): number for folder, number in annotators.items()},
-        "links": sum(sizes),
-        "documents_without_links": sizes.count(0),
-        "passed_over": dict(+passed_over),
-    }
+
+def _is_imported_row(pairs: Set[Instance], instance: Instance, made_by: object) -> bool:
+    """It holds only what brat can. A row with no `made_by`, as the first imports have, must be one of these `pairs`."""
+    for each in instance.interactions:
+        as_from_brat = Interaction(each.premise, each.hypothesis, each.type, each.level, each.annotator)
+        if each != as_from_brat or each.type not in TYPES or each.level not in LEVELS or each.annotator is None:
+            return False
+    if made_by is None:
+        return bool(instance.interactions) and replace(instance, interactions=()) in pairs
+    return made_by == _MADE_BY
 
 
 def _annotator_folders(paths: Sequence[PathLike]) -> Iterator[Path]:

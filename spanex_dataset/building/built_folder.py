@@ -5,14 +5,14 @@ The card is written last, so replacing it switches from one whole build to the n
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spanex_common.hub import Upload
 from spanex_common.messages import first_line, located
-from spanex_common.writing import check_writable, is_vacant, write_files, write_new_folder
+from spanex_common.writing import check_replaceable, check_writable, is_vacant, write_files, write_new_folder
 from spanex_dataset.formats.files import file_records
 from spanex_dataset.formats.rows import check_format, parse_records
 from spanex_dataset.schema import Instance
@@ -79,23 +79,27 @@ def dataset_upload(folder: Path, repo: str) -> Upload:
     return Upload(repo, "dataset", {name: folder / name for name in (*data_files(folder), CARD)}, _DATA_NAME.pattern)
 
 
-def check_replaceable(folder: Path) -> None:
-    if not is_vacant(folder) and read_manifest(folder) is None:
-        raise FileExistsError(f"{folder} exists and is not a dataset that spanex built. Choose another --out.")
+def check_out(folder: Path, inputs: Sequence[Path] = ()) -> None:
+    check_replaceable(folder, "a dataset that spanex built", lambda _: is_vacant(folder) or bool(read_manifest(folder)))
+    for path in _built_files(folder):
+        check_replaceable(path, "part of a built dataset", Path.is_file, inputs)
     check_writable(folder)
 
 
 def write_build(folder: Path, files: Mapping[str, bytes], card: str) -> None:
-    check_replaceable(folder)
+    check_out(folder)
     if is_vacant(folder):
         write_new_folder(folder, {**files, CARD: card.encode()})
         return
     own_text = (folder / CARD).read_text("utf-8-sig", "replace").partition(OWN_TEXT_MARK)[2]
     write_files(folder, {**files, CARD: (card + own_text).encode()})
-    for path in folder.glob("data/*"):
-        name = path.relative_to(folder).as_posix()
-        if _DATA_NAME.fullmatch(name) and name not in files:
+    for path in _built_files(folder):
+        if f"data/{path.name}" not in files:
             path.unlink()
+
+
+def _built_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("data/*") if _DATA_NAME.fullmatch(f"data/{path.name}")]
 
 
 def _digest(content: bytes) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from spanex_common.tables import csv_bytes
 from spanex_dataset.reading import SAMPLE_NAME
 from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
@@ -17,31 +18,20 @@ from spanex_metric.report.browser import browser_data
 from spanex_metric.report.sections import ranking_latex, sections
 from spanex_metric.report.tables import settings_tables
 from spanex_metric.results.counts import count_sentences
-from spanex_metric.results.result_folder import csv_bytes
+from spanex_metric.results.file_names import PAGE, RANKING, TABLES
 
 _ASSETS = Path(__file__).with_name("assets")
-_TABLES = (
-    "overall",
-    "types",
-    "differences",
-    "models",
-    "agreement",
-    "comparison",
-    "contrasts",
-    "plausibility",
-    "recall",
-)
 
 
 def report_files(analysis: Analysis, scale: str) -> dict[str, bytes]:
     summary, parts = analysis._summary, sections(analysis)
     blocks = [block for part in parts if not isinstance(part.blocks, str) for block in part.blocks]
     files = {f"figures/{block.figure}.{kind}": content for block in blocks for kind, content in block.files.items()}
-    for name in _TABLES:
+    for name in TABLES:
         if not (table := getattr(analysis, name)).empty:
             files[f"tables/{name}.csv"] = csv_bytes(table.to_dict("records"))
     if not analysis.ranking(scale).empty:
-        files["tables/ranking.tex"] = ranking_latex(analysis, scale).encode()
+        files[RANKING] = ranking_latex(analysis, scale).encode()
 
     script = (_ASSETS / "report.js").read_text("utf-8")
     data = browser_data(analysis._main[analysis._main.baseline_of == ""], analysis._instances)
@@ -63,7 +53,7 @@ def report_files(analysis: Analysis, scale: str) -> dict[str, bytes]:
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
     )
-    return {**files, "report.html": page.encode()}
+    return {**files, PAGE: page.encode()}
 
 
 def _base64(content: bytes) -> str:

@@ -1,106 +1,103 @@
-"""A result folder. `summary.json` is written last and holds the other files' digests, so a mix of two runs shows."""
+"""The format of a result folder. `summary.json` holds the other files' digests, so a mix of two runs shows."""
 
-import csv
 import hashlib
-import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spanex_common.messages import located
-from spanex_common.writing import check_writable, json_document, json_lines, parquet_bytes, write_files
+from spanex_common.arguments import Json
+from spanex_common.messages import first_line, located
+from spanex_common.tables import csv_bytes
+from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
-from spanex_dataset.schema import Instance, to_row
+from spanex_dataset.schema import to_row
+from spanex_metric.results.file_names import GROUPS, INSTANCES, SCORES, SUMMARY, VIEWS
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import SCHEMA, main_rows
+from spanex_metric.results.rows import SCHEMA, main_rows, only_views
 from spanex_metric.results.run import Run
 
 FORMAT = 1
-SUMMARY = "summary.json"
-
-_SCORES, _VIEWS, _INSTANCES = "scores.parquet", "views.parquet", "instances.jsonl"
 
 
-def check_replaceable(folder: Path) -> None:
-    check_writable(folder)
-    # Without a summary, only a save that was cut short leaves the views, which are written first.
-    is_ours = _stored_summary(folder) is not None or ((folder / _VIEWS).exists() and not (folder / SUMMARY).exists())
-    names = (SUMMARY, _SCORES, _INSTANCES, "summary.csv", "report.html")
-    if not is_ours and (name := next((name for name in names if (folder / name).exists()), None)):
-        raise FileExistsError(f"{folder / name} exists, and spanex did not write it. Choose another --out.")
-
-
-def write_results(
-    folder: Path,
-    rows: pa.Table,
-    instances: Mapping[str, Instance],
-    summary: Mapping[str, Any],
-    report: Mapping[str, bytes],
-) -> None:
-    check_replaceable(folder)
-    earlier = (_stored_summary(folder) or {}).get("report_files", [])
-    core = {
-        _VIEWS: parquet_bytes(rows.filter(pc.is_valid(rows["view"]))),
-        _SCORES: parquet_bytes(main_rows(rows)),
-        _INSTANCES: json_lines({"instance": key, **to_row(instances[key])} for key in sorted(instances)),
+def score_files(data: ResultData) -> dict[str, bytes]:
+    return {
+        VIEWS: parquet_bytes(only_views(data.rows)),
+        SCORES: parquet_bytes(main_rows(data.rows)),
+        INSTANCES: json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances)),
+        GROUPS: csv_bytes(data.summary["groups"]),
     }
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in core.items()}
-    stored = {"spanex_results_format": FORMAT, **summary, "digests": digests, "report_files": list(report)}
-    write_files(folder, {**core, "summary.csv": csv_bytes(summary["groups"]), **report, SUMMARY: json_document(stored)})
-    for name in set(earlier).difference(report):  # They would pass for this run's.
-        if (folder / name).resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
+
+
+def all_files(data: ResultData, scores: Mapping[str, bytes], report: Mapping[str, bytes]) -> dict[str, bytes]:
+    """In the order to write them: the summary vouches for whole scores, and claims the report's files beforehand."""
+    digests = {name: digest(content) for name, content in {**scores, **report}.items()}
+    summary = {"spanex_results_format": FORMAT, **data.summary, "digests": digests, "report_files": list(report)}
+    return {**scores, SUMMARY: json_document(summary), **report}
 
 
 def read_results(folder: Path) -> ResultData:
-    summary = _stored_summary(folder)
+    summary = stored_summary(folder)
     if summary is None:
         raise FileNotFoundError(
             f"{folder} has no {SUMMARY} from spanex. Give a folder that `spanex evaluate` finished."
         )
-    with located(str(folder)):
-        check_format(summary["spanex_results_format"], FORMAT)
-    contents = {name: read_bytes(folder / name) for name in (_SCORES, _VIEWS, _INSTANCES)}
-    for name, content in contents.items():
-        as_written = content.replace(b"\r\n", b"\n") if name == _INSTANCES else content  # git may change line ends.
-        if hashlib.sha256(as_written).hexdigest() != summary.get("digests", {}).get(name):
+    for name in (SCORES, VIEWS, INSTANCES):
+        if not has_digest(folder / name, summary.get("digests", {}).get(name)):
             raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
-    tables = [pq.read_table(pa.BufferReader(contents[name])) for name in (_SCORES, _VIEWS)]
-    instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / _INSTANCES)}
-    return ResultData(pa.concat_tables(map(_in_schema, tables)), instances, tuple(map(Run.from_json, summary["runs"])))
+    instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
+    return ResultData(stored_rows(folder), instances, stored_runs(folder, summary))
 
 
-def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    text = io.StringIO()
-    lines: Iterable[Iterable[Any]] = [rows[0].keys(), *(row.values() for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
-    return text.getvalue().encode()
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return None if value != value else value
-
-
-def _stored_summary(folder: Path) -> dict[str, Any] | None:
+def stored_summary(folder: Path) -> Json | None:
+    """None unless spanex wrote it."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
     except (OSError, ValueError, RecursionError):
         return None
-    return summary if isinstance(summary, dict) and "spanex_results_format" in summary else None
+    if not (isinstance(summary, dict) and "spanex_results_format" in summary):
+        return None
+    with located(str(folder)):
+        check_format(summary["spanex_results_format"], FORMAT)
+    return summary
+
+
+def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
+    try:
+        return tuple(map(Run.from_json, summary["runs"]))
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{folder / SUMMARY} has a damaged record of its runs ({first_line(error)}). "
+            "Undo the edit, or run `spanex evaluate` again."
+        ) from None
+
+
+def stored_rows(folder: Path) -> pa.Table:
+    tables = [pq.read_table(pa.BufferReader(read_bytes(folder / name))) for name in (SCORES, VIEWS)]
+    return pa.concat_tables(map(_in_schema, tables))
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def has_digest(path: Path, expected: str | None) -> bool:
+    content = read_bytes(path)
+    if digest(content) == expected:
+        return True
+    return (
+        path.suffix != ".parquet" and digest(content.replace(b"\r\n", b"\n")) == expected
+    )  # git may change line ends.
 
 
 def _in_schema(table: pa.Table) -> pa.Table:
-    def column(field: pa.Field) -> Any:
+    columns = []
+    for field in SCHEMA:
         if field.name in table.column_names:
-            return table[field.name].cast(field.type)
-        return pa.repeat(pa.scalar(False if pa.types.is_boolean(field.type) else None, field.type), len(table))
-
-    return pa.table([column(field) for field in SCHEMA], schema=SCHEMA)
+            columns.append(table[field.name].cast(field.type))
+        else:
+            absent = False if pa.types.is_boolean(field.type) else None
+            columns.append(pa.repeat(pa.scalar(absent, field.type), len(table)))
+    return pa.table(columns, schema=SCHEMA)

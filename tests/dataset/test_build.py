@@ -137,6 +137,14 @@ def test_out_never_overwrites_a_folder_of_the_users(tmp_path):
     assert files_in(tmp_path / "spanex") == before
 
 
+def test_a_rebuild_never_removes_its_own_source(tmp_path):
+    build("sample", out=tmp_path)
+    before = files_in(tmp_path)
+    with pytest.raises(ValueError, match="also the input"):
+        build(next(tmp_path.glob("data/snli-*")), out=tmp_path)
+    assert files_in(tmp_path) == before
+
+
 def test_the_card_never_calls_other_data_spanex_and_keeps_names_as_text(tmp_path):
     build(write_rows(tmp_path / "<b>*x.jsonl", [published_row()]), out=tmp_path / "local")
     build("sample", out=tmp_path / "sample")

@@ -1,5 +1,3 @@
-import errno
-import os
 import signal
 
 import pandas as pd
@@ -171,25 +169,3 @@ def test_a_world_size_without_a_group_stops_the_run(monkeypatch, bert_folder):
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(ValueError, match="WORLD_SIZE is 2"):
         evaluate(bert_folder, ROWS)
-
-
-def test_an_unwritable_out_is_refused_before_any_inference(tmp_path):
-    (tmp_path / "file").touch()
-    model = Odds()
-    with pytest.raises(OSError, match=r"Cannot write to .*file/out"):
-        evaluate((model, word_tokenizer()), ROWS, out=tmp_path / "file/out")
-    assert model.batches == []
-
-
-def test_a_full_disk_leaves_earlier_results_whole(tmp_path, monkeypatch):
-    evaluate((Odds(dog=2), word_tokenizer()), ROWS[:2], out=tmp_path, report=False)
-    before, files_left = files_in(tmp_path), iter(range(2))
-
-    def fsync(_):
-        if next(files_left, None) is None:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(OSError, match=r"Cannot write to .*No space left"):
-        evaluate((Odds(), word_tokenizer()), ROWS[:3], out=tmp_path, report=False)
-    assert files_in(tmp_path) == before

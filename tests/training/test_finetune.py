@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 
 from tests.helpers import ROOT, TWO_PROCESSES, files_in, python, tiny_bert, word_tokenizer, write_rows
 from tests.loopback_hub import READ_TOKEN
+from training.cards import is_checkpoint_card
 from training.data import load_splits
 from training.recipes import Run
 
@@ -132,6 +133,19 @@ def test_the_wrong_task_or_a_users_folder_is_refused(inputs, tmp_path):
         finetune.main(options(inputs, tmp_path))
 
 
+def test_a_readme_written_into_an_unfinished_run_is_not_replaced(inputs, tmp_path):
+    write_rows(tmp_path / "checkpoints/settings.json", [{"seed": 0}])
+    (tmp_path / "README.md").write_text("my notes")
+    with pytest.raises(FileExistsError, match="not a card that this script wrote"):
+        finetune.main(options(inputs, tmp_path))
+
+
+def test_the_protocol_never_replaces_one_of_its_backbones(tmp_path):
+    kept = write_rows(tmp_path / "bert-snli/training.json", [{"candidates": {}}]).parent
+    with pytest.raises(ValueError, match="also the input"):
+        train_all.main(["--model", "bert", "--model", str(kept), "--out", str(tmp_path), "--dry-run"])
+
+
 def test_the_protocol_keeps_the_best_by_validation_and_skips_finished_runs(inputs, tmp_path, capsys):
     arguments = ["--model", inputs / "backbone", "--task", "snli", "--snli-data", inputs / "snli", "--out", tmp_path]
     arguments = list(map(str, [*arguments, "--max-train-samples", 40, "--precision", "fp32"]))
@@ -149,6 +163,7 @@ def test_the_protocol_keeps_the_best_by_validation_and_skips_finished_runs(input
         load_file(tmp_path / name / "model.safetensors") for name in ("backbone-snli", "runs/backbone-snli-3")
     )
     assert kept["classifier.weight"].equal(best["classifier.weight"])
+    assert is_checkpoint_card(tmp_path / "backbone-snli/README.md")
     assert "A run on a subset: 40 of 96 train pairs" in (tmp_path / "backbone-snli/README.md").read_text()
 
 

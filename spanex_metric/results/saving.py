@@ -1,0 +1,129 @@
+"""Write results into a folder without losing anything that is there."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spanex_common.messages import log
+from spanex_common.writing import check_replaceable, check_writable, staged, write_new_folder, writing_to
+from spanex_metric.results.file_names import INSTANCES, SCORE_FILES, SUMMARY, VIEWS, report_files
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.result_folder import (
+    all_files,
+    digest,
+    has_digest,
+    score_files,
+    stored_rows,
+    stored_runs,
+    stored_summary,
+)
+from spanex_metric.results.rows import VIEW_COLUMNS, flat_frame, only_views, without_views
+from spanex_metric.results.run import Run
+
+_ROUNDING = 1e-5  # Batching alone can move a score by less than this.
+
+Files = Mapping[str, bytes]
+
+
+def check_out(folder: Path, *, report: bool, inputs: Sequence[Path] = ()) -> None:
+    """Fail now, rather than after the work, if saving would replace anything but earlier results."""
+    _check(folder, [*SCORE_FILES, *(report_files(folder) if report else ())], inputs)
+
+
+def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None) -> None:
+    """The scores are on disk before the report is begun."""
+    scores = score_files(data)
+    if make_report is None:
+        _write(folder, data, scores, {})
+        return
+    if not _holds_the_same(folder, data, scores):
+        _write(folder, data, scores, {})
+    try:
+        _write(folder, data, scores, make_report())
+    except BaseException:
+        log.warning("The scores are saved in %s, but the report was not written. `spanex report` makes it.", folder)
+        raise
+
+
+def _write(folder: Path, data: ResultData, scores: Files, report: Files) -> None:
+    files = all_files(data, scores, report)
+    _check(folder, list(files), ())
+    with staged(folder, files):
+        earlier = _earlier_files(folder)
+        if earlier and not _holds_the_same(folder, data, scores):
+            _set_aside(folder, earlier)
+        with writing_to(folder):
+            for name in set(earlier).difference(files):  # They would pass for this run's.
+                (folder / name).unlink()
+
+
+def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
+    check_writable(folder)
+    earlier = {folder / name for name in _earlier_files(folder)}
+    paths = sorted(earlier.union(folder / name for name in names))
+    for path in paths:
+        check_replaceable(path, "part of earlier results: spanex did not write it", earlier.__contains__, inputs)
+    for parent in {path.parent for path in paths}:
+        check_writable(parent)
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    summary = stored_summary(folder)
+    if summary is not None:
+        listed = summary.get("report_files") or ()
+        names = [*SCORE_FILES, *(name for name in report_files(folder) if name in listed)]
+    elif _was_cut_short(folder):
+        names = list(SCORE_FILES)
+    else:
+        names = []
+    return [name for name in names if (folder / name).is_file()]
+
+
+def _was_cut_short(folder: Path) -> bool:
+    """A first save that was killed leaves the views, which come first, and no summary."""
+    try:
+        columns = pq.read_schema(folder / VIEWS).names
+    except (OSError, pa.ArrowException):
+        return False
+    return {"baseline_of", *VIEW_COLUMNS} <= set(columns) and not (folder / SUMMARY).exists()
+
+
+def _holds_the_same(folder: Path, data: ResultData, scores: Files) -> bool:
+    """Whether the folder has these very results, with no file edited since."""
+    summary = stored_summary(folder)
+    digests = (summary or {}).get("digests", {})
+    if summary is None or digests.get(INSTANCES) != digest(scores[INSTANCES]):
+        return False
+    try:
+        for name in _earlier_files(folder):
+            if name in digests and not has_digest(folder / name, digests[name]):
+                return False
+        is_same_run = list(map(_what_ran, stored_runs(folder, summary))) == list(map(_what_ran, data.runs))
+        # A function or a loaded model has no revision, so only the scores can tell one from another.
+        return is_same_run and _are_close(stored_rows(folder), data.rows)
+    except (OSError, ValueError):  # Damaged results are still someone's.
+        return False
+
+
+def _what_ran(run: Run) -> tuple[object, ...]:
+    return run.data, run.settings, [(model.name, model.revision) for model in run.models]
+
+
+def _are_close(stored: pa.Table, rows: pa.Table) -> bool:
+    one, other = flat_frame(stored), flat_frame(pa.concat_tables([without_views(rows), only_views(rows)]))
+    numbers = one.select_dtypes("float").columns
+    if not one.drop(columns=numbers).equals(other.drop(columns=numbers)):
+        return False
+    return np.allclose(one[numbers], other[numbers], rtol=0, atol=_ROUNDING, equal_nan=True)
+
+
+def _set_aside(folder: Path, names: Sequence[str]) -> None:
+    """They are copied before any is replaced, so that at every moment one place has them all."""
+    places = (folder / f"earlier-{number}" for number in count(1))
+    place = next(place for place in places if not place.exists())
+    write_new_folder(place, {name: (folder / name).read_bytes() for name in names})
+    log.warning("%s held other results, or edited ones. They were moved to %s.", folder, place)
