@@ -1,11 +1,10 @@
 """Build and load the typed dataset; also what publishing and training need of it."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanex_common.arguments import PathLike
+from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import check_choice
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.built_folder import dataset_upload
@@ -21,12 +20,12 @@ __all__ = ["CORPORA", "build", "dataset_upload", "hub_corpus", "load", "local_co
 
 
 def build(
-    source: PathLike | Sequence[PathLike] = (),
+    source: PathLike | Iterable[PathLike] = (),
     *,
     out: PathLike = "spanex",
     task: Task | None = None,
     revision: str | None = None,
-    splits_from: PathLike | Sequence[PathLike] = (),
+    splits_from: PathLike | Iterable[PathLike] = (),
     type_map: Mapping[str, str] | None = None,
     derive: bool = False,
 ) -> dict[str, Any]:
@@ -36,7 +35,9 @@ def build(
     task of every row. `splits_from` holds local copies of SNLI or FEVER. `type_map` maps a type's spelling in the
     source to SpanEx's name. `derive` adds the system interactions.
     """
-    sources, copies, type_map = _as_list(source), _as_list(splits_from), dict(type_map or {})
+    sources: list[PathLike] = one_or_several(source)
+    copies: list[PathLike] = one_or_several(splits_from)
+    type_map = dict(type_map or {})
     check_choice("task", task, (*TASKS, None))
     for kind in type_map.values():
         check_choice("--type-map target", kind, TYPES)
@@ -62,10 +63,6 @@ def load(name: Task | None = None, *, revision: str | None = None, refresh: bool
 
     check_choice("task", name, (*TASKS, None))
     return datasets.load_dataset(str(cached_build(revision, refresh=refresh)), name, **options)
-
-
-def _as_list(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def _local_files(sources: Sequence[PathLike], task: str | None) -> SourceFiles:

@@ -9,6 +9,7 @@ from typing import Any
 import datasets
 import evaluate
 
+from spanex_common.arguments import Json, is_list_like, one_or_several
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import to_row
@@ -30,7 +31,7 @@ Returns:
 class SpanexMetricBase(evaluate.Metric):
     """Checks inputs and passes them through Arrow as JSON, as declared features would reject a missing or extra key."""
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: object, **options: object) -> None:
         super().__init__(*args, **options)
         # A lone process needs no cache file, and so cannot collide with another job over one.
         self.keep_in_memory = self.num_process == 1
@@ -41,12 +42,24 @@ class SpanexMetricBase(evaluate.Metric):
             description=_DESCRIPTION, citation=CITATION, inputs_description=_INPUTS, features=features
         )
 
-    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
-        """Add one instance and its list of interactions."""
+    def add(self, *, prediction: object = None, reference: object = None) -> None:
+        """Add one instance.
+
+        Args:
+            prediction: Its list of interactions. Default: the instance's own.
+            reference: The instance, as a row.
+        """
         self.add_batch(predictions=None if prediction is None else [prediction], references=[reference])
 
-    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
-        """Add instances, and one list of interactions for each."""
+    def add_batch(self, *, predictions: object = None, references: object = None) -> None:
+        """Add instances.
+
+        Args:
+            predictions: One list of interactions for each. Default: the instances' own.
+            references: The instances, as rows or a dataset.
+        """
+        if is_list_like(references) and not hasattr(references, "features"):  # A dataset keeps its class names.
+            references = one_or_several(references)
         is_empty = isinstance(references, list) and not references  # A process may get no share of the data.
         instances = [] if is_empty else read_data(references).instances
         if predictions is not None:
@@ -56,15 +69,21 @@ class SpanexMetricBase(evaluate.Metric):
             references=[json.dumps(to_row(instance)) for instance in instances],
         )
 
-    def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
-        """Score the instances given here and those added before."""
+    def compute(self, *, predictions: object = None, references: object = None, **options: object) -> Json | None:
+        """Score the instances given here and those added before. Only process 0 gets the result.
+
+        Args:
+            predictions: One list of interactions for each instance. Default: the instances' own.
+            references: The instances, as rows or a dataset.
+            **options: `model`, and any other argument of `spanex_metric.score`.
+        """
         if options.get("model") is None and self.process_id == 0:
             raise ValueError("compute needs the model that is explained. Pass model=...")
         if references is None and self.writer is None:
             raise ValueError("There is nothing to score. Pass references=..., or call add or add_batch first.")
         return super().compute(predictions=predictions, references=references, **options)
 
-    def _compute(self, predictions: list[str], references: list[str], model: Any, **options: Any) -> dict[str, Any]:
+    def _compute(self, predictions: list[str], references: list[str], model: object, **options: Any) -> Json:
         rows = [json.loads(reference) for reference in references]
         if len(set(predictions)) > 1:
             raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")

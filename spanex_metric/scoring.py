@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from spanex_common.arguments import PathLike
+from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import shown
 from spanex_dataset.reading import input_files, read_data
 from spanex_metric.choices import Baselines, Operator
@@ -210,6 +210,8 @@ class _Study:
 
 def _models(study: _Study, models: object, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:
     named = named_models(models)
+    if isinstance(labels, Iterator):  # Each model reads them.
+        labels = list(labels)
     by_name = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)
     for name in by_name:
         if name not in named:
@@ -222,7 +224,10 @@ def _models(study: _Study, models: object, labels: Mapping[str, Labels] | Labels
     return checked
 
 
-def _explanation_sources(explanations: Iterable[object] | PathLike) -> list[object]:
-    if isinstance(explanations, str | os.PathLike) or any(isinstance(each, Mapping) for each in explanations):
+def _explanation_sources(explanations: object) -> list[object]:
+    """Several files or lists of rows; or one file, one list of rows or one table."""
+    if hasattr(explanations, "features"):  # A dataset's rows alone would lose its class names.
         return [explanations]
-    return list(explanations)
+    sources = one_or_several(explanations)
+    are_rows = not isinstance(explanations, Mapping) and any(isinstance(source, Mapping) for source in sources)
+    return [sources] if are_rows else sources

@@ -1,6 +1,5 @@
 """Read annotators' brat folders back, and add the system interactions."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -9,7 +8,7 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from spanex_common.arguments import Json, PathLike
+from spanex_common.arguments import Json, PathLike, one_or_several
 from spanex_common.messages import counted
 from spanex_common.writing import json_lines, write_file
 from spanex_dataset.annotation.brat_layout import PAIRS_FILE, document
@@ -36,7 +35,8 @@ def import_brat(folders: PathLike | Iterable[PathLike], out: PathLike) -> Json:
         folders: A project that `export_brat` wrote, or its annotators' folders.
         out: The JSON Lines file to write. It may replace only an earlier import.
     """
-    annotators = _numbered(_annotator_folders([folders] if isinstance(folders, str | os.PathLike) else list(folders)))
+    paths: list[PathLike] = one_or_several(folders)
+    annotators = _numbered(_annotator_folders(paths))
     passed_over: Counter[str] = Counter()
     links = _read_links(annotators, passed_over)
     instances, sizes = [], []

@@ -4,8 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
+from spanex_common.arguments import is_list_like
 from spanex_common.messages import shown
 from spanex_dataset.names import column_name
 from spanex_dataset.schema import Annotator, Span
@@ -38,7 +40,7 @@ def first_of(fields: Mapping[str, Any], names: Sequence[str]) -> Any:
 
 def list_of(value: Any, what: str) -> list[Any]:
     value = plain(value)
-    if not isinstance(value, list | tuple | range):
+    if not is_list_like(value) or isinstance(value, set | frozenset):  # Order decides ties, and each score's word.
         raise ValueError(f"{what} must be a list, not {shown(value)}")
     return list(value)
 
@@ -123,9 +125,10 @@ def span_of(value: Any, text: str | None, part: str, stated: Any = None) -> Span
         raise ValueError(f"there is a {part} span, {shown(value)}, but no {part}. Add the text or drop the span")
     if isinstance(value, str):
         return _found(value, text, part)
-    if not isinstance(value, list | tuple) or len(value) != 2:
+    offsets = list(islice(value, 3)) if is_list_like(value) and not isinstance(value, set | frozenset) else []
+    if len(offsets) != 2:
         raise ValueError(f"the {part} span {shown(value)} must be {{start, end}}, [start, end] or its text")
-    return offsets_of(plain(value[0]), plain(value[1]), stated, text, part)
+    return offsets_of(plain(offsets[0]), plain(offsets[1]), stated, text, part)
 
 
 def offsets_of(first: Any, last: Any, stated: Any, text: str, part: str) -> Span:

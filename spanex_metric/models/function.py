@@ -1,6 +1,6 @@
 """A model that is a function from pairs of texts to class probabilities."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, ValuesView
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -86,6 +86,7 @@ class FunctionClassifier:
 
 
 def _checked(output: object, pairs: int) -> np.ndarray:
+    output = list(output) if isinstance(output, Iterator | ValuesView) else output
     try:
         found = np.array(output.tolist() if hasattr(output, "tolist") else output, dtype=np.float64)
     except (TypeError, ValueError):

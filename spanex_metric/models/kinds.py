@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from spanex_common.arguments import one_or_several
 from spanex_common.messages import shown
 from spanex_metric.models import checkpoint, function, loaded, pipeline
 from spanex_metric.models.labels import Labels
@@ -61,9 +62,10 @@ def named_models(models: object) -> dict[str, object]:
 
 
 def _listed(models: object) -> list[object]:
-    if isinstance(models, list | tuple | Mapping) and not _is_model_with_tokenizer(models):
+    if isinstance(models, Mapping):
         return list(models)
-    return [models]
+    is_one = callable(models) or _is_model_with_tokenizer(models)  # Some modules can be iterated.
+    return [models] if is_one else one_or_several(models)
 
 
 def _members(given: object) -> list[object]:
