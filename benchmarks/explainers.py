@@ -35,9 +35,7 @@ def main() -> None:
         header = ("Operator", "Explainer", "n", "Words", "Short", "Comprehensiveness", "Less chance", "Less attention")
         print(f"\n{model}\n\n{Table('', header, rows).markdown()}\n")
         print(
-            estimates_table(
-                "", result.analysis.plausibility, ("word_f1", "iou_f1", "exact_f1", "relaxed_f1")
-            ).markdown(),
+            estimates_table(result.analysis.plausibility, ("word_f1", "iou_f1", "exact_f1", "relaxed_f1")).markdown(),
             flush=True,
         )
 

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import spanex_dataset
-from spanex_cli._output import say, say_counts, show
+from spanex_cli._output import say, say_counts
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.annotating import stats_tables
@@ -33,21 +33,17 @@ def build(
     derive: Annotated[bool, Option("--derive", help="Add surface-match synonyms and danglers.")] = False,
 ) -> None:
     """Build the typed dataset, with its splits and card."""
-    if malformed := next((entry for entry in type_map or () if "=" not in entry), None):
-        raise ValueError(f"--type-map is {shown(malformed)}. Write it as SPELLING=TYPE, such as Opposite=antonym.")
     built = spanex_dataset.build(
         source or (),
         out=out,
         task=task,
         revision=revision,
         splits_from=splits_from or (),
-        type_map={
-            spelling.strip(): kind.strip() for spelling, kind in (entry.rsplit("=", 1) for entry in type_map or ())
-        },
+        type_map=_type_map(type_map or []),
         derive=derive,
     )
     title = f"Built {out}: {counted(built['instances'], 'instance')}, {counted(built['judgements'], 'judgement')}"
-    show([Table(title, ("Task", "Split", "Instances"), [list(split.values()) for split in built["splits"]])])
+    say(Table(title, ("Task", "Split", "Instances"), [list(split.values()) for split in built["splits"]]))
     say(*built["notes"], f"Load it with datasets.load_dataset({json.dumps(str(out))})")
 
 
@@ -75,7 +71,7 @@ def stats(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = 
         print(json.dumps(figures, indent=2))
     else:
         say(f"Data: {figures['data']}", "")
-        show(stats_tables(figures))
+        say(*stats_tables(figures))
 
 
 @brat.command("export")
@@ -103,3 +99,13 @@ def import_brat(
     if done["documents_without_links"]:
         say(f"No link, so only system interactions, in {counted(done['documents_without_links'], 'document')}.")
     say_counts("Passed over", done["passed_over"])
+
+
+def _type_map(entries: list[str]) -> dict[str, str]:
+    type_map = {}
+    for entry in entries:
+        spelling, separator, kind = entry.rpartition("=")
+        if not separator:
+            raise ValueError(f"--type-map is {shown(entry)}. Write it as SPELLING=TYPE, such as Opposite=antonym.")
+        type_map[spelling.strip()] = kind.strip()
+    return type_map

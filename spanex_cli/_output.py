@@ -1,7 +1,6 @@
 """Printing. Users' text is never read as markup."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from rich import box
 from rich.console import Console
@@ -11,34 +10,26 @@ from rich.text import Text
 from spanex_common.tables import Table, printable
 
 
-def say(*lines: str) -> None:
+def say(*lines: str | Table) -> None:
     for line in lines:
-        print(printable(line))
+        if isinstance(line, Table):
+            _show(line)
+        else:
+            print(printable(line))
 
 
 def say_counts(prefix: str, counts: Mapping[str, int]) -> None:
-    say(*(f"{prefix}: {count:,} × {what}" for what, count in counts.items()))
+    for what, count in counts.items():
+        say(f"{prefix}: {count:,} × {what}")
 
 
-def show(tables: Iterable[Table]) -> None:
-    for table in tables:
-        grid = RichTable(
-            box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True, padding=(0, 1, 0, 0)
-        )
-        for position, name in enumerate(table.header):
-            is_number = any(isinstance(row[position], int | float) for row in table.rows)
-            grid.add_column(Text(name), justify="right" if is_number else "left")
-        for row in table.cells():
-            grid.add_row(*map(Text, row))
-        say(table.title)
-        Console(width=1000).print(grid)  # Wider than any table, so that no number is cut short.
-        print()
-
-
-def without_empty_columns(table: Table) -> Table:
-    kept = [position for position in range(len(table.header)) if any(row[position] is not None for row in table.rows)]
-
-    def pick(row: Any) -> list[Any]:
-        return [row[position] for position in kept]
-
-    return Table(table.title, pick(table.header), [pick(row) for row in table.rows])
+def _show(table: Table) -> None:
+    grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    for position, name in enumerate(table.header):
+        is_number = any(isinstance(row[position], int | float) for row in table.rows)
+        grid.add_column(Text(name), justify="right" if is_number else "left")
+    for row in table.cells():
+        grid.add_row(*map(Text, row))
+    say(table.title)
+    Console(width=1000).print(grid)  # Wider than any table, so that no number is cut short.
+    print()

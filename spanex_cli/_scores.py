@@ -1,20 +1,16 @@
 """`spanex evaluate`, `explain` and `report`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import spanex_metric
-from spanex_cli._output import say, show, without_empty_columns
+from spanex_cli._output import say
 from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
-from spanex_common.tables import Table
-from spanex_dataset.schema import scheme_order
 from spanex_metric.choices import (
     DEFAULT_BUDGET,
-    SCORE_COLUMNS,
     Baselines,
     Method,
     Operator,
@@ -24,7 +20,7 @@ from spanex_metric.choices import (
 )
 
 _DATA_HELP = "sample (model-labelled, not SpanEx), snli, fever, a file, or a folder."
-_SHORT_SCORES = ("comp ↑", "suff ↓", "pha ↑", "comp/w", "suff/w", "pha/w")
+
 
 SplitOption = Annotated[str | None, Option(help="train, test or all. Default: test, where the data has splits.")]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N instances.")]
@@ -134,40 +130,13 @@ def report(
 def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
     """Each is MODEL=a,b,c; or all are a,b,c, one for each --model in turn."""
     if all("=" in option for option in options):
-        return {model: names for model, _, names in (option.rpartition("=") for option in options)}
+        return dict(option.rsplit("=", 1) for option in options)
     if len(options) != len(models) or any("=" in option for option in options):
         raise ValueError(f"It is unclear which model --labels {shown(options[0])} is for. Write --labels MODEL=a,b,c.")
     return dict(zip(models, options, strict=True))
 
 
-def _print_result(result: Any, out: Path, *, report: bool) -> None:
-    from spanex_metric.results.counts import count_sentences
+def _print_result(result: "spanex_metric.Result", out: Path, *, report: bool) -> None:
+    from spanex_metric.terminal import result_lines  # Imports pandas, which `--help` does without.
 
-    summary = result.summary
-    settings = f"{summary['operator']} operator, {summary['protocol']} protocol, {summary['precision']}"
-    say(f"Data: {summary['data']} ({counted(summary['instances'], 'instance')}); {settings}", "")
-    show(_model_tables(result))
-    say("Means over explanations; /w is per perturbed word.", *count_sentences(summary))
-    if report:
-        say("", *(f"- {sentence}" for sentence in result.analysis.findings + result.analysis.undecided))
-    say("", f"Scores: {out / 'scores.parquet'}", *([f"Report: {out / 'report.html'}"] if report else []))
-
-
-def _model_tables(result: Any) -> Iterator[Table]:
-    for model in result.summary["models"]:
-        scores = result.scores[result.scores.model == model["name"]]
-        is_own = scores.baseline_of.isna()
-        rows = []
-        for key, own in scores[is_own].fillna({"level": "", "type": ""}).groupby(["explainer", "level", "type"]):
-            rows.append([*(name or None for name in key), len(own), *map(float, own[list(SCORE_COLUMNS)].mean())])
-        rows.sort(key=lambda row: scheme_order(row[:3]))
-        for (paired, name), own in scores.fillna({"baseline_of": ""}).groupby(["baseline_of", "explainer"]):
-            if paired or sum(row[0] == name for row in rows) > 1:
-                title = f"{name} ({paired})" if paired and len(result.summary["explainers"]) > 1 else name
-                rows.append([title, None, "all", len(own), *map(float, own[list(SCORE_COLUMNS)].mean())])
-        accuracy = (
-            "" if model["accuracy"] is None else f": accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f}"
-        )
-        yield without_empty_columns(
-            Table(model["name"] + accuracy, ("explainer", "level", "type", "n", *_SHORT_SCORES), rows)
-        )
+    say(*result_lines(result, out, report=report))

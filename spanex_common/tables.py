@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 
@@ -13,11 +14,19 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
 
     def cells(self) -> list[list[str]]:
-        return [[cell_text(value) for value in row] for row in self.rows]
+        return [list(map(cell_text, row)) for row in self.rows]
 
     def markdown(self) -> str:
-        rows = [self.header, ["---"] * len(self.header), *([markdown_text(c) for c in row] for row in self.cells())]
+        rows = [self.header, ["---"] * len(self.header)]
+        rows += [list(map(markdown_text, row)) for row in self.cells()]
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+    def without_empty_columns(self) -> "Table":
+        is_filled = []
+        for position in range(len(self.header)):
+            is_filled.append(any(row[position] is not None for row in self.rows))
+        rows = [list(compress(row, is_filled)) for row in self.rows]
+        return Table(self.title, list(compress(self.header, is_filled)), rows)
 
 
 def cell_text(value: object) -> str:

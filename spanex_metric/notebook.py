@@ -1,10 +1,10 @@
 """Explanations as highlighted text, for notebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import pairwise
-from typing import Any
 
+from spanex_common.arguments import Json
 from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import Interaction, to_row
 from spanex_metric.core.explanation import grouped
@@ -15,7 +15,7 @@ _ROWS_SHOWN = 10
 _RANKED_SHOWN = 5
 
 
-class Explained(dict[str, Any]):
+class Explained(Json):
     """A plain row that a notebook shows with its spans highlighted, and linked spans under one number."""
 
     def _repr_html_(self) -> str:
@@ -32,28 +32,41 @@ class Explained(dict[str, Any]):
         return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
 
 
-class ExplainedRows(list[Any]):
+class ExplainedRows(list[Json]):
     def _repr_html_(self) -> str:
         more = f"<p>… and {len(self) - _ROWS_SHOWN:,} more</p>" if len(self) > _ROWS_SHOWN else ""
         return "<hr>".join(Explained(row)._repr_html_() for row in self[:_ROWS_SHOWN]) + more
 
 
-def highlight(instance: Any, interactions: Any = None) -> dict[str, Any]:
-    """The instance as a row that a notebook shows as highlighted text, with `interactions` in place of its own."""
+def highlight(instance: object, interactions: Iterable[object] | None = None) -> Json:
+    """The instance as a row that a notebook shows as highlighted text.
+
+    Args:
+        instance: One row.
+        interactions: Interactions to show in place of its own.
+    """
     parsed = parse_row(instance)
-    return Explained(to_row(parsed if interactions is None else with_explanations([parsed], [interactions])[0]))
+    if interactions is not None:
+        (parsed,) = with_explanations([parsed], [interactions])
+    return Explained(to_row(parsed))
 
 
 def _marked(text: str, part: int, links: Sequence[Interaction]) -> str:
-    spans = [(number, link, span) for number, link in enumerate(links, 1) if (span := link.spans[part])]
+    spans, cuts = {}, {0, len(text)}
+    for number, link in enumerate(links, 1):
+        span = link.spans[part]
+        if span:
+            spans[number] = span
+            cuts.update(span)
+
     pieces = []
-    for start, end in pairwise(sorted({0, len(text), *(offset for _, _, span in spans for offset in span)})):
+    for start, end in pairwise(sorted(cuts)):
         piece = escape(text[start:end])
-        if covering := [
-            (number, link, span) for number, link, span in spans if span.start <= start and end <= span.end
-        ]:
-            colour = TYPE_COLOURS.get(str(covering[0][1].merged_type), OTHER_TYPE_COLOUR)
-            ending = ",".join(str(number) for number, _, span in covering if span.end == end)
+        covering = [number for number, span in spans.items() if span.start <= start and end <= span.end]
+        if covering:
+            first = links[covering[0] - 1]
+            colour = TYPE_COLOURS.get(str(first.merged_type), OTHER_TYPE_COLOUR)
+            ending = ",".join(str(number) for number in covering if spans[number].end == end)
             piece = f'<mark style="background:{colour}55;color:inherit">{piece}</mark><sup>{ending}</sup>'
         pieces.append(piece)
     return "".join(pieces)

@@ -61,7 +61,7 @@ class Result:
         def make_report() -> dict[str, bytes]:
             from spanex_metric.report.page import report_files  # Imports matplotlib, which is slow.
 
-            return report_files(self.analysis, scale)
+            return report_files(self._data, self.analysis, scale)
 
         save(folder, self._data, make_report if report else None)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
@@ -12,11 +11,12 @@ from spanex_dataset.schema import Instance
 from spanex_metric.analysis.bootstrap import estimates
 from spanex_metric.analysis.findings import Sentence, against_chance, between_explainers, by_type
 from spanex_metric.analysis.pairing import SETTING, minus, minus_baselines
-from spanex_metric.analysis.plausibility import MEASURES, RECALLS, plausibility_rows
+from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
 from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
+from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer
 
 _CELL = ["task", "label", "level"]
 _CUT = ["model", "view", "at"]
@@ -37,9 +37,8 @@ class Analysis:
     def __init__(self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Json) -> None:
         self._instances, self._summary = instances, summary
         self._rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
-        self._main = self._rows[self._rows["view"] == ""]
-        is_annotated = (self._main.explainer == ANNOTATION) | (self._main.baseline_of == ANNOTATION)
-        self._annotated = self._main[is_annotated & ~self._main.ranked]
+        self._main = self._rows[~is_view(self._rows)]
+        self._annotated = self._main[is_peoples(self._main)]
 
     @cached_property
     def types(self) -> pd.DataFrame:
@@ -56,9 +55,9 @@ class Analysis:
     @cached_property
     def overall(self) -> pd.DataFrame:
         """Each model's and explainer's paired difference from `matched`; of the annotations, only the relevant ones."""
-        paired = minus_baselines(self._main[(self._main.baseline_of == "") | (self._main.explainer == MATCHED)])
+        paired = minus_baselines(self._main[~is_control(self._main) | (self._main.explainer == MATCHED)])
         if self._annotated.relevant.any():
-            paired = paired[paired.relevant | (paired.explainer != ANNOTATION) | paired.ranked]
+            paired = paired[paired.relevant | ~is_peoples(paired)]
         return self._estimates(paired, ["model", "explainer"])
 
     @cached_property
@@ -74,13 +73,22 @@ class Analysis:
         return self._estimates(rows, [*_CELL, "type", "annotators"])
 
     def ranking(self, scale: str = "per-word") -> pd.DataFrame:
-        """Table 5: the best relevant `type`, its `rank` among so many `types`, and the `place` that this earns."""
+        """Table 5: the best relevant `type`, its `rank` among so many `types`, and the `place` that this earns.
+
+        Args:
+            scale: The scores to rank by: "per-word" or "raw".
+        """
         types = self.types
         return ranking(types[(types.explainer == ANNOTATION) & (types.type != "") & types.score.isin(scores_on(scale))])
 
-    def ranking_shares(self, scale: str = "per-word") -> dict[str, Any]:
-        """The share of each place in Table 5, and how often comprehensiveness and sufficiency disagree."""
-        return {} if (ranked := self.ranking(scale)).empty else shares(ranked)
+    def ranking_shares(self, scale: str = "per-word") -> dict[str, float]:
+        """The share of each place in Table 5, and how often comprehensiveness and sufficiency disagree.
+
+        Args:
+            scale: The scores to rank by: "per-word" or "raw".
+        """
+        ranked = self.ranking(scale)
+        return {} if ranked.empty else shares(ranked)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
@@ -91,7 +99,7 @@ class Analysis:
     @cached_property
     def contrasts(self) -> pd.DataFrame:
         """Paired differences at those sizes: each explainer `versus` its chance, the others, and the annotations."""
-        own = self._compared[self._compared.baseline_of == ""]
+        own = self._compared[~is_control(self._compared)]
         between = minus(own, own, SETTING)
         paired = pd.concat([minus_baselines(self._compared), between[between.explainer != between.versus]])
         return self._estimates(paired, [*_CUT, "explainer", "versus"])
@@ -99,12 +107,12 @@ class Analysis:
     @cached_property
     def plausibility(self) -> pd.DataFrame:
         """How closely each explainer matches the annotations, and each annotator the others."""
-        return self._estimates(self._plausibility_rows[0], ["explainer"], MEASURES)
+        return self._estimates(self._plausibility_rows.by_annotation, ["explainer"], MEASURES)
 
     @cached_property
     def recall(self) -> pd.DataFrame:
         """The share of annotated pairs that each explainer finds, by level and type."""
-        return self._estimates(self._plausibility_rows[1], ["level", "type", "explainer"], RECALLS)
+        return self._estimates(self._plausibility_rows.by_pair, ["level", "type", "explainer"], RECALLS)
 
     @cached_property
     def findings(self) -> list[str]:
@@ -127,15 +135,15 @@ class Analysis:
     @cached_property
     def _compared(self) -> pd.DataFrame:
         """Only the instances that every explainer of a cut explains, so that all means are over the same ones."""
-        rows = self._rows[~self._rows["view"].isin(["", "agreement"])]
-        own = rows.assign(own=rows.baseline_of.mask(rows.baseline_of == "", rows.explainer))
-        return rows[own.groupby(SETTING).own.transform("nunique") == own.groupby(_CUT).own.transform("nunique")]
+        rows = self._rows[is_view(self._rows) & (self._rows["view"] != "agreement")]
+        judged = rows.assign(explainer=judged_explainer(rows))
+        here = judged.groupby(SETTING).explainer.transform("nunique")
+        anywhere = judged.groupby(_CUT).explainer.transform("nunique")
+        return rows[here == anywhere]
 
     @cached_property
-    def _plausibility_rows(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        explained = self._main[
-            (self._main.baseline_of == "") & ((self._main.explainer != ANNOTATION) | self._main.ranked)
-        ]
+    def _plausibility_rows(self) -> PlausibilityRows:
+        explained = self._main[~is_control(self._main) & ~is_peoples(self._main)]
         explainers = explained.groupby("instance").explainer.nunique()
         shared = explainers.index[explainers == explained.explainer.nunique()]
         return plausibility_rows({key: self._instances[key] for key in shared})

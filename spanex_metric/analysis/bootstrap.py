@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,26 @@ from spanex_dataset.schema import scheme_order
 RESAMPLES = 2000
 SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.
 SMALLEST_EFFECT = 0.0005  # Anything less would be shown as 0.000.
-ESTIMATE_COLUMNS = ["mean", "low", "high", "n", "small"]
 
-Estimate = tuple[float, float, float, int, bool]
+
+class Estimate(NamedTuple):
+    """The last columns of every analysis table. Those before them name the group."""
+
+    score: str
+    mean: float
+    low: float
+    high: float
+    n: int
+    small: bool
+
+    @property
+    def side_of_zero(self) -> str:
+        """Says "more" or "less" where the interval is clear of zero and the group large enough; else nothing."""
+        if self.small:
+            return ""
+        if self.low > SMALLEST_EFFECT:
+            return "more"
+        return "less" if self.high < -SMALLEST_EFFECT else ""
 
 
 def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed: int) -> pd.DataFrame:
@@ -24,43 +41,53 @@ def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed
     rows = rows[list(dict.fromkeys([*by, "instance", "model", "annotator", *scores]))]
     rows = rows.assign(instance=rows.instance.astype(str).str.replace("-.*", "", regex=True))  # Repeats count once.
     for key, group in sorted(rows.groupby(list(by)), key=lambda item: _order(item[0])):
-        lines += [(*key, score, *estimate) for score, estimate in _intervals(group, scores, seed)]
-    return pd.DataFrame(lines, columns=[*by, "score", *ESTIMATE_COLUMNS])
+        lines += [(*key, *estimate) for estimate in _group_estimates(group, scores, seed)]
+    return pd.DataFrame(lines, columns=[*by, *Estimate._fields])
 
 
-def side_of_zero(line: Any) -> str:
-    """Says "more" or "less" where the interval is clear of zero and the group large enough; else nothing."""
-    if line.small:
-        return ""
-    return "more" if line.low > SMALLEST_EFFECT else "less" if line.high < -SMALLEST_EFFECT else ""
+def lines_of(table: pd.DataFrame, *names: str) -> Iterator[tuple[tuple[str, ...], Estimate]]:
+    """Each line of an analysis table: its values in the columns `names`, and its estimate."""
+    for line in table[[*names, *Estimate._fields]].itertuples(index=False, name=None):
+        yield line[: len(names)], Estimate(*line[len(names) :])
 
 
 def _order(key: Sequence[object]) -> list[tuple[int, str]]:
     return scheme_order([f"{name:012d}" if isinstance(name, int | np.integer) else name for name in key])
 
 
-def _intervals(group: pd.DataFrame, scores: Sequence[str], seed: int) -> Iterator[tuple[str, Estimate]]:
+def _group_estimates(group: pd.DataFrame, scores: Sequence[str], seed: int) -> Iterator[Estimate]:
     instances, names = pd.factorize(group.instance, sort=True)
     strata = group.groupby(["model", "annotator"]).ngroup().to_numpy()
     cells = group[list(scores)].groupby([strata, instances]).mean()
-    weights = _weights(len(names), seed)
+    totals, counted = _sums_over_strata(cells, _weights(len(names), seed))
 
-    totals, counted = np.zeros((2, len(scores), 1 + RESAMPLES))
+    present = group[list(scores)].notna().groupby([group.annotator.to_numpy(), instances]).any()
+    sample_sizes, by_annotator = present.groupby(level=1).any().sum(), present.groupby(level=0).sum()
+    for score, total, count in zip(scores, totals, counted, strict=True):
+        n = int(sample_sizes[score])
+        if n:
+            effective = min(n, _effective_size(by_annotator[score].to_numpy()))
+            means = total[count > 0] / count[count > 0]
+            low, high = _interval(means[1:], effective)
+            yield Estimate(score, float(means[0]), low, high, n, small=effective < SMALLEST_GROUP)
+
+
+def _sums_over_strata(cells: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each score and resample, the sum of the strata's means, and how many strata have one."""
+    totals, counted = np.zeros((2, len(cells.columns), 1 + RESAMPLES))
     for _, stratum in cells.groupby(level=0):
         values = stratum.to_numpy().T
         own = weights[stratum.index.get_level_values(1)]
         sizes = ~np.isnan(values) @ own
         totals += np.nan_to_num(values) @ own / np.maximum(sizes, 1)
         counted += sizes > 0
-    present = group[list(scores)].notna().groupby([group.annotator.to_numpy(), instances]).any()
-    sample_sizes, by_annotator = present.groupby(level=1).any().sum(), present.groupby(level=0).sum()
-    for score, total, count in zip(scores, totals, counted, strict=True):
-        if n := int(sample_sizes[score]):
-            own_sizes = by_annotator[score].to_numpy()[by_annotator[score].to_numpy() > 0]
-            # Annotators weigh the same, so one with few instances makes the mean less sure than n suggests.
-            effective = min(n, round(len(own_sizes) ** 2 / (1 / own_sizes).sum()))
-            means = total[count > 0] / count[count > 0]
-            yield score, (float(means[0]), *_interval(means[1:], effective), n, effective < SMALLEST_GROUP)
+    return totals, counted
+
+
+def _effective_size(by_annotator: np.ndarray) -> int:
+    """Annotators weigh the same, so one with few instances makes the mean less sure than n suggests."""
+    sizes = by_annotator[by_annotator > 0]
+    return round(len(sizes) ** 2 / (1 / sizes).sum())
 
 
 def _interval(resampled: np.ndarray, n: int) -> tuple[float, float]:

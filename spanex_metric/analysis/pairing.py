@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spanex_metric.core.scores import SCORE_COLUMNS
+from spanex_metric.results.rows import is_control
 
 SETTING = ["model", "instance", "task", "label", "annotator", "type", "level", "view", "at"]
 
@@ -18,5 +19,5 @@ def minus(rows: pd.DataFrame, others: pd.DataFrame, on: Sequence[str]) -> pd.Dat
 
 def minus_baselines(rows: pd.DataFrame) -> pd.DataFrame:
     """Each explanation less each of its own baselines."""
-    own = rows[rows.baseline_of == ""]
-    return minus(own.assign(baseline_of=own.explainer), rows[rows.baseline_of != ""], [*SETTING, "baseline_of"])
+    own = rows[~is_control(rows)]
+    return minus(own.assign(baseline_of=own.explainer), rows[is_control(rows)], [*SETTING, "baseline_of"])

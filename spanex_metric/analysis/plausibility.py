@@ -2,75 +2,96 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from spanex_dataset.matching import WordPair, relaxed_matches, shared_words, word_pairs
-from spanex_dataset.schema import SYSTEM_TYPES, Instance, Interaction
+from spanex_dataset.schema import SYSTEM_TYPES, Annotator, Instance, Interaction
 from spanex_metric.core.explanation import grouped
 
 CEILING = "annotator against the others"
-PAIR_MEASURES = tuple(f"{match}_{name}" for match in ("exact", "relaxed") for name in ("precision", "recall", "f1"))
-MEASURES = ("word_f1", "iou_f1", *PAIR_MEASURES)
+MEASURES = (
+    *("word_f1", "iou_f1"),
+    *("exact_precision", "exact_recall", "exact_f1"),
+    *("relaxed_precision", "relaxed_recall", "relaxed_f1"),
+)
 RECALLS = ("exact_recall", "relaxed_recall")
 
 _NAMES = ["model", "instance", "annotator", "explainer", "level"]
 
+Spans = set[tuple[int, range]]  # Each with its part.
 
-def plausibility_rows(instances: Mapping[str, Instance]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One line for each explainer and set of annotated pairs; and one for each such pair, with its type."""
-    overall, by_pair = [], []
+
+class PlausibilityRows(NamedTuple):
+    by_annotation: pd.DataFrame  # A line for each explainer and set of annotated pairs.
+    by_pair: pd.DataFrame  # A line for each explainer and annotated pair, with its type.
+
+
+class _Comparison(NamedTuple):
+    annotator: Annotator | None
+    level: str | None
+    gold: list[Interaction]
+    explainer: str
+    predicted: list[WordPair]
+
+
+def plausibility_rows(instances: Mapping[str, Instance]) -> PlausibilityRows:
+    by_annotation, by_pair = [], []
     for key, instance in instances.items():
         for annotator, level, gold, explainer, predicted in _comparisons(instance):
             names = ("", key, str(annotator), explainer, level or "")
             gold_pairs = word_pairs(instance, gold)
-            overall.append({**dict(zip(_NAMES, names, strict=True)), **measures(predicted, gold_pairs)})
+            by_annotation.append({**dict(zip(_NAMES, names, strict=True)), **measures(predicted, gold_pairs)})
             if _can_pair(predicted, gold_pairs):
-                found = zip(gold, *_hits(gold_pairs, predicted), strict=True)
-                by_pair += [(*names, each.merged_type or "", float(exact), float(near)) for each, exact, near in found]
-    return pd.DataFrame(overall, columns=[*_NAMES, *MEASURES]), pd.DataFrame(
-        by_pair, columns=[*_NAMES, "type", *RECALLS]
+                hits = _exact_hits(gold_pairs, predicted), _relaxed_hits(gold_pairs, predicted)
+                for interaction, exact, relaxed in zip(gold, *hits, strict=True):
+                    by_pair.append((*names, interaction.merged_type or "", float(exact), float(relaxed)))
+    return PlausibilityRows(
+        pd.DataFrame(by_annotation, columns=[*_NAMES, *MEASURES]),
+        pd.DataFrame(by_pair, columns=[*_NAMES, "type", *RECALLS]),
     )
 
 
 def measures(predicted: Sequence[WordPair], gold: Sequence[WordPair]) -> dict[str, float]:
     predicted, gold = list(dict.fromkeys(predicted)), list(dict.fromkeys(gold))
     mine, theirs = _words(predicted), _words(gold)
-    spans = _spans(predicted), _spans(gold)
+    span_precision = _share(_overlapping_half(_spans(predicted), _spans(gold)))
+    span_recall = _share(_overlapping_half(_spans(gold), _spans(predicted)))
     found = {
         "word_f1": 2 * len(mine & theirs) / max(1, len(mine) + len(theirs)),
-        "iou_f1": _f1(_share(_overlapping_half(*spans)), _share(_overlapping_half(*spans[::-1]))),
+        "iou_f1": _f1(span_precision, span_recall),
     }
     if _can_pair(predicted, gold):
-        for match, right, reached in zip(
-            ("exact", "relaxed"), _hits(predicted, gold), _hits(gold, predicted), strict=True
-        ):
-            precision, recall = _share(right), _share(reached)
+        for match, hits in (("exact", _exact_hits), ("relaxed", _relaxed_hits)):
+            precision, recall = _share(hits(predicted, gold)), _share(hits(gold, predicted))
             found |= {f"{match}_precision": precision, f"{match}_recall": recall, f"{match}_f1": _f1(precision, recall)}
     return found
 
 
-def _comparisons(instance: Instance) -> Iterator[tuple[Any, str | None, list[Interaction], str, list[WordPair]]]:
+def _comparisons(instance: Instance) -> Iterator[_Comparison]:
     """Each annotator's pairs at each level, with every explainer's and every other annotator's."""
-    marked: dict[tuple[Any, str | None], list[Interaction]] = defaultdict(list)
-    proposed: dict[tuple[str, Any], list[Interaction]] = defaultdict(list)
-    annotators: dict[Any, None] = {}
+    marked: dict[tuple[Annotator | None, str | None], list[Interaction]] = defaultdict(list)
+    proposed: dict[tuple[str, Annotator | None], list[Interaction]] = defaultdict(list)
+    annotators: dict[Annotator | None, None] = {}
     for explanation in grouped(instance):
         if not explanation.is_peoples:
             proposed[explanation.explainer, explanation.annotator] += explanation.interactions
-        else:
-            annotators[explanation.annotator] = None
-            if own := [each for each in explanation.interactions if each.type not in SYSTEM_TYPES]:
-                marked[explanation.annotator, explanation.level] += own
+            continue
+        annotators[explanation.annotator] = None
+        for each in explanation.interactions:
+            if each.type not in SYSTEM_TYPES:
+                marked[explanation.annotator, explanation.level].append(each)
+
     for (annotator, level), gold in marked.items():
         for (explainer, _), interactions in proposed.items():
             pairs = word_pairs(instance, interactions)
-            is_ranked = bool(interactions) and interactions[0].score is not None
-            yield annotator, level, gold, explainer, _top(pairs, word_pairs(instance, gold)) if is_ranked else pairs
+            if interactions and interactions[0].score is not None:
+                pairs = _top(pairs, word_pairs(instance, gold))
+            yield _Comparison(annotator, level, gold, explainer, pairs)
         for other in annotators:
             if other != annotator:
-                yield annotator, level, gold, CEILING, word_pairs(instance, marked.get((other, level), []))
+                yield _Comparison(annotator, level, gold, CEILING, word_pairs(instance, marked.get((other, level), [])))
 
 
 def _top(ranked: list[WordPair], gold: list[WordPair]) -> list[WordPair]:
@@ -92,25 +113,36 @@ def _can_pair(predicted: Sequence[WordPair], gold: Sequence[WordPair]) -> bool:
     return has_pairs(gold) and (has_pairs(predicted) or not predicted)
 
 
-def _hits(pairs: Sequence[WordPair], others: Sequence[WordPair]) -> tuple[list[bool], list[bool]]:
-    exact = set(others)
-    return [pair in exact for pair in pairs], [bool(found) for found in relaxed_matches(pairs, others)]
+def _exact_hits(pairs: Sequence[WordPair], others: Sequence[WordPair]) -> list[bool]:
+    known = set(others)
+    return [pair in known for pair in pairs]
+
+
+def _relaxed_hits(pairs: Sequence[WordPair], others: Sequence[WordPair]) -> list[bool]:
+    return [bool(found) for found in relaxed_matches(pairs, others)]
 
 
 def _words(pairs: Sequence[WordPair]) -> set[tuple[int, int]]:
-    return {(part, word) for part, span in _spans(pairs) for word in span}
+    words: set[tuple[int, int]] = set()
+    for part, span in _spans(pairs):
+        words.update((part, word) for word in span)
+    return words
 
 
-def _spans(pairs: Sequence[WordPair]) -> set[tuple[int, range]]:
-    return {(part, span) for pair in pairs for part, span in enumerate(pair) if span}
+def _spans(pairs: Sequence[WordPair]) -> Spans:
+    spans: Spans = set()
+    for pair in pairs:
+        spans.update((part, span) for part, span in enumerate(pair) if span)
+    return spans
 
 
-def _overlapping_half(spans: set[tuple[int, range]], others: set[tuple[int, range]]) -> list[bool]:
+def _overlapping_half(spans: Spans, others: Spans) -> list[bool]:
     """Whether each span's intersection over union with one of the others is at least one half."""
-    return [
-        any(own == part and 3 * shared_words(span, other) >= len(span) + len(other) for part, other in others)
-        for own, span in spans
-    ]
+    hits = []
+    for part, span in spans:
+        in_same_part = (other for other_part, other in others if other_part == part)
+        hits.append(any(3 * shared_words(span, other) >= len(span) + len(other) for other in in_same_part))
+    return hits
 
 
 def _share(hits: Sequence[bool]) -> float:

@@ -1,7 +1,5 @@
 """The paper's Table 5: where the relevant interaction types rank."""
 
-from typing import Any
-
 import pandas as pd
 
 from spanex_metric.core.explanation import is_relevant
@@ -20,19 +18,18 @@ def ranking(means: pd.DataFrame) -> pd.DataFrame:
         sign = 1 if SCORE_OF_COLUMN[score].higher_is_better else -1
         merit = dict(zip(types.type, sign * types["mean"], strict=True))
         tie = _ROUNDING / 100 if score in PER_WORD_COLUMNS else _ROUNDING
-        ranks = {
-            kind: sum(other >= own - tie for other in merit.values())  # A tie takes the worse rank.
-            for kind, own in merit.items()
-            if is_relevant(label, kind)
-        }
+        ranks = {}
+        for kind, own in merit.items():
+            if is_relevant(label, kind):
+                ranks[kind] = sum(other >= own - tie for other in merit.values())  # A tie takes the worse rank.
         if ranks and len(merit) > 1:
-            best = min(ranks, key=ranks.__getitem__)
-            place = 0 if ranks[best] == 1 else 1 if ranks[best] <= (len(merit) + 1) // 2 else 2
-            lines.append((task, label, level, score, best, ranks[best], len(merit), PLACES[place], types.small.any()))
+            best = min(ranks, key=lambda kind: ranks[kind])
+            place = _place(ranks[best], len(merit))
+            lines.append((task, label, level, score, best, ranks[best], len(merit), place, types.small.any()))
     return pd.DataFrame(lines, columns=_COLUMNS)
 
 
-def shares(ranked: pd.DataFrame) -> dict[str, Any]:
+def shares(ranked: pd.DataFrame) -> dict[str, float]:
     """The share of each place, and how often comprehensiveness and sufficiency differ by two places or by one."""
     places = ranked.assign(place=ranked.place.map(PLACES.index), score=ranked.score.str.removesuffix("_per_word"))
     wide = places.pivot(index=["task", "label", "level"], columns="score", values="place")
@@ -44,3 +41,10 @@ def shares(ranked: pd.DataFrame) -> dict[str, Any]:
         "disagree_strongly": float((gaps == 2).mean()),
         "disagree_moderately": float((gaps == 1).mean()),
     }
+
+
+def _place(rank: int, types: int) -> str:
+    first, better_half, neither = PLACES
+    if rank == 1:
+        return first
+    return better_half if rank <= (types + 1) // 2 else neither

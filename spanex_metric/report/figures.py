@@ -8,9 +8,11 @@ from spanex_common.tables import printable
 from spanex_dataset.schema import scheme_order
 from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
+from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
 from spanex_metric.report.plots import curve_plot, dot_plot, series_styles
 from spanex_metric.report.wording import score_title
+from spanex_metric.results.rows import judged_explainer
 
 Files = dict[str, bytes]
 
@@ -42,16 +44,16 @@ def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str
     lines = lines.assign(
         column=lines.score.map(lambda score: score_title(score, short=True)), name=lines.label + ": " + lines.type
     )
-    axis_label = "Per perturbed word" if scores[0].endswith("per_word") else "Raw score"
+    axis_label = "Per perturbed word" if scores[0] in PER_WORD_COLUMNS else "Raw score"
     return dot_plot(lines, series_styles(sorted(set(lines.series))), axis_label, share_x=False)
 
 
 def curves_figure(comparison: pd.DataFrame, model: str) -> Files:
     views = {"top_k": "Top k interactions", "word_share": "Share of the words (%)"}
     lines = comparison[(comparison.model == model) & comparison["view"].isin(list(views))]
-    lines = lines[lines.score.isin(["aopc_comp", "aopc_suff", "pha"])]
+    lines = lines[lines.score.isin(RAW_COLUMNS)]
     lines = lines[lines.groupby("view")["at"].transform("nunique") > 1]  # One point is no curve.
-    names = lines.baseline_of.mask(lines.baseline_of == "", lines.explainer).map(_short)
+    names = judged_explainer(lines).map(_short)
     styles = dict(series_styles(sorted(set(names))))
     styles |= {f"chance for {name}": {"color": style["color"], "linestyle": "--"} for name, style in styles.items()}
     lines = lines.assign(

@@ -2,13 +2,14 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
@@ -16,11 +17,11 @@ from matplotlib.ticker import MaxNLocator
 
 from spanex_metric.report.palette import SERIES
 
-Styles = Mapping[str, Mapping[str, Any]]
+Styles = Mapping[str, Mapping[str, Any]]  # By series: matplotlib's keyword arguments.
 
 _WIDTH = 9.6
 _TITLE_CHARACTERS = 26  # Longer panel titles run into the next panel.
-_STYLE: Any = {
+_STYLE: Any = {  # matplotlib types each key as a Literal of its own.
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
@@ -33,7 +34,7 @@ _STYLE: Any = {
 }
 
 
-def series_styles(names: Any) -> Styles:
+def series_styles(names: Iterable[str]) -> Styles:
     """Each series has a marker of its own as well as a colour, for print."""
     looks = zip(cycle(SERIES), cycle("osD^vPX<"))
     return {
@@ -44,7 +45,7 @@ def series_styles(names: Any) -> Styles:
 
 def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: bool) -> dict[str, bytes]:
     """`lines` has a panel's `row` and `column`, a `name` for the y axis (in `order`), a `series` and an estimate."""
-    rows, columns = (list(dict.fromkeys(lines[key])) for key in ("row", "column"))
+    rows, columns = list(lines.row.unique()), list(lines.column.unique())
     by_order = lines.sort_values("order", kind="stable") if "order" in lines else lines
     names = {row: list(dict.fromkeys(by_order[by_order.row == row]["name"])) for row in rows}
     crowd = int(lines.groupby(["row", "column", "name"]).size().max())
@@ -70,7 +71,7 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
 
 def curve_plot(lines: pd.DataFrame, styles: Styles) -> dict[str, bytes]:
     """`lines` has a panel's `row` and `column`, its `x_label`, a `series`, the point `at`, and the estimate."""
-    rows, columns = (list(dict.fromkeys(lines[key])) for key in ("row", "column"))
+    rows, columns = list(lines.row.unique()), list(lines.column.unique())
     with _canvas(2.5 * len(rows) + 0.5) as (figure, files):
         grid = figure.subplots(len(rows), len(columns), squeeze=False)
         for (row, column, x_label, series), curve in lines.groupby(["row", "column", "x_label", "series"], sort=False):
@@ -87,7 +88,7 @@ def curve_plot(lines: pd.DataFrame, styles: Styles) -> dict[str, bytes]:
     return files
 
 
-def _dots(panel: Any, lines: pd.DataFrame, names: list[str], styles: Styles) -> None:
+def _dots(panel: Axes, lines: pd.DataFrame, names: list[str], styles: Styles) -> None:
     order = {series: position for position, series in enumerate(styles)}
     lines = lines.iloc[lines.series.map(order).argsort(kind="stable")]
     together = lines.groupby("name")
@@ -129,6 +130,7 @@ def _canvas(height: float) -> Iterator[tuple[Figure, dict[str, bytes]]]:
         figure = Figure(figsize=(_WIDTH, height), layout=ConstrainedLayoutEngine(hspace=0.04, wspace=0.04))
         yield figure, files
         for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-            figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
+            content = io.BytesIO()
+            figure.savefig(content, format=kind, metadata=undated)
             figure.set_layout_engine(None)  # Laying out takes most of the time, and once is enough.
             files[kind] = content.getvalue()

@@ -13,7 +13,10 @@ from spanex_metric.core.controls import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.report import figures, tables
+from spanex_metric.report.latex import latex
 from spanex_metric.report.wording import score_title
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import NO_SIZE, is_peoples
 
 _NO_RELEVANT = "it needs SpanEx's interaction types and NLI or FEVER gold labels, to know which types are relevant."
 
@@ -37,15 +40,22 @@ class Section:
     title: str
     blocks: list[Block] | str  # Or why it is left out.
 
+    def figure_files(self) -> dict[str, bytes]:
+        files = {}
+        for block in () if isinstance(self.blocks, str) else self.blocks:
+            for kind, content in block.files.items():
+                files[f"figures/{block.figure}.{kind}"] = content
+        return files
 
-def sections(analysis: Analysis) -> list[Section]:
+
+def sections(data: ResultData, analysis: Analysis) -> list[Section]:
     return [
         Section("chance", "Against chance", _chance(analysis)),
         Section("types", "Scores by type", _types(analysis)),
         Section("ranking", "Where relevant types rank", _ranking(analysis)),
-        Section("models", "Models", _models(analysis)),
-        Section("agreement", "Agreement", _agreement(analysis)),
-        Section("explainers", "Explainers", _explainers(analysis)),
+        Section("models", "Models", _models(data, analysis)),
+        Section("agreement", "Agreement", _agreement(data, analysis)),
+        Section("explainers", "Explainers", _explainers(data, analysis)),
         Section("plausibility", "Plausibility", _plausibility(analysis)),
     ]
 
@@ -55,7 +65,7 @@ def ranking_latex(analysis: Analysis, scale: str) -> str:
         f"Rank of the best relevant interaction type, by {scale} scores. "
         f"{tables.ranking_sentence(analysis.ranking_shares(scale))} † A ranked type has too few instances to judge."
     )
-    return tables.latex(tables.ranking_table(analysis.ranking(scale), scores_on(scale)), caption)
+    return latex(tables.ranking_table(analysis.ranking(scale), scores_on(scale)), caption)
 
 
 def _chance(analysis: Analysis) -> list[Block] | str:
@@ -66,7 +76,7 @@ def _chance(analysis: Analysis) -> list[Block] | str:
             "Each explanation is paired with a random one on the same instance that perturbs as many words in each "
             "part. Above zero, the model relies on the explanation more than on chance. These scores are always raw."
         ),
-        Block(table=tables.estimates_table("", analysis.overall, RAW_COLUMNS, signed=True)),
+        Block(table=tables.estimates_table(analysis.overall, RAW_COLUMNS, signed=True)),
     ]
     if (analysis.differences.versus == MATCHED).any() and figures.fits_a_figure(analysis.differences):
         files = figures.differences_figure(analysis.differences)
@@ -83,15 +93,14 @@ def _types(analysis: Analysis) -> list[Block] | str:
         blocks.append(Block("There are too many labels or types to draw; the tables hold them all."))
     for scale in SCALES:
         scores = scores_on(scale)
-        for score in [score for score in scores if fits and (analysis.types.score == score).any()]:
+        drawn = [score for score in scores if fits and (analysis.types.score == score).any()]
+        for score in drawn:
             files, title = figures.types_figure(analysis.types, score), score_title(score)
             folded = "" if score == scores[0] else title
             blocks.append(Block(f"{title}, by type", figure=f"types-{score}", files=files, scale=scale, folded=folded))
-        blocks.append(
-            Block(table=tables.estimates_table("", analysis.types, scores), scale=scale, folded="The numbers")
-        )
+        blocks.append(Block(table=tables.estimates_table(analysis.types, scores), scale=scale, folded="The numbers"))
         if not analysis.differences.empty:
-            table = tables.estimates_table("", analysis.differences, scores, signed=True)
+            table = tables.estimates_table(analysis.differences, scores, signed=True)
             blocks.append(Block(table=table, scale=scale, folded="Paired differences from each baseline"))
     return blocks
 
@@ -106,7 +115,8 @@ def _ranking(analysis: Analysis) -> list[Block] | str:
         )
     ]
     for scale in SCALES:
-        if not (ranked := analysis.ranking(scale)).empty:
+        ranked = analysis.ranking(scale)
+        if not ranked.empty:
             blocks += [
                 Block(tables.ranking_sentence(analysis.ranking_shares(scale)), scale=scale),
                 Block(table=tables.ranking_table(ranked, scores_on(scale)), scale=scale),
@@ -115,9 +125,9 @@ def _ranking(analysis: Analysis) -> list[Block] | str:
     return blocks
 
 
-def _models(analysis: Analysis) -> list[Block] | str:
-    blocks = [Block(table=tables.models_table(analysis._summary))]
-    if len(analysis._summary["models"]) == 1:
+def _models(data: ResultData, analysis: Analysis) -> list[Block] | str:
+    blocks = [Block(table=tables.models_table(data.summary))]
+    if len(data.summary["models"]) == 1:
         return [*blocks, Block("The paper's Figure 3 is left out: it compares two or more models.")]
     if analysis.models.empty:
         return [*blocks, Block(f"The paper's Figure 3 is left out: {_NO_RELEVANT}")]
@@ -125,10 +135,11 @@ def _models(analysis: Analysis) -> list[Block] | str:
     return [*blocks, intro, *_relevant_blocks("models", analysis.models, analysis.models.model)]
 
 
-def _agreement(analysis: Analysis) -> list[Block] | str:
+def _agreement(data: ResultData, analysis: Analysis) -> list[Block] | str:
     if analysis.models.empty:
         return _NO_RELEVANT
-    if analysis._annotated.annotator.nunique() < 2:
+    rows = data.explanation_rows
+    if rows[is_peoples(rows)].annotator.nunique() < 2:
         return "it needs two or more annotators."
     if analysis.agreement.empty:
         return "no instance has relevant interactions and two annotators, or `score` ran without baselines."
@@ -137,7 +148,7 @@ def _agreement(analysis: Analysis) -> list[Block] | str:
     return [intro, *_relevant_blocks("agreement", analysis.agreement, series)]
 
 
-def _explainers(analysis: Analysis) -> list[Block] | str:
+def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
     if analysis.comparison.empty:
         return "it needs ranked explanations, such as `spanex explain` writes, of the same instances."
     blocks = [
@@ -147,8 +158,9 @@ def _explainers(analysis: Analysis) -> list[Block] | str:
             "words are then drawn at random."
         )
     ]
-    tabulated = analysis.comparison[analysis.comparison["view"] == headline_cuts(analysis.comparison)[0][0]]
-    if absent := sorted(analysis._summary["explainers"].keys() - {ANNOTATION, *tabulated.explainer}):
+    tabulated = headline_cuts(analysis.comparison).by_pairs.of(analysis.comparison)
+    absent = sorted(data.summary["explainers"].keys() - {ANNOTATION, *tabulated.explainer})
+    if absent:
         blocks.append(
             Block(f"Not in the table, being unranked or scored without the annotations: {', '.join(absent)}.")
         )
@@ -156,29 +168,27 @@ def _explainers(analysis: Analysis) -> list[Block] | str:
         files = figures.curves_figure(analysis.comparison, model)
         blocks.append(Block(table=tables.comparison_table(analysis.comparison, analysis.contrasts, model)))
         blocks.append(Block(f"Perturbation curves for {model}", figure=f"curves-{number}", files=files))
-    contrasts = analysis.contrasts.assign(at=analysis.contrasts["at"].astype(str).replace("-1", ""))
+    contrasts = analysis.contrasts.assign(at=analysis.contrasts["at"].astype(str).replace(str(NO_SIZE), ""))
     return [
         *blocks,
-        Block(table=tables.estimates_table("", contrasts, RAW_COLUMNS, signed=True), folded="Every paired difference"),
+        Block(table=tables.estimates_table(contrasts, RAW_COLUMNS, signed=True), folded="Every paired difference"),
     ]
 
 
 def _plausibility(analysis: Analysis) -> list[Block] | str:
     if analysis.plausibility.empty:
         return "it needs both annotations and an explainer's output."
-    headline = [*MEASURES[:2], "exact_f1", "relaxed_f1"]
+    headline = ["word_f1", "iou_f1", "exact_f1", "relaxed_f1"]
     blocks = [
         Block("How closely each explainer's top pairs, as many as the annotator marked, match the annotated ones."),
-        Block(table=tables.estimates_table("", analysis.plausibility, headline)),
+        Block(table=tables.estimates_table(analysis.plausibility, headline)),
     ]
     if not analysis.recall.empty:
         rest = [measure for measure in MEASURES if measure not in headline]
         blocks.append(
-            Block(table=tables.estimates_table("", analysis.plausibility, rest), folded="Precision and recall of pairs")
+            Block(table=tables.estimates_table(analysis.plausibility, rest), folded="Precision and recall of pairs")
         )
-        blocks.append(
-            Block(table=tables.estimates_table("", analysis.recall, RECALLS), folded="Recall by type and level")
-        )
+        blocks.append(Block(table=tables.estimates_table(analysis.recall, RECALLS), folded="Recall by type and level"))
     return blocks
 
 
@@ -191,5 +201,5 @@ def _relevant_blocks(name: str, table: pd.DataFrame, series: pd.Series) -> list[
             blocks.append(
                 Block(f"Relevant types by {name}, {scale}", figure=f"{name}-{scale}", files=files, scale=scale)
             )
-        blocks.append(Block(table=tables.estimates_table("", table, scores), scale=scale, folded="The numbers"))
+        blocks.append(Block(table=tables.estimates_table(table, scores), scale=scale, folded="The numbers"))
     return blocks

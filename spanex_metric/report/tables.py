@@ -1,64 +1,53 @@
 """The report's tables, from the analysis tables."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from spanex_common.arguments import Json
 from spanex_common.tables import Table
-from spanex_metric.analysis.findings import headline_cuts
+from spanex_metric.analysis.bootstrap import Estimate, lines_of
+from spanex_metric.analysis.findings import Cut, headline_cuts
 from spanex_metric.analysis.ranking import PLACES
 from spanex_metric.core.controls import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.scores import RAW_COLUMNS
-from spanex_metric.report.wording import estimate_text, score_title
+from spanex_metric.core.scores import RAW_COLUMNS, SCORE_COLUMNS
+from spanex_metric.report.wording import dagger, estimate_text, score_title
+from spanex_metric.results.rows import is_control
 
-_LATEX_SPECIALS = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": "$<$",
-    ">": "$>$",
-}
+_SIZES = {"same_k": "same k", "same_words": "same words", "top_k": "k = {}", "word_share": "{}% of words"}
 
 
-def estimates_table(title: str, lines: pd.DataFrame, scores: Sequence[str], *, signed: bool = False) -> Table:
+def estimates_table(lines: pd.DataFrame, scores: Sequence[str], *, signed: bool = False) -> Table:
     """One row for each group, with a column for each score."""
     lines = lines[lines.score.isin(scores)]
-    keys = [key for key in lines.columns[: list(lines.columns).index("score")] if (lines[key] != "").any()]
-    groups: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for line in lines.itertuples():
-        groups.setdefault(tuple(getattr(line, key) for key in keys), {})[line.score] = line
-    rows = [
-        [
-            *key,
-            max(line.n for line in own.values()),
-            *(estimate_text(own[s], signed=signed) if s in own else None for s in scores),
-        ]
-        for key, own in groups.items()
-    ]
-    return Table(title, [*(key.capitalize() for key in keys), "n", *map(_heading, scores)], rows)
+    keys = [key for key in lines.columns if key not in Estimate._fields and (lines[key] != "").any()]
+    rows = []
+    for names, own in _by_group(lines, *keys).items():
+        cells = [estimate_text(own[score], signed=signed) if score in own else None for score in scores]
+        rows.append([*names, max(estimate.n for estimate in own.values()), *cells])
+    return Table("", [*map(str.capitalize, keys), "n", *map(_heading, scores)], rows)
 
 
-def models_table(summary: Mapping[str, Any]) -> Table:
-    rows = [
-        [model[key] for key in ("name", "accuracy", "macro_f1", "labelled_instances")] for model in summary["models"]
-    ]
+def models_table(summary: Json) -> Table:
+    rows = []
+    for model in summary["models"]:
+        rows.append([model["name"], model["accuracy"], model["macro_f1"], model["labelled_instances"]])
     return Table("", ("Model", "Accuracy", "Macro F1", "Labelled instances"), rows)
 
 
 def ranking_table(ranked: pd.DataFrame, scores: Sequence[str]) -> Table:
     rows = []
     for key, lines in ranked.groupby(["task", "label", "level"], sort=False):
-        cells = {
-            line.score: f"{line.place} ({line.rank}/{line.types}){' †' * line.small}" for line in lines.itertuples()
-        }
+        cells = {}
+        for line in lines.itertuples():
+            cells[line.score] = f"{line.place} ({line.rank}/{line.types}){dagger(line.small)}"
         rows.append([*key, *map(cells.get, scores)])
     return Table("", ["Task", "Label", "Level", *map(_heading, scores)], rows)
 
 
-def ranking_sentence(shares: Mapping[str, Any]) -> str:
+def ranking_sentence(shares: Mapping[str, float]) -> str:
     first, half, neither = (f"{shares[place]:.0%}" for place in PLACES)
     sentence = (
         f"Of {shares['cases']} rankings, a relevant type is first in {first}, elsewhere in the better half in {half}, "
@@ -72,80 +61,44 @@ def ranking_sentence(shares: Mapping[str, Any]) -> str:
     )
 
 
-def latex(table: Table, caption: str) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(_latex_text, cells)) + r" \\"
-
-    lines = [r"\begin{table*}", r"\centering", rf"\begin{{tabular}}{{{'l' * len(table.header)}}}", r"\toprule"]
-    lines += [line(table.header), r"\midrule", *map(line, table.cells()), r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(
-        ["% Needs the booktabs package.", *lines, rf"\caption{{{_latex_text(caption)}}}", r"\end{table*}", ""]
-    )
-
-
 def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: str) -> Table:
     """Explainers, annotations and chance at the same k and at the same number of words."""
-    rows = []
-    for view, at in headline_cuts(comparison):
-        means, gaps = (t[(t.model == model) & (t["view"] == view) & (t["at"] == at)] for t in (comparison, contrasts))
-        found = {(line.explainer, line.baseline_of, line.score): line for line in means.itertuples()}
-        leads = {(line.explainer, line.versus): line for line in gaps[gaps.score == "aopc_comp"].itertuples()}
-        size = {"same_k": "same k", "same_words": "same words", "top_k": f"k = {at}", "word_share": f"{at}% of words"}[
-            view
+    rows: list[list[object]] = []
+    for cut in headline_cuts(comparison):
+        means, gaps = cut.of(comparison), cut.of(contrasts)
+        rows += _comparison_rows(cut, means[means.model == model], gaps[gaps.model == model])
+    header = ["Size", "Explainer", "n", "Words", "Short", *map(_heading, RAW_COLUMNS)]
+    return Table(model, [*header, "Chance's comp.", "Comp. − chance", "Comp. − annotation"], rows)
+
+
+def _comparison_rows(cut: Cut, means: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[list[object]]:
+    chance = _by_group(means[is_control(means)], "baseline_of")
+    leads = dict(lines_of(gaps[gaps.score == "aopc_comp"], "explainer", "versus"))
+    for (name,), own in _by_group(means[~is_control(means)], "explainer").items():
+        words = own["words"]
+        row: list[object] = [
+            _SIZES[cut.view].format(cut.at),
+            name,
+            words.n,
+            f"{words.mean:.1f}",
+            f"{own['short'].mean:.0%}",
         ]
-        for name in dict.fromkeys(means[means.baseline_of == ""].explainer):
-            words, chance = found[name, "", "words"], found[MATCHED, name, "aopc_comp"]
-            scores = [estimate_text(found[name, "", metric]) for metric in RAW_COLUMNS]
-            ahead = [
-                estimate_text(leads[key], signed=True) if key in leads else None
-                for key in ((name, MATCHED), (name, ANNOTATION))
-            ]
-            short = f"{found[name, '', 'short'].mean:.0%}"
-            rows.append([size, name, words.n, f"{words.mean:.1f}", short, *scores, estimate_text(chance), *ahead])
-    header = [
-        "Size",
-        "Explainer",
-        "n",
-        "Words",
-        "Short",
-        *map(_heading, RAW_COLUMNS),
-        "Chance's comp.",
-        "Comp. − chance",
-        "Comp. − annotation",
-    ]
-    return Table(model, header, rows)
+        row += [estimate_text(own[score]) for score in RAW_COLUMNS]
+        row.append(estimate_text(chance[name,]["aopc_comp"]))
+        for versus in (MATCHED, ANNOTATION):
+            row.append(estimate_text(leads[name, versus], signed=True) if (name, versus) in leads else None)
+        yield row
 
 
-def settings_tables(summary: Mapping[str, Any]) -> list[Table]:
-    tables = []
-    for run in summary["runs"]:
-        names = (
-            "data",
-            "explanations",
-            "split",
-            "limit",
-            "operator",
-            "protocol",
-            "precision",
-            "k",
-            "baselines",
-            "seed",
-        )
-        rows = [(name, str(run[name])) for name in names if run.get(name) not in (None, [])]
-        for model in run["models"]:
-            details = (f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine") if model[key])
-            rows.append((model["name"], "; ".join(details)))
-        rows.append(("versions", ", ".join(f"{name} {version}" for name, version in run["versions"].items())))
-        tables.append(Table("", ("Setting", "Value"), rows))
-    return tables
+def _by_group(lines: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], dict[str, Estimate]]:
+    """Each group's estimates, by score."""
+    groups: dict[tuple[str, ...], dict[str, Estimate]] = defaultdict(dict)
+    for names, estimate in lines_of(lines, *keys):
+        groups[names][estimate.score] = estimate
+    return groups
 
 
 def _heading(score: str) -> str:
-    if score.removesuffix("_per_word") in RAW_COLUMNS:
+    if score in SCORE_COLUMNS:
         return score_title(score, short=True)
     return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU")
-
-
-def _latex_text(text: str) -> str:
-    symbols = {**_LATEX_SPECIALS, "†": r"$\dagger$", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "–": "--"}
-    return re.sub(r"[\\~^<>†↑↓–&%$#_{}]", lambda match: symbols.get(match.group(), "\\" + match.group()), text)

@@ -1,9 +1,8 @@
 """How scores and estimates are written."""
 
-from typing import Any
-
 import pandas as pd
 
+from spanex_metric.analysis.bootstrap import Estimate
 from spanex_metric.core.scores import PER_WORD_COLUMNS, SCORE_OF_COLUMN
 
 
@@ -15,9 +14,16 @@ def score_title(column: str, *, short: bool = False) -> str:
     return f"{score.title}{scale} ({'higher' if score.higher_is_better else 'lower'} is better)"
 
 
-def estimate_text(line: Any, *, signed: bool = False) -> str:
+def estimate_text(estimate: Estimate, *, signed: bool = False) -> str:
     """`0.512 [0.430, 0.598]`, with a dagger on a group that is too small to judge."""
-    digits = 4 if line.score in PER_WORD_COLUMNS else 3
-    mean, low, high = (round(value, digits) + 0.0 for value in (line.mean, line.low, line.high))
-    interval = "" if pd.isna(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
-    return f"{mean:{'+' * signed}.{digits}f}{interval}{' †' * line.small}".replace("-", "−")
+    digits = 4 if estimate.score in PER_WORD_COLUMNS else 3
+    # Adding zero turns -0.0 into 0.0.
+    mean, low, high = (round(value, digits) + 0.0 for value in (estimate.mean, estimate.low, estimate.high))
+    text = f"{mean:+.{digits}f}" if signed else f"{mean:.{digits}f}"
+    if not pd.isna(low):
+        text += f" [{low:.{digits}f}, {high:.{digits}f}]"
+    return text.replace("-", "−") + dagger(estimate.small)
+
+
+def dagger(is_small: bool) -> str:
+    return " †" if is_small else ""

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
 import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_dataset.schema import Instance
-from spanex_metric.results.rows import flat_frame, without_views
+from spanex_metric.results.rows import flat_frame, is_control, without_views
 from spanex_metric.results.run import Run
 from spanex_metric.results.summary import summarise
 
@@ -22,3 +23,9 @@ class ResultData:
     @cached_property
     def summary(self) -> Json:
         return summarise(flat_frame(without_views(self.rows)), self.instances, self.runs)
+
+    @cached_property
+    def explanation_rows(self) -> pd.DataFrame:
+        """A flat frame of the explanations' own rows, without controls or views."""
+        frame = flat_frame(without_views(self.rows))
+        return frame[~is_control(frame)]

@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.measuring import Measured, measure
 from spanex_metric.core.plan import Plan
@@ -105,3 +106,8 @@ def is_view(frame: pd.DataFrame) -> pd.Series:
 def judged_explainer(frame: pd.DataFrame) -> pd.Series:
     """Each row's explainer; on a control's row, the one that it is paired with."""
     return frame.baseline_of.where(is_control(frame), frame.explainer)
+
+
+def is_peoples(frame: pd.DataFrame) -> pd.Series:
+    """The rows of people's explanations, and of their controls."""
+    return (judged_explainer(frame) == ANNOTATION) & ~frame.ranked
