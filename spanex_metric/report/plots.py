@@ -1,4 +1,4 @@
-"""Two kinds of plot, both with intervals: dots in a grid of panels, and curves."""
+"""Two kinds of plot, both with intervals: dots in a grid of panels, and curves. With no lines there are no files."""
 
 import io
 import warnings
@@ -45,6 +45,8 @@ def series_styles(names: Iterable[str]) -> Styles:
 
 def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: bool) -> dict[str, bytes]:
     """`lines` has a panel's `row` and `column`, a `name` for the y axis (in `order`), a `series` and an estimate."""
+    if lines.empty:
+        return {}
     rows, columns = list(lines.row.unique()), list(lines.column.unique())
     by_order = lines.sort_values("order", kind="stable") if "order" in lines else lines
     names = {row: list(dict.fromkeys(by_order[by_order.row == row]["name"])) for row in rows}
@@ -71,6 +73,8 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
 
 def curve_plot(lines: pd.DataFrame, styles: Styles) -> dict[str, bytes]:
     """`lines` has a panel's `row` and `column`, its `x_label`, a `series`, the point `at`, and the estimate."""
+    if lines.empty:
+        return {}
     rows, columns = list(lines.row.unique()), list(lines.column.unique())
     with _canvas(2.5 * len(rows) + 0.5) as (figure, files):
         grid = figure.subplots(len(rows), len(columns), squeeze=False)
@@ -93,7 +97,8 @@ def _dots(panel: Axes, lines: pd.DataFrame, names: list[str], styles: Styles) ->
     lines = lines.iloc[lines.series.map(order).argsort(kind="stable")]
     together = lines.groupby("name")
     sizes = together["name"].transform("size")
-    lines = lines.assign(y=lines["name"].map(names.index) + (together.cumcount() - (sizes - 1) / 2) * 0.72 / sizes)
+    centres = lines["name"].map(names.index).astype(float)  # An empty panel's would stay text.
+    lines = lines.assign(y=centres + (together.cumcount() - (sizes - 1) / 2) * 0.72 / sizes)
     panel.axvline(0, color="#444444", linewidth=0.7)
     for (series, small), own in lines.groupby(["series", "small"]):
         style = styles[series]
