@@ -3,7 +3,7 @@
 import argparse
 import time
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import transformers
 
@@ -52,7 +52,7 @@ def explained(name: str, data: str, folder: Path) -> list[Path]:
     return files
 
 
-def at_the_annotations_size(analysis: spanex_metric.Analysis) -> list[list[Any]]:
+def at_the_annotations_size(analysis: spanex_metric.Analysis) -> list[list[object]]:
     means = analysis.comparison.query("view == 'same_words' and baseline_of == ''")
     found = {(line.explainer, line.score): line for line in means.itertuples()}
     gaps = analysis.contrasts.query("view == 'same_words' and score == 'aopc_comp'")

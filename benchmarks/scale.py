@@ -10,11 +10,14 @@ import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spanex_dataset.building.download import PUBLISHED_INSTANCES
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import LABELS, LEVELS
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 RELATIONS = 20
 TYPES = {"entailment": "Hypernym-P2-P1", "neutral": "Hypernym-P1-P2", "contradiction": "Antonym"}
@@ -34,7 +37,8 @@ def main() -> None:
                 ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
             ):
                 count = round(PUBLISHED_INSTANCES * size)
-                write_rows(source := Path(folder) / "rows.jsonl", count)
+                source = Path(folder) / "rows.jsonl"
+                write_rows(source, count)
                 seconds, megabytes, note = process.submit(job, source, (options.keep or Path(folder)) / name).result()
             print(
                 f"{name}: {count:,} instances, {seconds:.1f} s, {1000 * seconds / count:.2f} ms each, "
@@ -72,7 +76,7 @@ def score(source: Path, out: Path) -> tuple[float, float, str]:
 def report(source: Path, out: Path) -> tuple[float, float, str]:
     from spanex_metric import evaluate
 
-    def by_length(pairs: list[Any]) -> list[float]:
+    def by_length(pairs: list[tuple[str, str]]) -> list[float]:
         return [len(premise) / (1 + len(premise) + len(hypothesis)) for premise, hypothesis in pairs]
 
     result = evaluate({"by length": by_length}, source, progress=False)
@@ -81,7 +85,7 @@ def report(source: Path, out: Path) -> tuple[float, float, str]:
     return *cost_since(start), f"a page of {(out / 'report.html').stat().st_size / 2**20:.0f} MB"
 
 
-def small_model() -> tuple[Any, Any]:
+def small_model() -> tuple["PreTrainedModel", "PreTrainedTokenizerBase"]:
     """So small that the scorer's own time and memory show."""
     import transformers
 
@@ -107,7 +111,7 @@ def write_rows(path: Path, count: int) -> None:
             for index in range(RELATIONS):
                 annotators = generator.sample(range(3), generator.choice((1, 1, 2, 3)))
                 labels = [generator.choice(("Synonym", TYPES[label]))] * len(annotators)
-                relation: dict[str, Any] = {
+                relation: dict[str, object] = {
                     "id": f"{number}_{index}",
                     "level": LEVELS[index % 2],
                     "labels": labels,

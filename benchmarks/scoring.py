@@ -22,12 +22,16 @@ from spanex_common.tables import Table
 from spanex_dataset.reading import read_data
 from spanex_dataset.schema import Instance
 from spanex_dataset.segmentation import words_of
+from spanex_metric.choices import Precision
 from spanex_metric.core.cases import own_cases
+from spanex_metric.core.classifier import Progress
 from spanex_metric.models.forward.batches import Batcher
 from spanex_metric.models.forward.hardware import best_device, is_native
 from spanex_metric.models.forward.onednn import onednn_linear
+from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.token_classifier import TokenClassifier
 
+PRECISIONS: tuple[Precision, ...] = ("fp32", "bf16")
 FEVER_WORDS = 50
 FEVER_INSTANCES = 12
 
@@ -53,8 +57,14 @@ def main() -> None:
     compare(title, model.to(device).eval(), tokenizer, list(lengthened(data.instances)), options.repeats)
 
 
-def compare(title: str, model: Any, tokenizer: Any, source: Any, repeats: int) -> None:
-    def ours(precision: Any) -> tuple[Any, float]:
+def compare(
+    title: str,
+    model: transformers.PreTrainedModel,
+    tokenizer: transformers.PreTrainedTokenizerBase,
+    source: object,
+    repeats: int,
+) -> None:
+    def ours(precision: Precision) -> tuple[spanex_metric.Result, float]:
         with forward_clock() as forward:
             result = spanex_metric.score(
                 model, source, tokenizer=tokenizer, protocol="authors", precision=precision, progress=False
@@ -64,7 +74,7 @@ def compare(title: str, model: Any, tokenizer: Any, source: Any, repeats: int) -
     ways: dict[str, Callable[[], Any]] = {
         "(a) authors' loop": lambda: authors_loop(model, tokenizer, own_cases(read_data(source).instances)),
         "(b) careful loop": lambda: careful_loop(model, tokenizer, own_cases(read_data(source).instances)),
-        **{f"spanex {name}": partial(ours, name) for name in ("fp32", "bf16") if is_native(name, model.device)},
+        **{f"spanex {name}": partial(ours, name) for name in PRECISIONS if is_native(name, model.device)},
     }
     words_of("Load spaCy before any clock starts.")
     runs: dict[str, list[tuple[float, Any]]] = {name: [] for name in ways}
@@ -78,9 +88,10 @@ def compare(title: str, model: Any, tokenizer: Any, source: Any, repeats: int) -
 
     seconds = {name: statistics.median(elapsed for elapsed, _ in own) for name, own in runs.items()}
     slow, careful = list(seconds.values())[:2]
-    expected, lengths = runs["(b) careful loop"][0][1]
+    _, authors_rows = runs["(a) authors' loop"][0]
+    _, (expected, lengths) = runs["(b) careful loop"][0]
     limit = flops(model.config, lengths) / max(rates)
-    rows: list[list[Any]] = []
+    rows: list[list[object]] = []
     for name, own in runs.items():
         rows.append([name, f"{seconds[name]:.1f}", f"{slow / seconds[name]:.2f}×", f"{careful / seconds[name]:.2f}×"])
         rows[-1] += [
@@ -98,8 +109,7 @@ def compare(title: str, model: Any, tokenizer: Any, source: Any, repeats: int) -
         "Engine",
     )
     print(
-        f"{title}: {len(lengths):,} distinct rows of {statistics.mean(lengths):.0f} tokens; "
-        f"(a) runs {runs[next(iter(ways))][0][1]:,}"
+        f"{title}: {len(lengths):,} distinct rows of {statistics.mean(lengths):.0f} tokens; (a) runs {authors_rows:,}"
     )
     print(
         f"(c) the limit: {limit:.1f} s at {max(rates) / 1e9:.0f} GFLOP/s\n\n{Table('', header, rows).markdown()}\n",
@@ -107,9 +117,11 @@ def compare(title: str, model: Any, tokenizer: Any, source: Any, repeats: int) -
     )
 
 
-def details(runs: Sequence[tuple[float, Any]], expected: Sequence[tuple[float, ...]]) -> list[str]:
+def details(
+    runs: Sequence[tuple[float, tuple[spanex_metric.Result, float]]], expected: Sequence[tuple[float, ...]]
+) -> list[str]:
     outside = statistics.median(1 - forward / elapsed for elapsed, (_, forward) in runs)
-    result = runs[0][1][0]
+    _, (result, _) = runs[0]
     p, scores = result.scores.probability, result.scores
     change = np.abs(np.column_stack([p, p - scores.aopc_comp, p - scores.aopc_suff]) - np.array(expected))
     return [
@@ -123,22 +135,24 @@ def details(runs: Sequence[tuple[float, Any]], expected: Sequence[tuple[float, .
 def forward_clock() -> Iterator[list[float]]:
     """The seconds spent running the scored rows. Checking the engine beforehand counts as time outside."""
     spent: list[float] = []
-    original = TokenClassifier.probabilities
+    run_batches, run_rows = Batcher.logits, TokenClassifier.probabilities
 
-    def logits(self: Batcher, *arguments: Any, run: Any = Batcher.logits) -> Any:
-        start, output = time.perf_counter(), run(self, *arguments)
+    def logits(self: Batcher, rows: Sequence[TokenRow], progress: Progress) -> torch.Tensor:
+        start, output = time.perf_counter(), run_batches(self, rows, progress)
         spent.append(time.perf_counter() - start)
         return output
 
-    def probabilities(self: TokenClassifier, *arguments: Any, **options: Any) -> Any:
+    def probabilities(
+        self: TokenClassifier, rows: Sequence[TokenRow], *progress: Progress, fp32: bool = False
+    ) -> np.ndarray:
         with patch.object(Batcher, "logits", logits):
-            return original(self, *arguments, **options)
+            return run_rows(self, rows, *progress, fp32=fp32)
 
     with patch.object(TokenClassifier, "probabilities", probabilities):
         yield spent
 
 
-def flops(config: Any, lengths: Sequence[int]) -> int:
+def flops(config: transformers.PreTrainedConfig, lengths: Sequence[int]) -> int:
     """Of the stock forward's matrix products, without padding."""
     width, wide = config.hidden_size, config.intermediate_size
     return int(config.num_hidden_layers * sum(n * (8 * width**2 + 4 * width * wide + 4 * n * width) for n in lengths))
@@ -148,7 +162,7 @@ def best_matrix_rate(device: torch.device) -> float:
     rates = []
     for rows, inner, columns in ((1024, 768, 3072), (4096, 768, 3072), (2048, 3072, 768), (2048, 2048, 2048)):
         inputs, weight = torch.randn(rows, inner, device=device), torch.randn(columns, inner, device=device)
-        linears: tuple[Any, ...] = (torch.nn.functional.linear, onednn_linear)
+        linears: tuple[Callable[..., torch.Tensor], ...] = (torch.nn.functional.linear, onednn_linear)
         for linear in linears:
             with suppress(RuntimeError, AttributeError):  # oneDNN may be absent.
                 product = partial(linear, inputs, weight)

@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"Would train {asdict(run)} into {options.out}" + (f", and upload it to {repo}." if repo else "."))
         return
 
-    from spanex_metric.running.processes import join_processes
+    from spanex_metric.for_training import join_processes
     from training.finetuning import finetune
 
     processes = join_processes()

@@ -1,10 +1,9 @@
 """The paper's protocol: train each backbone on each task three times, and keep the best by validation macro F1."""
 
 import argparse
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from spanex_common.arguments import Json
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
 from spanex_common.writing import check_replaceable, is_vacant, json_document, write_files, write_new_folder
@@ -13,33 +12,34 @@ from training.model_folder import CARD, RECORD, model_files, model_upload, read_
 from training.options import add_training_options, positive, run_from
 from training.recipes import EPOCHS, RECIPES, Run, short_name
 
-Plan = dict[str, dict[Path, Run]]
+# For each model to keep, the folder and settings of each of its runs.
+Schedule = dict[str, dict[Path, Run]]
 
 
 def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
-    plan = _plan(options)
-    repos = {name: f"{options.push_to_hub}/{name}" for name in plan} if options.push_to_hub else {}
+    schedule = _schedule(options)
+    repos = {name: f"{options.push_to_hub}/{name}" for name in schedule} if options.push_to_hub else {}
     for repo in repos.values():
         check_repo_name(repo)
     backbones = [Path(model) for model in options.model or ()]
-    for name in plan:
+    for name in schedule:
         check_replaceable(options.out / name, "a model that this script kept", _is_kept_model, backbones)
     if options.dry_run:
-        for name, runs in plan.items():
+        for name, runs in schedule.items():
             for folder, run in runs.items():
                 state = "finished" if (folder / RECORD).is_file() else "to train"
                 print(f"{state}: {run.model} on {run.task} for {run.epochs} epochs, in {folder}")
             print(f"keep the best in {options.out / name}" + (f" and upload it to {repos[name]}" if repos else ""))
         return
 
-    from spanex_metric.running.processes import join_processes
+    from spanex_metric.for_training import join_processes
     from training.finetuning import finetune
 
     processes = join_processes()
     for repo in repos.values() if processes.is_main else ():
         prepare_repo(repo, "model", private=options.private)
-    for name, runs in plan.items():
+    for name, runs in schedule.items():
         records = [finetune(run, folder, processes, save_steps=options.save_steps) for folder, run in runs.items()]
         if processes.is_main:
             keep_best(name, records[0]["settings"], options.out)
@@ -52,13 +52,17 @@ def _is_kept_model(folder: Path) -> bool:
     return is_vacant(folder) or "candidates" in (read_json(folder / RECORD) or {})
 
 
-def keep_best(name: str, settings: Mapping[str, Any], root: Path) -> None:
+def keep_best(name: str, settings: Json, root: Path) -> None:
     """Copy the best finished run among those that differ from `settings` only in epochs. Ties go to the shorter."""
     from training.cards import checkpoint_card
 
-    found = {folder: record for folder in (root / "runs").iterdir() if (record := read_json(folder / RECORD))}
-    alike = [folder for folder in found if {**found[folder]["settings"], "epochs": 0} == {**settings, "epochs": 0}]
-    by_epochs = dict(sorted((found[folder]["settings"]["epochs"], folder) for folder in alike))
+    found, by_epochs = {}, {}
+    for folder in sorted((root / "runs").iterdir()):
+        finished = read_json(folder / RECORD)
+        if finished and {**finished["settings"], "epochs": 0} == {**settings, "epochs": 0}:
+            found[folder] = finished
+            by_epochs[finished["settings"]["epochs"]] = folder
+    by_epochs = dict(sorted(by_epochs.items()))
     f1 = {epochs: found[folder]["results"]["validation"]["macro_f1"] for epochs, folder in by_epochs.items()}
     best, out = by_epochs[max(f1, key=f1.__getitem__)], root / name
     record = {**found[best], "candidates": {str(epochs): value for epochs, value in f1.items()}}
@@ -69,22 +73,23 @@ def keep_best(name: str, settings: Mapping[str, Any], root: Path) -> None:
     print(f"{out}: kept {best.name}, validation macro F1 {max(f1.values()):.4f}")
 
 
-def _plan(options: argparse.Namespace) -> Plan:
-    plan: Plan = {}
+def _schedule(options: argparse.Namespace) -> Schedule:
+    schedule: Schedule = {}
     for model in dict.fromkeys(options.model or RECIPES):
         for task in dict.fromkeys(options.task or TASKS):
-            if (name := f"{short_name(model)}-{task}") in plan:
+            name = f"{short_name(model)}-{task}"
+            if name in schedule:
                 raise ValueError(
                     f"Two backbones would both be kept as {name}. Train them into different --out folders."
                 )
             own = {option: getattr(options, f"{task}_{option}") for option in ("data", "annotated")}
-            plan[name] = {
+            schedule[name] = {
                 options.out / "runs" / f"{name}-{epochs}": run_from(
                     options, model=model, task=task, epochs=epochs, **own
                 )
                 for epochs in sorted(options.epochs)
             }
-    return plan
+    return schedule
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -23,7 +23,8 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def clear_errors() -> Iterator[None]:
-    log.addHandler(handler := _Warnings())
+    handler = _Warnings()
+    log.addHandler(handler)
     try:
         yield
     except (ValueError, OSError, MemoryError) as error:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from spanex_common.messages import first_line, shown
 
@@ -67,17 +66,15 @@ class Upload:
         """Commit the files, and return the repository's address. The client skips files that did not change."""
         if dry_run:
             return self.plan()
-        from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+        from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
         url = prepare_repo(self.repo, self.repo_type, private=private)
         api = HfApi()
         with hub_errors(f"Cannot upload to {self.repo}"):
-            stale = [
-                CommitOperationDelete(name)
-                for name in api.list_repo_files(self.repo, repo_type=self.repo_type)
-                if name not in self.files and re.fullmatch(self.replaces, name)
-            ]
-            operations: list[Any] = [*(CommitOperationAdd(name, file) for name, file in self.files.items()), *stale]
+            operations: list[CommitOperation] = [CommitOperationAdd(name, file) for name, file in self.files.items()]
+            for name in api.list_repo_files(self.repo, repo_type=self.repo_type):
+                if name not in self.files and re.fullmatch(self.replaces, name):
+                    operations.append(CommitOperationDelete(name))
             api.create_commit(self.repo, operations, commit_message="Upload with spanex", repo_type=self.repo_type)
         return url
 
@@ -110,7 +107,7 @@ def prepare_repo(repo: str, repo_type: str, *, private: bool) -> str:
 
 def _status(error: BaseException | None) -> int | None:
     while error is not None:
-        response: Any = getattr(error, "response", None)
+        response = getattr(error, "response", None)
         if response is not None:
             return int(response.status_code)
         error = error.__cause__

@@ -1,10 +1,11 @@
 """Build and load the typed dataset; also what publishing and training need of it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from spanex_common.arguments import PathLike, one_or_several
+from spanex_common.arguments import Json, PathLike, one_or_several
 from spanex_common.messages import check_choice
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.built_folder import dataset_upload
@@ -28,12 +29,17 @@ def build(
     splits_from: PathLike | Iterable[PathLike] = (),
     type_map: Mapping[str, str] | None = None,
     derive: bool = False,
-) -> dict[str, Any]:
+) -> Json:
     """Write a folder that `datasets.load_dataset` reads, and return its counts and notes.
 
-    With no `source` the published files are downloaded. `task` then picks one of them; with a `source` it names the
-    task of every row. `splits_from` holds local copies of SNLI or FEVER. `type_map` maps a type's spelling in the
-    source to SpanEx's name. `derive` adds the system interactions.
+    Args:
+        source: Files or folders of annotated pairs, or "sample". Default: the published files, which are downloaded.
+        out: The folder to write. It may replace only an earlier build.
+        task: With a `source`, the task of every row; without, the only one to download.
+        revision: The commit, tag or branch of the published files.
+        splits_from: Local copies of SNLI or FEVER, in which each instance's split is looked up.
+        type_map: From a type's spelling in the source to SpanEx's name for it.
+        derive: Whether to add the system interactions: surface-match synonyms and danglers.
     """
     sources: list[PathLike] = one_or_several(source)
     copies: list[PathLike] = one_or_several(splits_from)
@@ -54,10 +60,14 @@ def build(
     return build_from(files, Path(out), corpora, type_map, derive=derive)
 
 
-def load(name: Task | None = None, *, revision: str | None = None, refresh: bool = False, **options: Any) -> Any:
+def load(name: Task | None = None, *, revision: str | None = None, refresh: bool = False, **options: object) -> Any:  # noqa: ANN401  # As with `load_dataset`, the options decide the type.
     """SpanEx as `datasets.load_dataset` gives it, built into a cache on first use and offline from then on.
 
-    `name` is `snli`, `fever`, or None for both. `options` such as `split` go to `load_dataset`.
+    Args:
+        name: "snli", "fever", or None for both.
+        revision: The commit, tag or branch of the published files.
+        refresh: Whether to download and build again.
+        **options: Further arguments of `load_dataset`, such as `split`.
     """
     import datasets
 
@@ -66,10 +76,15 @@ def load(name: Task | None = None, *, revision: str | None = None, refresh: bool
 
 
 def _local_files(sources: Sequence[PathLike], task: str | None) -> SourceFiles:
-    if built := next((source for source in sources if built_folder.read_manifest(Path(source))), None):
-        raise ValueError(f"{built} is already a built dataset. Give --source the files that it was built from.")
-    paths = {path.resolve(): path for source in sources for path in source_files(source)}.values()
-    if task and (other := next((p for p in paths for t in TASKS if t != task and p.name in published_names(t)), None)):
-        raise ValueError(f"{other} is another task's file, and --task would call its rows {task}. Leave out --task.")
-    is_sample = any(path.resolve() == SAMPLE_PATH.resolve() for path in paths)
+    by_place = {}
+    for source in sources:
+        if built_folder.read_manifest(Path(source)):
+            raise ValueError(f"{source} is already a built dataset. Give --source the files that it was built from.")
+        for path in source_files(source):
+            by_place[path.resolve()] = path
+    paths = list(by_place.values())
+    for path, other in product(paths, TASKS):
+        if task not in (None, other) and path.name in published_names(other):
+            raise ValueError(f"{path} is another task's file, and --task would call its rows {task}. Leave out --task.")
+    is_sample = SAMPLE_PATH.resolve() in by_place
     return SourceFiles(dict.fromkeys(paths, task), "sample" if is_sample else "local")

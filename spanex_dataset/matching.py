@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, product
 
 from spanex_dataset.schema import Instance, Interaction
-from spanex_dataset.segmentation import words_of
+from spanex_dataset.segmentation import Words, words_of
 
 WordPair = tuple[range, ...]
 
@@ -12,10 +13,7 @@ WordPair = tuple[range, ...]
 def word_pairs(instance: Instance, interactions: Sequence[Interaction]) -> list[WordPair]:
     """The words that each interaction covers in each part."""
     parts = [words_of(text) for text in instance.texts]
-    return [
-        tuple(words.overlapping(span) for words, span in zip(parts, interaction.spans, strict=False))
-        for interaction in interactions
-    ]
+    return [tuple(map(Words.overlapping, parts, interaction.spans)) for interaction in interactions]
 
 
 def shared_words(one: range, other: range) -> int:
@@ -34,17 +32,20 @@ def relaxed_matches(pairs: Sequence[WordPair], others: Sequence[WordPair]) -> It
         for word in _first_side(other):
             by_word[word].append(position)
     for pair in pairs:
-        candidates = {position for word in _first_side(pair) for position in by_word.get(word, ())}
+        candidates: set[int] = set()
+        for word in _first_side(pair):
+            candidates.update(by_word.get(word, ()))
         yield sorted(position for position in candidates if matches_relaxed(pair, others[position]))
 
 
 def agreement(instance: Instance, interactions: Sequence[Interaction]) -> list[int]:
     """For each interaction, how many annotators marked its span pair at its level, by relaxed match."""
     pairs = word_pairs(instance, interactions)
-    return [
-        len({own.annotator} | {interactions[i].annotator for i in found if interactions[i].level == own.level})
-        for own, found in zip(interactions, relaxed_matches(pairs, pairs), strict=True)
-    ]
+    counts = []
+    for own, positions in zip(interactions, relaxed_matches(pairs, pairs), strict=True):
+        matching = [interactions[position] for position in positions]
+        counts.append(len({each.annotator for each in (own, *matching) if each.level == own.level}))
+    return counts
 
 
 def clusters(instance: Instance, interactions: Sequence[Interaction], *, relaxed: bool) -> list[list[Interaction]]:
@@ -59,20 +60,36 @@ def clusters(instance: Instance, interactions: Sequence[Interaction], *, relaxed
     if not relaxed:
         return [list(group.values()) for group in exact.values()]
 
-    pairs = sorted(exact, key=lambda pair: [(side.start, side.stop) for side in pair])
-    links = [(i, j) for i, found in enumerate(relaxed_matches(pairs, pairs)) for j in found if i < j]
-    links.sort(key=lambda link: -sum(map(shared_words, pairs[link[0]], pairs[link[1]])))
-    cluster_of: list[tuple[int, ...]] = [(i,) for i in range(len(pairs))]
-    for i, j in links:
-        joined = cluster_of[i] + cluster_of[j]
-        annotators = [annotator for member in joined for annotator in exact[pairs[member]]]
-        if len(set(annotators)) == len(annotators) and all(
-            matches_relaxed(pairs[a], pairs[b]) for a in cluster_of[i] for b in cluster_of[j]
-        ):
-            for member in joined:
-                cluster_of[member] = joined
-    return [[each for i in cluster for each in exact[pairs[i]].values()] for cluster in dict.fromkeys(cluster_of)]
+    pairs = sorted(exact, key=bounds)
+    cluster_of: dict[WordPair, tuple[WordPair, ...]] = {pair: (pair,) for pair in pairs}
+
+    def judgements(cluster: Sequence[WordPair]) -> list[Interaction]:
+        return list(chain.from_iterable(exact[pair].values() for pair in cluster))
+
+    for one, other in _closest_first(pairs):
+        joined = cluster_of[one] + cluster_of[other]
+        annotators = [each.annotator for each in judgements(joined)]
+        is_one_each = len(set(annotators)) == len(annotators)
+        if is_one_each and all(matches_relaxed(a, b) for a, b in product(cluster_of[one], cluster_of[other])):
+            cluster_of |= dict.fromkeys(joined, joined)
+    return [judgements(cluster) for cluster in dict.fromkeys(cluster_of.values())]
+
+
+def bounds(sides: Sequence[range]) -> list[tuple[int, int]]:
+    """A sort key: by where each side starts and stops."""
+    return [(side.start, side.stop) for side in sides]
+
+
+def _closest_first(pairs: Sequence[WordPair]) -> list[tuple[WordPair, WordPair]]:
+    """Every two pairs that match, those with the most shared words first."""
+    links = []
+    for position, found in enumerate(relaxed_matches(pairs, pairs)):
+        links += [(pairs[position], pairs[later]) for later in found if later > position]
+    return sorted(links, key=lambda link: -sum(map(shared_words, *link)))
 
 
 def _first_side(pair: WordPair) -> list[tuple[int, int]]:
-    return next(([(part, word) for word in side] for part, side in enumerate(pair) if side), [])
+    for part, side in enumerate(pair):
+        if side:
+            return [(part, word) for word in side]
+    return []

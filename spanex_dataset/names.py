@@ -28,7 +28,8 @@ def _type_spellings() -> dict[str, str]:
         spellings[f"hypernym{one}{link}{two}"] = "hypernym_p1_p2"
         spellings[f"hypernym{two}{link}{one}"] = "hypernym_p2_p1"
     for dangler, sides in zip(DANGLERS, _SIDES, strict=True):
-        spellings |= {f"dangler{system}{side}": dangler for system in ("", "sys", "system") for side in sides}
+        for system, side in product(("", "sys", "system"), sides):
+            spellings[f"dangler{system}{side}"] = dangler
     return spellings
 
 

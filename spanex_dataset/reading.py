@@ -1,7 +1,6 @@
 """Reading: the public functions, and the parsers that the other packages use."""
 
-from typing import Any
-
+from spanex_common.arguments import Json
 from spanex_dataset.formats.files import file_records, read_bytes
 from spanex_dataset.formats.interactions import check_scores, credited, parse_interactions, ranked_words
 from spanex_dataset.formats.own_files import check_rows_replaceable
@@ -34,11 +33,21 @@ __all__ = [
 ]
 
 
-def read(source: Any, *, split: str | None = None) -> list[dict[str, Any]]:
-    """The checked rows of `sample`, `snli`, `fever`, a file or a folder, with names for classes and spans in full."""
+def read(source: object, *, split: str | None = None) -> list[Json]:
+    """The checked rows, with names for classes and spans in full.
+
+    Args:
+        source: "sample", "snli", "fever", a file, a folder, or rows in memory.
+        split: "train", "test" or "all". Default: "test", where stored data has splits.
+    """
     return [to_row(instance) for instance in read_data(source, split).instances]
 
 
-def to_published(data: Any, *, split: str | None = "all") -> list[dict[str, Any]]:
-    """The rows of `data` with `relations`, as the published files have them."""
+def to_published(data: object, *, split: str | None = "all") -> list[Json]:
+    """The rows with `relations`, as the published files have them.
+
+    Args:
+        data: Anything that `read` takes.
+        split: "train", "test" or "all".
+    """
     return [published_row(instance) for instance in read_data(data, split).instances]

@@ -1,8 +1,10 @@
 """What an instance is: two texts, a label, and the interactions between their spans."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
+
+from spanex_common.arguments import Json
 
 Task = Literal["snli", "fever"]
 TASKS: tuple[Task, ...] = get_args(Task)
@@ -25,6 +27,9 @@ RELEVANT_TYPES = {
 
 ROW_FORMAT = 1
 
+# In the order that a row has them.
+_INSTANCE_FIELDS = ("id", "original_id", "task", "split", "split_source", "label", *PARTS)
+_INTERACTION_FIELDS = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type")
 _ORDER = {name: position for position, name in enumerate((*TASKS, *LABELS, *LEVELS, *TYPES))}
 
 Annotator = int | str
@@ -90,29 +95,34 @@ class Instance:
         return [interaction for interaction in self.interactions if interaction.explainer is None]
 
 
-def scheme_order(names: Sequence[Any]) -> list[tuple[int, str]]:
+def scheme_order(names: Iterable[object]) -> list[tuple[int, str]]:
     """A sort key that puts SpanEx's own names first, in their usual order."""
-    return [(_ORDER.get(name, len(_ORDER)), str(name)) for name in names]
+    return [(_ORDER.get(name, len(_ORDER)), name) for name in map(str, names)]
 
 
-def to_row(instance: Instance) -> dict[str, Any]:
+def to_row(instance: Instance) -> Json:
     """The instance as a JSON-ready row that reads back as the same instance."""
-    fields = {name: getattr(instance, name) for name in ("id", "original_id", "task", "split", "split_source", "label")}
-    return {
-        "spanex_format": ROW_FORMAT,
-        **{name: value for name, value in fields.items() if value is not None},
-        **dict(zip(PARTS, instance.texts, strict=False)),
-        **({"explainers": list(instance.explainers)} if instance.explainers else {}),
-        "interactions": [interaction_row(interaction, instance) for interaction in instance.interactions],
-    }
+    row = {"spanex_format": ROW_FORMAT, **_present(instance, _INSTANCE_FIELDS)}
+    if instance.explainers:
+        row["explainers"] = list(instance.explainers)
+    row["interactions"] = [interaction_row(interaction, instance) for interaction in instance.interactions]
+    return row
 
 
-def interaction_row(interaction: Interaction, instance: Instance) -> dict[str, Any]:
-    names = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type")
-    row = {name: value for name in names if (value := getattr(interaction, name)) is not None}
+def interaction_row(interaction: Interaction, instance: Instance) -> Json:
+    row = _present(interaction, _INTERACTION_FIELDS)
     for name, span, text in _named_spans(interaction, instance):
         row[name] = {"start": span.start, "end": span.end, "text": text[span.start : span.end]}
     return row
+
+
+def _present(owner: Instance | Interaction, names: Iterable[str]) -> Json:
+    fields = {}
+    for name in names:
+        value = getattr(owner, name)
+        if value is not None:
+            fields[name] = value
+    return fields
 
 
 def _named_spans(interaction: Interaction, instance: Instance) -> Iterator[tuple[str, Span, str]]:

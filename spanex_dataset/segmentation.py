@@ -3,9 +3,12 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spanex_dataset.schema import Span
+
+if TYPE_CHECKING:
+    from spacy import Language
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,7 @@ class Words:
 
 
 @cache
-def _english() -> Any:
+def _english() -> "Language":
     import spacy  # Takes seconds, and most commands start without it.
 
     return spacy.blank("en")
@@ -51,6 +54,9 @@ def words_of(text: str) -> Words:
 
 def words(text: str) -> list[str]:
     """The words that every score counts and perturbs.
+
+    Args:
+        text: One part of an instance.
 
     >>> words("Two women aren't running.")
     ['Two', 'women', 'are', "n't", 'running', '.']

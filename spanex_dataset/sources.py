@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TypeGuard
 
+from spanex_common.arguments import PathLike
 from spanex_common.messages import counted, log, shown
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.cache import cached_build
@@ -26,7 +28,7 @@ class Data:
     instances: list[Instance]
 
 
-def read_data(source: Any, split: str | None = None) -> Data:
+def read_data(source: object, split: str | None = None) -> Data:
     """Read `sample`, `snli`, `fever`, a file, a folder, or rows in memory.
 
     Of a stored source or a DatasetDict that has a `test` split, that is the default; `all` takes every one.
@@ -36,7 +38,8 @@ def read_data(source: Any, split: str | None = None) -> Data:
     data = _read_all(source)
     if not data.instances:
         raise ValueError(f"{data.name} holds no instances.")
-    if 0 < (singles := sum(instance.hypothesis is None for instance in data.instances)) < len(data.instances):
+    singles = sum(instance.hypothesis is None for instance in data.instances)
+    if 0 < singles < len(data.instances):
         log.warning("%s mixes pairs with %s.", data.name, counted(singles, "single text"))
     found = sorted({instance.split for instance in data.instances if instance.split})
     is_chosen_by_caller = not isinstance(source, str | os.PathLike) and not _is_dataset_dict(source)
@@ -46,12 +49,13 @@ def read_data(source: Any, split: str | None = None) -> Data:
     chosen = [instance for instance in data.instances if instance.split == split]
     if not chosen:
         raise ValueError(f"{data.name} has no split {shown(split)}. Choose from: {', '.join([*found, 'all'])}.")
-    if left_out := len(data.instances) - len(chosen):
+    left_out = len(data.instances) - len(chosen)
+    if left_out:
         log.warning("Using the %s split; --split all adds the other %s.", split, counted(left_out, "instance"))
     return Data(data.name, chosen)
 
 
-def source_files(source: str | os.PathLike[str]) -> list[Path]:
+def source_files(source: PathLike) -> list[Path]:
     path = SAMPLE_PATH if source == "sample" else Path(source)
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist. Give a file, a folder, or one of: sample, snli, fever.")
@@ -69,47 +73,55 @@ def input_files(source: object) -> list[Path]:
     return list(filter(is_data_file, path.iterdir())) if path.is_dir() else [path]
 
 
-def source_records(source: Any) -> Iterator[Record]:
+def source_records(source: object) -> Iterator[Record]:
     """The rows of a file, a folder of files, or an object in memory."""
     if isinstance(source, str | os.PathLike):
-        return (record for path in source_files(source) for record in file_records(path))
+        return chain.from_iterable(map(file_records, source_files(source)))
     return joined_if_flat(Record(f"instances[{index}]", row) for index, row in enumerate(_rows(source)))
 
 
-def unparsed_records(source: Any) -> Iterator[Record]:
+def unparsed_records(source: object) -> Iterator[Record]:
     """As `source_records`, and also the instances of `snli`, `fever` or a built dataset."""
     if isinstance(source, str | os.PathLike) and (source in TASKS or built_folder.read_manifest(Path(source))):
         source = read_data(source, "all").instances
     return source_records(source)
 
 
-def _read_all(source: Any) -> Data:
+def _read_all(source: object) -> Data:
+    if isinstance(source, str | os.PathLike):
+        return _read_stored(source)
+    instances = []
     if _is_dataset_dict(source):
-        return Data("the data given", [each for name, rows in source.items() for each in _in_split(rows, name)])
-    if not isinstance(source, str | os.PathLike):
-        name = str(getattr(source, "split", None))
-        return Data("the data given", _in_split(source, name if name in ("train", "validation", "test") else None))
+        for split, rows in source.items():
+            instances += _in_split(rows, split)
+    else:
+        split = str(getattr(source, "split", None))
+        instances = _in_split(source, split if split in ("train", "validation", "test") else None)
+    return Data("the data given", instances)
+
+
+def _read_stored(source: PathLike) -> Data:
     if source in TASKS:
         return Data(str(source), built_folder.read_instances(cached_build(), str(source)))
-    if source != "sample" and (manifest := built_folder.read_manifest(Path(source))):
-        return Data(
-            SAMPLE_NAME if manifest["origin"] == "sample" else str(source), built_folder.read_instances(Path(source))
-        )
+    manifest = None if source == "sample" else built_folder.read_manifest(Path(source))
+    if manifest:
+        name = SAMPLE_NAME if manifest["origin"] == "sample" else str(source)
+        return Data(name, built_folder.read_instances(Path(source)))
     files = source_files(source)
     name = SAMPLE_NAME if files[0].resolve() == SAMPLE_PATH.resolve() else str(source)
     return Data(name, merged({path: parse_records(file_records(path)) for path in files}))
 
 
-def _is_dataset_dict(source: Any) -> bool:
+def _is_dataset_dict(source: object) -> TypeGuard[Mapping[str, object]]:
     return isinstance(source, Mapping) and bool(source) and all(hasattr(part, "features") for part in source.values())
 
 
-def _in_split(rows: Any, split: str | None) -> list[Instance]:
+def _in_split(rows: object, split: str | None) -> list[Instance]:
     instances = parse_records(source_records(rows))
     return [replace(each, split=each.split or split) for each in instances] if split else instances
 
 
-def _rows(source: Any) -> Iterable[Any]:
+def _rows(source: object) -> Iterable[object]:
     if hasattr(source, "features"):
         return named_rows(source)
     if hasattr(source, "to_dict") and hasattr(source, "columns"):

@@ -83,7 +83,7 @@ class SpanexMetricBase(evaluate.Metric):
             raise ValueError("There is nothing to score. Pass references=..., or call add or add_batch first.")
         return super().compute(predictions=predictions, references=references, **options)
 
-    def _compute(self, predictions: list[str], references: list[str], model: object, **options: Any) -> Json:
+    def _compute(self, predictions: list[str], references: list[str], model: object, **options: Any) -> Json:  # noqa: ANN401
         rows = [json.loads(reference) for reference in references]
         if len(set(predictions)) > 1:
             raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")

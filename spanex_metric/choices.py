@@ -7,8 +7,19 @@ from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
 from spanex_metric.core.settings import Precision, Protocol
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS
+from spanex_metric.models.paper import CHECKPOINTS
 
-__all__ = ["DEFAULT_BUDGET", "SCORE_COLUMNS", "Baselines", "Method", "Operator", "Precision", "Protocol", "Scale"]
+__all__ = [
+    "CHECKPOINTS",
+    "DEFAULT_BUDGET",
+    "SCORE_COLUMNS",
+    "Baselines",
+    "Method",
+    "Operator",
+    "Precision",
+    "Protocol",
+    "Scale",
+]
 
 if TYPE_CHECKING:  # A type checker cannot read a Literal that is made from a table.
     Baselines = str

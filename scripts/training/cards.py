@@ -1,17 +1,15 @@
 """Model cards: one for each trained checkpoint, and one for each backbone's recipe."""
 
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
+from spanex_common.arguments import Json
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.citation import CITATION
 from spanex_dataset.dataset import CORPORA
-from spanex_metric.core.scores import SCORE_COLUMNS
-from spanex_metric.models.paper import CHECKPOINTS
+from spanex_metric.choices import CHECKPOINTS, SCORE_COLUMNS
 from training.recipes import EPOCHS, LABEL_NAMES, RECIPES, WARMUP_SHARE, WEIGHT_DECAY, Recipe, short_name
 
 _TASKS = {"snli": "natural language inference", "fever": "fact checking"}
@@ -30,7 +28,7 @@ _LIMITS = (
 _CITATION = f"## Citation\n\n```bibtex\n{CITATION}\n```"
 
 
-def checkpoint_card(record: Mapping[str, Any], name: str) -> str:
+def checkpoint_card(record: Json, name: str) -> str:
     """The card of a finished run. Every figure on it was measured in that run."""
     settings, task = record["settings"], record["settings"]["task"]
     is_local_backbone = settings["model"].startswith("./")
@@ -111,7 +109,7 @@ def _card(header: ModelCardData, *sections: str) -> str:
     return str(ModelCard(f"---\n{header.to_yaml()}\n---\n\n" + "\n\n".join(filter(None, sections)) + "\n"))
 
 
-def _common_header(licence: str) -> dict[str, Any]:
+def _common_header(licence: str) -> Json:
     return {"language": "en", "license": licence, "library_name": "transformers", "pipeline_tag": "text-classification"}
 
 
@@ -126,7 +124,7 @@ def _usage(task: str, model: str = "THIS_FOLDER_OR_ITS_HUB_ID") -> str:
     )
 
 
-def _warnings(record: Mapping[str, Any]) -> list[str]:
+def _warnings(record: Json) -> list[str]:
     settings, warnings = record["settings"], []
     if settings["data"]:
         warnings.append(
@@ -144,7 +142,7 @@ def _warnings(record: Mapping[str, Any]) -> list[str]:
     return warnings
 
 
-def _results(record: Mapping[str, Any], data_name: str) -> list[EvalResult]:
+def _results(record: Json, data_name: str) -> list[EvalResult]:
     def result(name: str, split: str | None, metric: str, value: float, n: int) -> EvalResult:
         return EvalResult(
             task_type="text-classification",
@@ -156,12 +154,13 @@ def _results(record: Mapping[str, Any], data_name: str) -> list[EvalResult]:
             metric_value=round(value, 4),
         )
 
-    results = [
-        result(data_name, split, metric, figures[metric], figures["n"])
-        for split, figures in record["results"].items()
-        for metric in ("accuracy", "macro_f1")
-    ]
-    if scores := record.get("faithfulness"):
+    results = []
+    for split, figures in record["results"].items():
+        results += [
+            result(data_name, split, metric, figures[metric], figures["n"]) for metric in ("accuracy", "macro_f1")
+        ]
+    scores = record.get("faithfulness")
+    if scores:
         results += [
             result(scores["data"], None, name, scores[name], scores["n"])
             for name in SCORE_COLUMNS
@@ -170,8 +169,9 @@ def _results(record: Mapping[str, Any], data_name: str) -> list[EvalResult]:
     return results
 
 
-def _faithfulness_note(record: Mapping[str, Any]) -> str:
-    if not (scores := record.get("faithfulness")):
+def _faithfulness_note(record: Json) -> str:
+    scores = record.get("faithfulness")
+    if not scores:
         return ""
     return (
         f"The faithfulness scores are means over {scores['n']:,} explanations of {scores['instances']:,} instances, "
@@ -179,14 +179,15 @@ def _faithfulness_note(record: Mapping[str, Any]) -> str:
     )
 
 
-def _selection(record: Mapping[str, Any]) -> str:
-    if not (candidates := record.get("candidates")):
+def _selection(record: Json) -> str:
+    candidates = record.get("candidates")
+    if not candidates:
         return ""
     table = Table("", ("Epochs", "Validation macro F1"), list(candidates.items()))
     return f"This run was chosen from these by validation macro F1.\n\n{table.markdown()}"
 
 
-def _settings(record: Mapping[str, Any]) -> list[tuple[str, str]]:
+def _settings(record: Json) -> list[tuple[str, str]]:
     names = ("epochs", "learning_rate", "batch_size", "gradient_accumulation", "seed")
     chosen = {
         name: record["settings"][name] for name in names if not (name == "epochs" and record["settings"]["max_steps"])

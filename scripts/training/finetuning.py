@@ -5,8 +5,8 @@ import shutil
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
+from spanex_common.arguments import Json
 from spanex_common.writing import (
     check_replaceable,
     check_writable,
@@ -17,9 +17,7 @@ from spanex_common.writing import (
     writing_to,
 )
 from spanex_dataset.reading import Data, read_data
-from spanex_metric.models.checkpoint import folder_digest
-from spanex_metric.models.forward.hardware import is_native
-from spanex_metric.running.processes import Processes
+from spanex_metric.for_training import Processes, folder_digest, is_native
 from training.cards import checkpoint_card, is_checkpoint_card
 from training.data import digest, load_splits
 from training.model_folder import CARD, RECORD, WORK, check_same, read_json
@@ -27,7 +25,7 @@ from training.recipes import Run
 from training.trainer import train
 
 
-def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> dict[str, Any]:
+def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> Json:
     """Leave model, tokenizer, card and record in `out`, and return the record. A finished run is not repeated."""
     splits = load_splits(run)
     data = {name: split.summary() for name, split in splits.items()}
@@ -35,7 +33,8 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> d
     annotated = _annotated(run)
     settings["annotated data"] = annotated and digest(annotated.instances)
     settings["backbone files"] = folder_digest(Path(run.model)) if Path(run.model).is_dir() else None
-    if record := read_json(out / RECORD):
+    record = read_json(out / RECORD)
+    if record:
         check_same(out, record["settings"], settings)
         if processes.is_main:
             print(f"{out} is already finished.")
@@ -64,13 +63,16 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> d
     return record
 
 
-def _without_local_paths(run: Run) -> dict[str, Any]:
+def _without_local_paths(run: Run) -> Json:
     """The record is published, so a file or folder appears in it as `./NAME`."""
-    paths = {name: Path(value) for name in ("model", "data", "annotated") if (value := getattr(run, name))}
-    return asdict(run) | {name: f"./{path.resolve().name}" for name, path in paths.items() if path.exists()}
+    settings = asdict(run)
+    for name in ("model", "data", "annotated"):
+        if settings[name] and Path(settings[name]).exists():
+            settings[name] = f"./{Path(settings[name]).resolve().name}"
+    return settings
 
 
-def _claim(out: Path, settings: dict[str, Any], processes: Processes) -> None:
+def _claim(out: Path, settings: Json, processes: Processes) -> None:
     """Make sure that `out` is new, or holds this same run unfinished."""
     check_writable(out)
     saved = read_json(out / WORK / "settings.json")
@@ -110,9 +112,9 @@ def _annotated(run: Run) -> Data | None:
     return Data(name, [replace(each, interactions=tuple(each.annotations), explainers=()) for each in instances])
 
 
-def _faithfulness(model: Path, annotated: Data) -> dict[str, Any]:
+def _faithfulness(model: Path, annotated: Data) -> Json:
     from spanex_metric import score
-    from spanex_metric.core.scores import SCORE_COLUMNS
+    from spanex_metric.choices import SCORE_COLUMNS
 
     summary = score(model, annotated).summary
     return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)}

@@ -1,10 +1,9 @@
 """A trained model's folder. Its record is written last, so a folder with a record is finished."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from spanex_common.arguments import Json
 from spanex_common.hub import Upload
 from spanex_common.messages import located
 
@@ -18,14 +17,14 @@ _MODEL_FILES = (
 )
 
 
-def read_json(path: Path) -> dict[str, Any] | None:
+def read_json(path: Path) -> Json | None:
     if not path.is_file():
         return None
     with located(f"{path} is damaged; remove its folder and train again"):
         return dict(json.loads(path.read_bytes()))
 
 
-def check_same(out: Path, saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+def check_same(out: Path, saved: Json, wanted: Json) -> None:
     changed = [
         f"{name} was {saved.get(name)}, now {value}" for name, value in wanted.items() if saved.get(name) != value
     ]

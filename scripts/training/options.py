@@ -3,14 +3,17 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from typing import TypeVar
 
 from training.recipes import RECIPES, Recipe, Run, full_name
 
+Number = TypeVar("Number", int, float)
 
-def positive(kind: Callable[[str], Any]) -> Callable[[str], Any]:
-    def number(text: str) -> Any:
-        if not 0 < (value := kind(text)) < float("inf"):
+
+def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
+    def number(text: str) -> Number:
+        value = kind(text)
+        if not 0 < value < float("inf"):
             raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
         return value
 
@@ -37,8 +40,9 @@ def add_upload_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
 
 
-def run_from(options: argparse.Namespace, **overrides: Any) -> Run:
-    values = vars(options) | overrides
+def run_from(options: argparse.Namespace, **overrides: object) -> Run:
+    values = vars(options).copy()
+    values.update(overrides)
     values["model"] = full_name(values["model"])
     recipe = RECIPES.get(values["model"], Recipe())
     values["learning_rate"] = values["learning_rate"] or recipe.learning_rate

@@ -3,30 +3,33 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
+from spanex_common.arguments import Json
 from spanex_common.messages import first_line
 from spanex_dataset.names import label_name
-from spanex_metric.models.forward import tokens
-from spanex_metric.models.token_model import check_has_vocabulary, is_saved_as_classifier
-from spanex_metric.results.accuracy import accuracy_and_f1
-from spanex_metric.running.processes import Processes
+from spanex_metric.for_training import (
+    Processes,
+    accuracy_and_f1,
+    check_has_vocabulary,
+    is_saved_as_classifier,
+    max_length,
+)
 from training.data import Example, Split
 from training.recipes import LABEL_NAMES, WARMUP_SHARE, WEIGHT_DECAY, Run
 
 _WHOLE = "complete"
 
 
-def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processes, save_steps: int) -> dict[str, Any]:
+def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processes, save_steps: int) -> Json:
     """Train, from the last whole checkpoint in `work` if there is one, and leave the model in `work/final`."""
     transformers.set_seed(run.seed)
     model, tokenizer = _backbone(run)
-    max_length = min(run.max_length, tokens.max_length(tokenizer, model))
-    rows = {name: _tokenized(split.examples, tokenizer, max_length) for name, split in splits.items() if split.examples}
+    longest = min(run.max_length, max_length(tokenizer, model))
+    rows = {name: _tokenized(split.examples, tokenizer, longest) for name, split in splits.items() if split.examples}
     arguments = transformers.TrainingArguments(
         output_dir=str(work),
         num_train_epochs=run.epochs,
@@ -78,7 +81,7 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
         tokenizer.save_pretrained(work / "final")
     return {
         "steps": min(trainer.state.global_step, trainer.state.max_steps),
-        "max_length": max_length,
+        "max_length": longest,
         "losses": losses,
         "results": results,
     }
@@ -102,7 +105,7 @@ class _LengthGrouped(torch.utils.data.Sampler[int]):
 
 
 class _Trainer(transformers.Trainer):
-    def _get_train_sampler(self, train_dataset: Any = None) -> _LengthGrouped:
+    def _get_train_sampler(self, train_dataset: object = None) -> _LengthGrouped:
         lengths = [len(row["input_ids"]) for row in self.train_dataset]
         return _LengthGrouped(lengths, self.args.train_batch_size, self.args.seed)
 
@@ -113,7 +116,9 @@ class _MarkWhole(transformers.TrainerCallback):
     def __init__(self, processes: Processes) -> None:
         self.processes = processes
 
-    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_save(
+        self, args: transformers.TrainingArguments, state: transformers.TrainerState, control: object, **_: object
+    ) -> None:
         self.processes.wait()
         if self.processes.is_main:
             (Path(args.output_dir) / f"checkpoint-{state.global_step}" / _WHOLE).touch()
@@ -130,7 +135,7 @@ def _last_whole_checkpoint(work: Path, processes: Processes) -> str | None:
     return str(whole[-1]) if whole else None
 
 
-def _backbone(run: Run) -> tuple[Any, Any]:
+def _backbone(run: Run) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase]:
     names = LABEL_NAMES[run.task]
     try:
         before = transformers.AutoConfig.from_pretrained(run.model)
@@ -148,22 +153,26 @@ def _backbone(run: Run) -> tuple[Any, Any]:
     check_has_vocabulary(run.model, tokenizer)
     order = [label_name(name) for _, name in sorted(before.id2label.items())]
     if is_saved_as_classifier(before) and order != list(map(label_name, names)):  # Its classes are not ours.
-        [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1].reset_parameters()
+        linears = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
+        linears[-1].reset_parameters()
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     model.config.pad_token_id = tokenizer.pad_token_id
     return model, tokenizer
 
 
-def _tokenized(examples: Sequence[Example], tokenizer: Any, max_length: int) -> list[dict[str, Any]]:
+def _tokenized(
+    examples: Sequence[Example], tokenizer: transformers.PreTrainedTokenizerBase, longest: int
+) -> list[Json]:
     rows = []
     for start in range(0, len(examples), 1000):
         premises, hypotheses, labels = map(list, zip(*examples[start : start + 1000], strict=True))
-        batch = tokenizer(premises, hypotheses, truncation=True, max_length=max_length, split_special_tokens=True)
-        rows += [{"labels": label, **{key: batch[key][i] for key in batch}} for i, label in enumerate(labels)]
+        batch = tokenizer(premises, hypotheses, truncation=True, max_length=longest, split_special_tokens=True)
+        for position, label in enumerate(labels):
+            rows.append({"labels": label, **{key: batch[key][position] for key in batch}})
     return rows
 
 
-def _metrics(output: Any) -> dict[str, float]:
+def _metrics(output: transformers.EvalPrediction) -> dict[str, float]:
     logits = output.predictions[0] if isinstance(output.predictions, tuple) else output.predictions
     return {**accuracy_and_f1(output.label_ids.tolist(), logits.argmax(-1).tolist()), "n": len(logits)}

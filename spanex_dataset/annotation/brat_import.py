@@ -97,16 +97,18 @@ def _annotator_folders(paths: Sequence[PathLike]) -> Iterator[Path]:
                 f"{path} has no {PAIRS_FILE}, which says what each document is. "
                 "Give a project that `spanex brat export` wrote, or its annotators' folders."
             )
-        if orphan := next((file.parent for file in path.glob("*/*.ann") if file.parent not in found), None):
-            raise FileNotFoundError(f"{orphan} has annotations but no {PAIRS_FILE}. Copy it from another annotator's.")
+        for file in path.glob("*/*.ann"):
+            if file.parent not in found:
+                raise FileNotFoundError(
+                    f"{file.parent} has annotations but no {PAIRS_FILE}. Copy it from another annotator's."
+                )
         yield from found
 
 
 def _numbered(folders: Iterator[Path]) -> dict[Path, int]:
     """Each folder's annotator: the number that ends its name, or else the lowest one free."""
-    stated = {
-        f: re.search("[0-9]{1,9}$", f.resolve().name) for f in {each.resolve(): each for each in folders}.values()
-    }
+    by_place = {folder.resolve(): folder for folder in folders}
+    stated = {folder: re.search("[0-9]{1,9}$", place.name) for place, folder in by_place.items()}
     taken = {int(match.group()) for match in stated.values() if match}
     free = (number for number in count() if number not in taken)
     return {folder: int(match.group()) if match else next(free) for folder, match in stated.items()}

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,10 +27,12 @@ def read_standoff(
     path: Path, instance: Instance, annotator: int, problems: list[str], passed_over: Counter[str]
 ) -> list[Interaction]:
     """The links in an `.ann` file. What cannot be read is added to `problems`, with its file and line."""
-    lines = [line for line in enumerate(re.split(r"\r\n|\r|\n", decoded(read_bytes(path), path)), 1) if line[1].strip()]
+    lines = re.split(r"\r\n|\r|\n", decoded(read_bytes(path), path))
     marks: dict[str, _Mark | None] = {}
     links = []
-    for number, line in lines:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         name, kind = [*line.split(maxsplit=2), ""][:2]
         if name.startswith("T") and kind.casefold() in ENTITIES:
             try:
@@ -49,7 +52,8 @@ def read_standoff(
         try:
             kind, ends = _link(line, marks)
             linked |= set(ends)
-            if (one := marks[ends[0]]) and (other := marks[ends[1]]):
+            one, other = (marks[name] for name in ends)
+            if one and other:
                 interactions.append(_interaction(kind, one, other, annotator))
         except ValueError as error:
             problems.append(f"{path}, line {number}: {error}")
@@ -60,7 +64,8 @@ def read_standoff(
 def _mark(line: str, instance: Instance) -> _Mark:
     if re.match(r"\S+\s+\S+ \d+ \d+;", line):
         raise ValueError(f"{shown(line)} is a discontinuous span. Mark one unbroken span instead.")
-    if not (match := _ENTITY.fullmatch(line)):
+    match = _ENTITY.fullmatch(line)
+    if not match:
         raise ValueError(f"{shown(line)} is malformed. A span is written as: T1<tab>High 0 5<tab>its text.")
     _, level, first, last, stated = match.groups()
     text, starts = document(instance)
@@ -81,17 +86,25 @@ def _ways_to_count(text: str) -> Iterator[Callable[[int], int]]:
     """Offsets may count a line end as CRLF, and an emoji as two characters. The span's own text tells which."""
     yield lambda offset: offset
     for crlf, utf16 in ((True, False), (False, True), (True, True)):
-        widths = [1 + ((crlf and c == "\n") or (utf16 and ord(c) > 0xFFFF)) for c in text]
-        positions = [position for position, width in enumerate(widths) for _ in range(width)]
-        yield lambda offset, positions=positions: positions[offset] if offset < len(positions) else len(text) + 1  # type: ignore[misc]
+        positions = []
+        for position, character in enumerate(text):
+            counts_twice = (crlf and character == "\n") or (utf16 and ord(character) > 0xFFFF)
+            positions += [position, position] if counts_twice else [position]
+        yield partial(_position_at, positions, len(text) + 1)
+
+
+def _position_at(positions: list[int], past_the_end: int, offset: int) -> int:
+    return positions[offset] if offset < len(positions) else past_the_end
 
 
 def _link(line: str, marks: dict[str, _Mark | None]) -> tuple[str, tuple[str, str]]:
-    if not (match := _RELATION.fullmatch(line)):
+    match = _RELATION.fullmatch(line)
+    if not match:
         raise ValueError(f"{shown(line)} is malformed. A link is written as: R1<tab>Synonym Arg1:T1 Arg2:T2.")
     kind, one, other = match.groups()
-    if unknown := [name for name in (one, other) if name not in marks]:
-        raise ValueError(f"the link names {shown(unknown[0])}, which is no High or Low span here. Draw it again.")
+    for name in (one, other):
+        if name not in marks:
+            raise ValueError(f"the link names {shown(name)}, which is no High or Low span here. Draw it again.")
     return type_name(kind), (one, other)
 
 

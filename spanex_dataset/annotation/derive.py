@@ -8,43 +8,33 @@ from spanex_common.messages import located, shown
 from spanex_dataset.formats.interactions import check_count
 from spanex_dataset.matching import WordPair, word_pairs
 from spanex_dataset.schema import DANGLERS, LEVELS, SYSTEM_TYPES, Annotator, Instance, Interaction
-from spanex_dataset.segmentation import is_punctuation, is_stop_word, runs, words_of
+from spanex_dataset.segmentation import Words, is_punctuation, is_stop_word, runs, words_of
 
 
 def with_system_interactions(instance: Instance, annotators: Iterable[Annotator] = ()) -> Instance:
     """Add them for each annotator and level that has none yet."""
     everyone = dict.fromkeys([*(each.annotator for each in instance.annotations), *annotators])
-    parts = [words_of(text) for text in instance.texts]
-    added = []
+    added: list[Interaction] = []
     with located(f"The instance {shown(instance.id or instance.premise)}"):
         for level in LEVELS:
             matches = surface_matches(instance, level)
             for annotator in everyone:
-                own = [each for each in instance.annotations if (each.annotator, each.level) == (annotator, level)]
-                if any(each.type in SYSTEM_TYPES for each in own):
-                    continue
-                marked = set(word_pairs(instance, own))
-                for pair in matches:
-                    if pair not in marked:
-                        spans = [words.span(run) for words, run in zip(parts, pair, strict=True)]
-                        added.append(Interaction(spans[0], spans[1], "synonym_sys", level, annotator))
-                for part, words in enumerate(parts):
-                    for run in uncovered(instance, part, [*marked, *matches]):
-                        sides = (None, words.span(run)) if part else (words.span(run), None)
-                        added.append(Interaction(sides[0], sides[1], DANGLERS[part], level, annotator))
+                added += _derived(instance, annotator, level, matches)
         check_count(len(instance.interactions) + len(added))
     return replace(instance, interactions=(*instance.interactions, *added))
 
 
 def surface_matches(instance: Instance, level: str) -> list[WordPair]:
     """Equal words (low) or longest equal runs of words (high), whatever their case, that are not only stop words."""
-    one, two = ([word.casefold() for word in words_of(text).strings()] for text in instance.texts)
+    one, two = (list(map(str.casefold, words_of(text).strings())) for text in instance.texts)
     positions = defaultdict(list)
     for j, word in enumerate(two):
         if is_content(word):
             positions[word].append(j)
     check_count(sum(len(positions.get(word, ())) for word in one))
-    seeds = [(i, j) for i, word in enumerate(one) for j in positions.get(word, ())]
+    seeds = []
+    for i, word in enumerate(one):
+        seeds += [(i, j) for j in positions.get(word, ())]
     if level == "low":
         return [(range(i, i + 1), range(j, j + 1)) for i, j in seeds]
     return list(_longest_runs(one, two, seeds))
@@ -53,9 +43,12 @@ def surface_matches(instance: Instance, level: str) -> list[WordPair]:
 def uncovered(instance: Instance, part: int, pairs: Iterable[WordPair]) -> list[range]:
     """The runs of words in one part that none of `pairs` covers, less the punctuation at their ends."""
     words = words_of(instance.texts[part]).strings()
-    covered = {position for pair in pairs for position in pair[part]}
+    covered: set[int] = set()
+    for pair in pairs:
+        covered.update(pair[part])
     gaps = runs([position for position in range(len(words)) if position not in covered])
-    return [trimmed for gap in gaps if (trimmed := without_outer_punctuation(gap, words))]
+    trimmed = [without_outer_punctuation(gap, words) for gap in gaps]
+    return [run for run in trimmed if run]
 
 
 def is_content(word: str) -> bool:
@@ -65,6 +58,24 @@ def is_content(word: str) -> bool:
 def without_outer_punctuation(run: range, words: Sequence[str]) -> range:
     kept = [position for position in run if not is_punctuation(words[position])]
     return range(kept[0], kept[-1] + 1) if kept else range(0)
+
+
+def _derived(
+    instance: Instance, annotator: Annotator | None, level: str, matches: Sequence[WordPair]
+) -> Iterator[Interaction]:
+    own = [each for each in instance.annotations if (each.annotator, each.level) == (annotator, level)]
+    if any(each.type in SYSTEM_TYPES for each in own):
+        return
+    parts = [words_of(text) for text in instance.texts]
+    marked = set(word_pairs(instance, own))
+    for pair in matches:
+        if pair not in marked:
+            premise, hypothesis = map(Words.span, parts, pair)
+            yield Interaction(premise, hypothesis, "synonym_sys", level, annotator)
+    for part, words in enumerate(parts):
+        for run in uncovered(instance, part, [*marked, *matches]):
+            premise_side, hypothesis_side = (None, words.span(run)) if part else (words.span(run), None)
+            yield Interaction(premise_side, hypothesis_side, DANGLERS[part], level, annotator)
 
 
 def _longest_runs(one: Sequence[str], two: Sequence[str], seeds: Sequence[tuple[int, int]]) -> Iterator[WordPair]:

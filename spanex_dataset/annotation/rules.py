@@ -1,8 +1,9 @@
 """The paper's quality rules: which annotations go back to their annotator, and why."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import chain
 
+from spanex_common.arguments import Json
 from spanex_common.messages import counted, log, shown
 from spanex_dataset.annotation.derive import is_content, surface_matches, uncovered, without_outer_punctuation
 from spanex_dataset.matching import WordPair, relaxed_matches, word_pairs
@@ -15,27 +16,42 @@ _NEGATIONS = ("no", "not", "n't", "never", "none", "nobody", "nothing", "neither
 Problem = tuple[str, str]
 
 
-def broken_rules(instances: Sequence[Instance]) -> list[dict[str, Any]]:
-    if unlabelled := sum(instance.label not in LABELS for instance in instances):
+def broken_rules(instances: Sequence[Instance]) -> list[Json]:
+    unlabelled = sum(instance.label not in LABELS for instance in instances)
+    if unlabelled:
         log.warning("The rules for labels were not applied to %s without one.", counted(unlabelled, "instance"))
-    return [
-        {"row": row, "id": instance.id, "annotator": annotator, "level": level, "rule": rule, "message": message}
-        for row, instance in enumerate(instances, 1)
-        for annotator in sorted({each.annotator for each in instance.annotations} or {None}, key=str)
-        for level, (rule, message) in _problems(instance, [e for e in instance.annotations if e.annotator == annotator])
-    ]
+    broken = []
+    for row, instance in enumerate(instances, 1):
+        annotators = {each.annotator for each in instance.annotations} or {None}
+        for annotator in sorted(annotators, key=str):
+            own = [each for each in instance.annotations if each.annotator == annotator]
+            for level, (rule, message) in _problems(instance, own):
+                broken.append(
+                    {
+                        "row": row,
+                        "id": instance.id,
+                        "annotator": annotator,
+                        "level": level,
+                        "rule": rule,
+                        "message": message,
+                    }
+                )
+    return broken
 
 
 def _problems(instance: Instance, own: Sequence[Interaction]) -> Iterator[tuple[str | None, Problem]]:
     if not own or instance.hypothesis is None:
         yield None, ("annotated", "There is no annotated pair of texts.")
         return
-    if strange := next((each for each in own if each.type not in TYPES or each.level not in LEVELS), None):
-        found = f"the type {shown(strange.type)} and the level {shown(strange.level)}"
-        yield None, ("scheme", f"An interaction has {found}. Use SpanEx's types and levels.")
-        return
-    high, low = ([each for each in own if each.level == level] for level in LEVELS)
-    marked_high, marked_low = ([each for each in level if each.type in MARKED_TYPES] for level in (high, low))
+    for each in own:
+        if each.type not in TYPES or each.level not in LEVELS:
+            found = f"the type {shown(each.type)} and the level {shown(each.level)}"
+            yield None, ("scheme", f"An interaction has {found}. Use SpanEx's types and levels.")
+            return
+    high = [each for each in own if each.level == "high"]
+    low = [each for each in own if each.level == "low"]
+    marked_high = [each for each in high if each.type in MARKED_TYPES]
+    marked_low = [each for each in low if each.type in MARKED_TYPES]
     high_pairs, low_pairs = word_pairs(instance, marked_high), word_pairs(instance, marked_low)
 
     for level, marked, pairs in (("high", marked_high, high_pairs), ("low", marked_low, low_pairs)):
@@ -71,7 +87,8 @@ def _label_rules(
         yield "antonym_needed", "A contradiction needs an antonym."
     if instance.label == "entailment":
         entailing = [each for each in interactions if each.type in _ENTAILING]
-        if left := _words_left(instance, entailing, level):
+        left = _words_left(instance, entailing, level)
+        if left:
             yield "part_2_covered", f"No synonym or hypernym_p2_p1 covers {shown(' '.join(left))} in Part 2."
     linked = [each for each in interactions if each.type not in DANGLERS]
     if instance.label == "neutral" and "hypernym_p1_p2" not in types and not _words_left(instance, linked, level):
@@ -82,9 +99,13 @@ def _words_left(instance: Instance, covering: Sequence[Interaction], level: str)
     """The words of Part 2 that carry meaning and are neither covered nor a surface match."""
     premise, hypothesis = (words_of(text).strings() for text in instance.texts)
     gaps = uncovered(instance, 1, [*word_pairs(instance, covering), *surface_matches(instance, level)])
-    words = [hypothesis[position] for gap in gaps for position in gap]
-    is_matched = {word.casefold() for word in premise}.__contains__
-    return [word for word in words if is_content(word) or (_is_telling(word) and not is_matched(word.casefold()))]
+    in_premise = {word.casefold() for word in premise}
+    left = []
+    for position in chain(*gaps):
+        word = hypothesis[position]
+        if is_content(word) or (_is_telling(word) and word.casefold() not in in_premise):
+            left.append(word)
+    return left
 
 
 def _is_telling(stop_word: str) -> bool:

@@ -2,17 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypeVar
 
+from spanex_common.arguments import Json
 from spanex_common.tables import Table
 from spanex_dataset.matching import clusters, word_pairs
 from spanex_dataset.schema import SYSTEM_TYPES, Instance, scheme_order
 
+Group = tuple[str | None, ...]  # A task, and further names such as level and type.
+Value = TypeVar("Value")
 
-def statistics(instances: Sequence[Instance]) -> dict[str, Any]:
-    labels = Counter((instance.task, instance.label) for instance in instances)
-    sizes: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
-    ratings: dict[tuple[Any, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
+
+def statistics(instances: Sequence[Instance]) -> Json:
+    labels: Counter[Group] = Counter((instance.task, instance.label) for instance in instances)
+    sizes: dict[Group, Counter[str]] = defaultdict(Counter)
+    ratings: dict[Group, Counter[tuple[str, ...]]] = defaultdict(Counter)
     raters: dict[str | None, Counter[int]] = defaultdict(Counter)
     for instance in instances:
         annotations = instance.annotations
@@ -45,20 +49,16 @@ def statistics(instances: Sequence[Instance]) -> dict[str, Any]:
     }
 
 
-def stats_tables(figures: Mapping[str, Any]) -> list[Table]:
-    def rows(name: str) -> list[list[Any]]:
+def stats_tables(figures: Json) -> list[Table]:
+    def rows(name: str) -> list[list[object]]:
         return [list(row.values()) for row in figures[name]]
 
     most = max((len(row["marked_by"]) for row in figures["agreement"]), default=3)
     counts = [str(count) for count in range(1, most + 1)]
-    agreement = [
-        [
-            *(row[name] for name in ("task", "level", "match")),
-            *(row["marked_by"].get(count, 0) for count in counts),
-            *(row[name] for name in ("fleiss_kappa", "kappa_pairs")),
-        ]
-        for row in figures["agreement"]
-    ]
+    agreement = []
+    for row in figures["agreement"]:
+        marked_by = [row["marked_by"].get(count, 0) for count in counts]
+        agreement.append([row["task"], row["level"], row["match"], *marked_by, row["fleiss_kappa"], row["kappa_pairs"]])
     return [
         Table("Instances by label", ("Task", "Label", "Instances"), rows("instances")),
         Table("Interactions by type and level", ("Task", "Level", "Type", "Judgements"), rows("interactions")),
@@ -87,7 +87,7 @@ def fleiss_kappa(items: Mapping[tuple[str, ...], int]) -> float | None:
     return (observed - expected) / (1 - expected)
 
 
-def _in_order(counts: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+def _in_order(counts: Mapping[Group, Value]) -> list[tuple[Group, Value]]:
     return sorted(counts.items(), key=lambda item: scheme_order(item[0]))
 
 
@@ -96,10 +96,12 @@ def _length(size: Counter[str], parts: str) -> float | None:
     return sum(size[f"words_{part}"] for part in parts) / spans if spans else None
 
 
-def _agreement(items: Counter[tuple[str, ...]], raters: Counter[int]) -> dict[str, Any]:
+def _agreement(items: Counter[tuple[str, ...]], raters: Counter[int]) -> Json:
     """κ needs one number of raters, so it takes the number that most instances with several have."""
     sizes = range(1, max(*raters, 3) + 1)
-    marked_by = {str(n): sum(times for item, times in items.items() if len(item) == n) for n in sizes}
+    marked_by = dict.fromkeys(map(str, sizes), 0)
+    for item, times in items.items():
+        marked_by[str(len(item))] += times
     usual = max(sizes[1:], key=raters.__getitem__)
     by_all = {item: times for item, times in items.items() if len(item) == usual}
     return {"marked_by": marked_by, "fleiss_kappa": fleiss_kappa(by_all), "kappa_pairs": sum(by_all.values())}

@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import datasets
 import pyarrow as pa
 
+from spanex_common.arguments import Json
 from spanex_dataset.citation import CITATION
 from spanex_dataset.schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
 
@@ -37,18 +37,18 @@ class Spanex(datasets.GeneratorBasedBuilder):
 
     BUILDER_CONFIGS = [datasets.BuilderConfig(name=task) for task in TASKS]  # noqa: RUF012
 
-    def __init__(self, instances: Sequence[Instance], **options: Any) -> None:
+    def __init__(self, instances: Sequence[Instance], **options: object) -> None:
         super().__init__(**options)
         self._instances = [instance for instance in instances if instance.task == self.config.name]
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(features=FEATURES, citation=CITATION)
 
-    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+    def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
         present = {instance.split for instance in self._instances}
         return [datasets.SplitGenerator(split, {"split": split}) for split in ("train", "test") if split in present]
 
-    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, Json]]:
         for key, instance in enumerate(self._instances):
             if instance.split == split:
                 row = {name: getattr(instance, name) for name in FEATURES}

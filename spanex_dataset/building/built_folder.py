@@ -8,14 +8,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+from spanex_common.arguments import Json
 from spanex_common.hub import Upload
 from spanex_common.messages import first_line, located
 from spanex_common.writing import check_replaceable, check_writable, is_vacant, write_files, write_new_folder
 from spanex_dataset.formats.files import file_records
 from spanex_dataset.formats.rows import check_format, parse_records
 from spanex_dataset.schema import Instance
+
+if TYPE_CHECKING:
+    import pyarrow
 
 FORMAT = 1
 CARD = "README.md"
@@ -24,7 +28,7 @@ OWN_TEXT_MARK = "<!-- Text below this line survives a rebuild. -->\n"
 _DATA_NAME = re.compile(r"data/(?P<task>snli|fever)-(?P<split>train|test)-[0-9a-f]{16}\.parquet")
 
 
-def parquet_file(task: str, split: str, table: Any) -> tuple[str, bytes]:
+def parquet_file(task: str, split: str, table: "pyarrow.Table") -> tuple[str, bytes]:
     """A name that changes with the rows, as `datasets` caches by the card alone, and the file's content."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -36,7 +40,7 @@ def parquet_file(task: str, split: str, table: Any) -> tuple[str, bytes]:
     return f"data/{task}-{split}-{_digest(content)}.parquet", content
 
 
-def read_manifest(folder: Path) -> dict[str, Any] | None:
+def read_manifest(folder: Path) -> Json | None:
     """What the card says of the build, or None if `folder` is not one of our builds."""
     if not (folder / CARD).is_file():
         return None
@@ -67,12 +71,12 @@ def data_files(folder: Path) -> list[str]:
 
 
 def read_instances(folder: Path, task: str | None = None) -> list[Instance]:
-    return [
-        replace(instance, split=match["split"])
-        for name in data_files(folder)
-        if (match := _DATA_NAME.fullmatch(name)) and task in (None, match["task"])
-        for instance in parse_records(file_records(folder / name))
-    ]
+    instances = []
+    for name in data_files(folder):
+        match = _DATA_NAME.fullmatch(name)
+        if match and task in (None, match["task"]):
+            instances += [replace(each, split=match["split"]) for each in parse_records(file_records(folder / name))]
+    return instances
 
 
 def dataset_upload(folder: Path, repo: str) -> Upload:

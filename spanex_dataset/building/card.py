@@ -1,11 +1,12 @@
 """The dataset card: what `load_dataset` needs in its header, and what people need below it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
+from spanex_common.arguments import Json
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.annotation.stats import stats_tables
 from spanex_dataset.building.builder import FEATURES
@@ -54,7 +55,7 @@ class Shard(NamedTuple):
     size: int
 
 
-def dataset_card(manifest: Mapping[str, Any], shards: Sequence[Shard], figures: Mapping[str, Any]) -> str:
+def dataset_card(manifest: Json, shards: Sequence[Shard], figures: Json) -> str:
     configs = {"default": list(shards)}
     for shard in shards:
         configs.setdefault(shard.task, []).append(shard)
@@ -94,7 +95,7 @@ def dataset_card(manifest: Mapping[str, Any], shards: Sequence[Shard], figures: 
     return str(DatasetCard(f"---\n{header.to_yaml()}\n---\n\n" + "\n\n".join(filter(None, sections)) + "\n"))
 
 
-def _origin(manifest: Mapping[str, Any]) -> str:
+def _origin(manifest: Json) -> str:
     files = ", ".join(map(markdown_text, manifest["sources"]))
     if manifest["origin"] == "hub":
         return (
@@ -110,15 +111,18 @@ def _origin(manifest: Mapping[str, Any]) -> str:
     )
 
 
-def _config(name: str, shards: Sequence[Shard]) -> dict[str, Any]:
-    files = [{"split": split, "path": [s.path for s in shards if s.split == split]} for split in _splits(shards)]
+def _config(name: str, shards: Sequence[Shard]) -> Json:
+    files = []
+    for split in _splits(shards):
+        files.append({"split": split, "path": [shard.path for shard in shards if shard.split == split]})
     return {"config_name": name, "data_files": files}
 
 
 def _splits(shards: Sequence[Shard]) -> datasets.SplitDict:
     splits = datasets.SplitDict()
     for split in ("train", "test"):
-        if own := [shard for shard in shards if shard.split == split]:
+        own = [shard for shard in shards if shard.split == split]
+        if own:
             rows, size = sum(shard.rows for shard in own), sum(shard.size for shard in own)
             splits.add(datasets.SplitInfo(split, num_examples=rows, num_bytes=size))
     return splits

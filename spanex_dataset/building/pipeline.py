@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from spanex_common.arguments import Json
 from spanex_common.messages import counted, located
 from spanex_dataset.annotation.derive import with_system_interactions
 from spanex_dataset.annotation.stats import statistics
@@ -34,7 +35,7 @@ def published_files(task: Task | None, revision: str | None) -> SourceFiles:
 
 def build_from(
     files: SourceFiles, out: Path, corpora: Sequence[Corpus], type_map: Mapping[str, str], *, derive: bool
-) -> dict[str, Any]:
+) -> Json:
     """Without local `corpora`, the splits of the Hub's files are looked up on the Hub."""
     instances = _read(files.tasks, type_map)
     notes = verify.check_direction(instances, type_map)
@@ -85,12 +86,14 @@ def _hub_corpora(instances: Sequence[Instance], failures: list[str]) -> Iterator
 
 def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str]:
     notes = []
-    if unverified := sum(instance.split_source == "unverified" for instance in instances):
+    unverified = sum(instance.split_source == "unverified" for instance in instances)
+    if unverified:
         notes.append(
             f"Unverified: {counted(unverified, 'instance')} in test, not located in one split of SNLI or FEVER. "
             "A model may have trained on them."
         )
-    if repeated := len(instances) - len({(each.texts, each.id, each.original_id) for each in instances}):
+    repeated = len(instances) - len({(each.texts, each.id, each.original_id) for each in instances})
+    if repeated:
         notes.append(f"Repeats of an earlier instance's texts and ids, all kept: {repeated:,}.")
     if not any(instance.split == "train" for instance in instances):
         notes.append("No training instances were found in the source, so there is no train split.")
@@ -100,7 +103,7 @@ def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str
     return notes
 
 
-def _write(out: Path, instances: Sequence[Instance], manifest: Mapping[str, Any]) -> dict[str, Any]:
+def _write(out: Path, instances: Sequence[Instance], manifest: Json) -> Json:
     from spanex_dataset.building.builder import typed_tables  # These two import `datasets`, which is slow.
     from spanex_dataset.building.card import Shard, dataset_card
 

@@ -17,7 +17,10 @@ Key = tuple[str, ...]
 
 def with_splits(instances: Sequence[Instance], corpora: Iterable[Corpus]) -> list[Instance]:
     """Every instance with a split: its own, the one it is found in, or else `test`, marked unverified."""
-    wanted = {key for instance in instances if instance.split is None for key in _instance_keys(instance)}
+    wanted: set[Key] = set()
+    for instance in instances:
+        if instance.split is None:
+            wanted.update(_instance_keys(instance))
     found: dict[Key, set[str]] = defaultdict(set)
     for corpus in corpora:
         for split, records in corpus.items():

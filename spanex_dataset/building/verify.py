@@ -35,9 +35,12 @@ def completed(instance: Instance, task: str | None) -> Instance:
 
 def check_types(instances: Sequence[Instance], first_places: Mapping[str | None, str], mapped: Iterable[str]) -> None:
     """Stop on types that are not SpanEx's. `first_places` says where each such type was first seen."""
-    found = Counter((str(each.source_type), each.type) for instance in instances for each in instance.interactions)
+    found: Counter[tuple[str, str | None]] = Counter()
+    for instance in instances:
+        found.update((str(each.source_type), each.type) for each in instance.interactions)
     spellings = sorted({spelling for spelling, _ in found})
-    if unused := sorted(set(mapped).difference(spellings)):
+    unused = sorted(set(mapped).difference(spellings))
+    if unused:
         raise ValueError(
             f"--type-map names {shown(unused[0])}, but the source spells its types {shown(spellings, 400)}."
         )
@@ -56,13 +59,11 @@ def check_types(instances: Sequence[Instance], first_places: Mapping[str | None,
 
 def check_direction(instances: Sequence[Instance], settled: Mapping[str, str]) -> list[str]:
     """The general span should mostly be in Part 2 under entailment, and in Part 1 under neutral. Returns any doubts."""
-    counts = Counter(
-        (instance.label, str(each.source_type), each.type)
-        for instance in instances
-        if instance.label in _EXPECTED_HYPERNYM
-        for each in instance.interactions
-        if each.type in _OPPOSITE
-    )
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for instance in instances:
+        for each in instance.interactions:
+            if instance.label in _EXPECTED_HYPERNYM and each.type in _OPPOSITE:
+                counts[instance.label, str(each.source_type), each.type] += 1
     against = sum(count for (label, _, kind), count in counts.items() if kind != _EXPECTED_HYPERNYM[label])
     total = counts.total()
     if 2 * against <= total:

@@ -1,29 +1,48 @@
 """Class ids as the names that their own dataset gives them, which may be in another order than ours."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-Decoder = Callable[[Any], Any]
+from spanex_common.arguments import Json
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+Decoder = Callable[[object], object]
 
 
-def named_rows(dataset: Any) -> Iterator[Any]:
+def named_rows(dataset: "Dataset") -> Iterator[object]:
     decode = class_decoder(dataset.features.to_dict() if dataset.features else {})
     return map(decode, dataset.with_format(None)) if decode else iter(dataset.with_format(None))
 
 
-def class_decoder(feature: Any) -> Decoder | None:
+def class_decoder(feature: Json | list[Json]) -> Decoder | None:
     """For a feature as `datasets` writes it in JSON; None if it holds no ClassLabel."""
     if isinstance(feature, list):
         feature = {"_type": "List", "feature": feature[0]}
     if feature.get("_type") == "ClassLabel":
-        names = feature["names"]
-        return lambda value: names[value] if isinstance(value, int) and 0 <= value < len(names) else value
+        return partial(_class_name, feature["names"])
     if "_type" in feature:
-        each = class_decoder(feature["feature"]) if "feature" in feature else None
-        return each and (lambda value: list(map(each, value)) if isinstance(value, list) else value)
-    fields = {name: decode for name, own in feature.items() if (decode := class_decoder(own))}
+        decode_item = class_decoder(feature["feature"]) if "feature" in feature else None
+        return partial(_decoded_list, decode_item) if decode_item else None
+    decoders = {}
+    for name, inner in feature.items():
+        decode = class_decoder(inner)
+        if decode:
+            decoders[name] = decode
+    return partial(_decoded_fields, decoders) if decoders else None
 
-    def decode_fields(value: Any) -> Any:
-        return value and value | {name: decode(value[name]) for name, decode in fields.items() if name in value}
 
-    return decode_fields if fields else None
+def _class_name(names: Sequence[str], value: object) -> object:
+    return names[value] if isinstance(value, int) and 0 <= value < len(names) else value
+
+
+def _decoded_list(decode: Decoder, value: object) -> object:
+    return list(map(decode, value)) if isinstance(value, list) else value
+
+
+def _decoded_fields(decoders: Mapping[str, Decoder], value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    return value | {name: decode(value[name]) for name, decode in decoders.items() if name in value}

@@ -12,9 +12,11 @@ from spanex_dataset.schema import Instance, Interaction
 def merged(files: Mapping[Path, list[Instance]]) -> list[Instance]:
     """All the files' instances, with `NAME.jsonl` folded into `NAME_extended.jsonl` where both are there."""
     by_stem = {(path.parent, path.name.split(".")[0]): path for path in files}
-    plain_of = {
-        twin: path for (folder, stem), path in by_stem.items() if (twin := by_stem.get((folder, f"{stem}_extended")))
-    }
+    plain_of = {}
+    for (folder, stem), path in by_stem.items():
+        twin = by_stem.get((folder, f"{stem}_extended"))
+        if twin:
+            plain_of[twin] = path
     instances = []
     for path, own in files.items():
         if path in plain_of:
@@ -30,12 +32,15 @@ def _folded(extended: list[Instance], plain: list[Instance], plain_name: str) ->
         waiting[_identity(instance)].append(instance)
     instances, judgements = [], 0
     for instance in extended:
-        if twins := waiting[_identity(instance)]:
+        twins = waiting[_identity(instance)]
+        if twins:
             extra = _only_in(twins.pop(), instance)
             judgements += len(extra)
             instance = replace(instance, interactions=instance.interactions + extra)
         instances.append(instance)
-    unmatched = [instance for twins in waiting.values() for instance in reversed(twins)]
+    unmatched: list[Instance] = []
+    for twins in waiting.values():
+        unmatched += reversed(twins)
     if unmatched or judgements:
         log.warning(
             "Kept %s and %s that only %s holds.",
@@ -57,7 +62,8 @@ def _only_in(plain: Instance, extended: Instance) -> tuple[Interaction, ...]:
     known = Counter(map(judgement, extended.interactions))
     extra = []
     for interaction in plain.interactions:
-        known[key := judgement(interaction)] -= 1
+        key = judgement(interaction)
+        known[key] -= 1
         if known[key] < 0:
             extra.append(interaction)
     return tuple(extra)

@@ -1,7 +1,7 @@
 """FEVER evidence in the form that SpanEx gives it."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
 
 from spanex_common.messages import shown
 
@@ -13,7 +13,7 @@ def with_brackets(text: str) -> str:
     return _BRACKET_CODE.sub(lambda match: _BRACKETS[match.group()], text)
 
 
-def evidence_sentences(evidence: Any) -> list[str]:
+def evidence_sentences(evidence: Iterable[object]) -> list[str]:
     """Each distinct `[title, ..., sentence]` entry as `[source: Page Title] sentence`."""
     sentences = []
     for entry in evidence:

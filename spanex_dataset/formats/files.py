@@ -7,8 +7,8 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from spanex_common.messages import first_line, shown
 from spanex_dataset.formats.class_labels import class_decoder
@@ -26,7 +26,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_GAP = re.compile(r"[\s\ufeff]*")
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
 def is_data_file(path: Path) -> bool:
@@ -80,12 +80,13 @@ def decoded(content: bytes, path: Path) -> str:
 def _json_records(path: Path, text: str) -> Iterator[Record]:
     """JSON values one after another, each a row or an array of rows."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    position, line, counted_to = 0, 1, 0
-    while (position := _GAP.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", counted_to, position)
-        counted_to = position
+    line, counted_to = 1, 0
+    following = _VALUE_START.search(text)
+    while following:
+        line += text.count("\n", counted_to, following.start())
+        counted_to = following.start()
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, end = decoder.raw_decode(text, following.start())
         except json.JSONDecodeError as error:
             start = "" if error.lineno == line else f" in the value that starts on line {line}"
             raise ValueError(
@@ -100,15 +101,16 @@ def _json_records(path: Path, text: str) -> Iterator[Record]:
             yield from (_object(f"{path}, row {number}", row) for number, row in enumerate(value, 1))
         else:
             yield _object(f"{path}, line {line}", value)
+        following = _VALUE_START.search(text, end)
 
 
-def _object(place: str, row: Any) -> Record:
+def _object(place: str, row: object) -> Record:
     if not isinstance(row, dict):
         raise ValueError(f'{place}: {shown(row)} is not a JSON object. Write each row as {{"premise": ...}}.')
     return Record(place, row)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         repeated = next((key for key, value in pairs if fields[key] != value), None)
@@ -125,7 +127,7 @@ def _parquet_records(path: Path, content: bytes) -> Iterator[Record]:
         file = pq.ParquetFile(pa.BufferReader(content))
         stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
         decode = class_decoder(stored.get("info", {}).get("features", {}))
-        rows = (row for batch in file.iter_batches(batch_size=1024) for row in batch.to_pylist())
+        rows = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(batch_size=1024))
         for number, row in enumerate(rows, 1):
             yield Record(f"{path}, row {number}", decode(row) if decode else row)
     except (pa.ArrowException, OSError) as error:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from spanex_common.messages import located, shown
 from spanex_dataset.formats import values
@@ -16,7 +15,7 @@ PART_NAMES = (("premise", "evidence", "sentence1", "text"), ("hypothesis", "clai
 TypeMap = Mapping[str, str]
 
 
-def parse_interactions(items: Any, instance: Instance, type_map: TypeMap | None = None) -> tuple[Interaction, ...]:
+def parse_interactions(items: object, instance: Instance, type_map: TypeMap | None = None) -> tuple[Interaction, ...]:
     items = values.list_of(items, "the interactions")
     parsed: list[Interaction] = []
     for number, item in enumerate(items, 1):
@@ -26,7 +25,7 @@ def parse_interactions(items: Any, instance: Instance, type_map: TypeMap | None 
     return tuple(parsed)
 
 
-def parse_interaction(item: Any, instance: Instance, type_map: TypeMap | None) -> Iterator[Interaction]:
+def parse_interaction(item: object, instance: Instance, type_map: TypeMap | None) -> Iterator[Interaction]:
     """One interaction for each annotator's judgement in `item`. With a `type_map`, spellings are kept."""
     fields = values.fields_of(item, "an interaction")
     texts = (instance.premise, instance.hypothesis)
@@ -62,11 +61,12 @@ def parse_interaction(item: Any, instance: Instance, type_map: TypeMap | None) -
         )
 
 
-def ranked_words(scores: Any, instance: Instance) -> tuple[Interaction, ...]:
+def ranked_words(scores: object, instance: Instance) -> tuple[Interaction, ...]:
     """One scored, one-sided interaction for each word, Part 1 first."""
-    parts = [words_of(text) for text in instance.texts]
     scores = values.list_of(scores, "word_scores")
-    spans = [(part, words.span(range(i, i + 1))) for part, words in enumerate(parts) for i in range(len(words))]
+    spans = []
+    for part, words in enumerate(map(words_of, instance.texts)):
+        spans += [(part, Span(start, end)) for start, end in zip(words.starts, words.ends, strict=True)]
     if len(scores) != len(spans):
         raise ValueError(
             f"there are {len(scores)} word scores for {len(spans)} words. "
@@ -100,7 +100,7 @@ def credited(interactions: Sequence[Interaction], explainer: str) -> tuple[Inter
     return tuple(replace(each, explainer=each.explainer or explainer) for each in interactions)
 
 
-def _judgements(fields: Mapping[str, Any]) -> list[tuple[Any, Any]]:
+def _judgements(fields: Mapping[str, object]) -> list[tuple[object, object]]:
     if "labels" not in fields:
         return [(fields.get("type"), fields.get("annotator"))]
     labels = values.list_of(fields["labels"], "labels")
@@ -110,7 +110,7 @@ def _judgements(fields: Mapping[str, Any]) -> list[tuple[Any, Any]]:
     return list(zip(labels, annotators, strict=True))
 
 
-def _side(fields: Mapping[str, Any], names: Sequence[str], text: str | None) -> Span | None:
+def _side(fields: Mapping[str, object], names: Sequence[str], text: str | None) -> Span | None:
     for name in names:
         start = fields.get(f"start_{name}", fields.get(f"{name}_start"))
         end = fields.get(f"end_{name}", fields.get(f"{name}_end"))
@@ -123,7 +123,7 @@ def _side(fields: Mapping[str, Any], names: Sequence[str], text: str | None) -> 
 
 
 def _with_partner_apart(
-    kind: str | None, spans: Sequence[Span | None], partner: Any, texts: Sequence[str | None]
+    kind: str | None, spans: Sequence[Span | None], partner: object, texts: Sequence[str | None]
 ) -> tuple[Span | None, Span | None, Span | None]:
     """Premise, hypothesis and partner. The published files give a dangler a span on its other side too."""
     if kind not in DANGLERS:

@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
-from typing import Any
+from itertools import chain, product
+from typing import NamedTuple
 
+from spanex_common.arguments import Json
 from spanex_common.messages import located, shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.interactions import PART_NAMES
 from spanex_dataset.formats.rows import Record
 from spanex_dataset.names import column_name, label_name
 
-_TEXT_COLUMNS = {name for names in PART_NAMES for name in names}
+_TEXT_COLUMNS = set(chain(*PART_NAMES))
 _SPAN_PATTERNS = ("start_{}", "end_{}", "{}_start", "{}_end", "{}_text", "{}_span")
-_SPAN_COLUMNS = {"start", "end"} | {pattern.format(name) for name in _TEXT_COLUMNS for pattern in _SPAN_PATTERNS}
+_SPAN_COLUMNS = {"start", "end"} | {pattern.format(name) for pattern, name in product(_SPAN_PATTERNS, _TEXT_COLUMNS)}
 _INTERACTION_COLUMNS = _SPAN_COLUMNS | {"type", "score", "labels"}
 _INSTANCE_COLUMNS = _TEXT_COLUMNS | {"id", "original_id", "task", "label", "gold_label", "split", "split_source"}
 _LIST_COLUMNS = ("interactions", "relations")
 KNOWN_COLUMNS = _INSTANCE_COLUMNS | _INTERACTION_COLUMNS | {*_LIST_COLUMNS, "level", "annotator", "explainer"}
 
-_Identity = tuple[tuple[str, ...], tuple[str, ...]]
+
+class _Identity(NamedTuple):
+    texts: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
 
 
 def joined_if_flat(records: Iterator[Record]) -> Iterator[Record]:
@@ -31,8 +35,8 @@ def joined_if_flat(records: Iterator[Record]) -> Iterator[Record]:
 
 def joined(lines: Iterable[Record]) -> Iterator[Record]:
     """One record for the lines that share their texts and ids."""
-    instances: dict[_Identity, tuple[str, dict[str, Any], list[Record]]] = {}
-    identity: _Identity = ((), ())
+    instances: dict[_Identity, tuple[str, Json, list[Record]]] = {}
+    identity = _Identity()
     for place, line, _ in lines:
         with located(place):
             fields = values.fields_of(line, "a row")
@@ -48,15 +52,15 @@ def joined(lines: Iterable[Record]) -> Iterator[Record]:
         yield Record(place, row, tuple(own))
 
 
-def _identity(cells: Mapping[str, Any], previous: _Identity) -> _Identity:
+def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
     """A line that repeats the texts above it may leave out their ids, or their second text."""
-    texts = tuple(str(cells[name]).rstrip() for names in PART_NAMES for name in names if name in cells)
+    texts = tuple(str(cells[name]).rstrip() for name in chain(*PART_NAMES) if name in cells)
     ids = tuple(str(values.name_of(cells[name], name)) for name in ("id", "original_id") if name in cells)
-    continues = texts and texts == previous[0][: len(texts)] and ids in ((), previous[1])
-    return previous if continues else (texts, ids)
+    continues = texts and texts == previous.texts[: len(texts)] and ids in ((), previous.ids)
+    return previous if continues else _Identity(texts, ids)
 
 
-def _add_shared(row: dict[str, Any], cells: Mapping[str, Any]) -> None:
+def _add_shared(row: dict[str, object], cells: Mapping[str, object]) -> None:
     for name in cells.keys() & _INSTANCE_COLUMNS:
         first = row.setdefault(name, cells[name])
         if first != cells[name] and label_name(str(first)) != label_name(str(cells[name])):
@@ -66,19 +70,20 @@ def _add_shared(row: dict[str, Any], cells: Mapping[str, Any]) -> None:
             )
 
 
-def _interactions(cells: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _interactions(cells: Mapping[str, object]) -> list[dict[str, object]]:
     own = {name: cell for name, cell in cells.items() if name not in _INSTANCE_COLUMNS}
-    if (listed := values.first_of(cells, _LIST_COLUMNS)) is not None:
+    listed = values.first_of(cells, _LIST_COLUMNS)
+    if listed is not None:
         return [own | values.fields_of(each, "an interaction") for each in values.list_of(listed, "the interactions")]
     return [own] if own.keys() & _INTERACTION_COLUMNS else []
 
 
-def _decoded(name: str, cell: Any) -> Any:
+def _decoded(name: str, cell: object) -> object:
     """What a cell's text stands for: a class id, or a list in JSON."""
     if not isinstance(cell, str):
         return cell
-    if name in ("label", "gold_label", "type", "level") and (number := values.whole_number(cell)) is not None:
-        return number
+    if name in ("label", "gold_label", "type", "level") and values.whole_number(cell) is not None:
+        return values.whole_number(cell)
     if name in ("labels", "annotators") and not cell.lstrip().startswith("["):
         return [cell]
     if name in (*_LIST_COLUMNS, "labels", "annotators") or (name == "evidence" and cell.startswith('[["')):

@@ -1,15 +1,14 @@
 """Instances in the row format of the published SpanEx files."""
 
-from typing import Any
-
+from spanex_common.arguments import Json
 from spanex_dataset.names import FEVER_LABELS
 from spanex_dataset.schema import PARTS, Instance, Span
 
 
-def published_row(instance: Instance) -> dict[str, Any]:
-    relations: dict[object, dict[str, Any]] = {}
+def published_row(instance: Instance) -> Json:
+    relations: dict[object, Json] = {}
     for interaction in instance.interactions:
-        sides: dict[str, Any] = {}
+        sides: Json = {}
         for part, text, span in zip(PARTS, instance.texts, interaction.spans_with_partner, strict=False):
             start, end = span or Span(0, len(text))  # That format has no empty side.
             sides |= {f"{part}_text": text[start:end], f"start_{part}": start, f"end_{part}": end}

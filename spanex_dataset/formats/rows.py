@@ -25,7 +25,7 @@ class Record(NamedTuple):
     """A row as it was stored, and its place for messages."""
 
     place: str
-    row: Any
+    row: Any  # From a file it is a JSON object, and from memory whatever the user gave.
     # A table gives each interaction a line of its own.
     lines: tuple["Record", ...] = ()
 
@@ -49,7 +49,7 @@ def parse_record(record: Record, type_map: TypeMap | None = None) -> Instance:
     return replace(instance, interactions=tuple(interactions))
 
 
-def parse_row(row: Any, type_map: TypeMap | None = None) -> Instance:
+def parse_row(row: object, type_map: TypeMap | None = None) -> Instance:
     if isinstance(row, Instance):
         return row
     fields = values.fields_of({"premise": row} if isinstance(row, str) else row, "an instance")
@@ -68,28 +68,37 @@ def parse_row(row: Any, type_map: TypeMap | None = None) -> Instance:
         split_source=values.name_of(fields.get("split_source"), "split_source"),
     )
 
-    items = values.first_of(fields, ("interactions", "relations"))
-    interactions = () if values.is_missing(items) else parse_interactions(items, instance, type_map)
-    if (annotator := values.annotator_of(fields.get("annotator"))) is not None:
-        interactions = tuple(replace(e, annotator=annotator) if e.annotator is None else e for e in interactions)
-    named = [*values.list_of(fields.get("explainers", []), "explainers"), fields.get("explainer")]
-    explainers = [name for value in named if (name := values.name_of(value, "explainer")) not in (None, "annotation")]
-    explainer = values.name_of(fields.get("explainer"), "explainer")
-    if explainer in explainers:
-        interactions = credited(interactions, explainer)
-    if "word_scores" in fields:
-        interactions += credited(ranked_words(fields["word_scores"], instance), explainer or "word_scores")
-    check_scores(interactions)
-    return replace(instance, interactions=interactions, explainers=tuple(sorted(set(filter(None, explainers)))))
+    return _with_interactions(instance, fields, type_map)
 
 
-def check_format(found: Any, newest: int) -> None:
+def check_format(found: object, newest: int) -> None:
     number = values.whole_number(found)
     if number is None or not 1 <= number <= newest:
         raise ValueError(f"it has format {shown(found)}, and this release reads up to {newest}. Upgrade spanex")
 
 
-def _texts(fields: Mapping[str, Any]) -> tuple[str, str | None]:
+def _with_interactions(instance: Instance, fields: Mapping[str, object], type_map: TypeMap | None) -> Instance:
+    """A row's own `annotator` and `explainer` go to those of its interactions that name none."""
+    items = values.first_of(fields, ("interactions", "relations"))
+    interactions = () if values.is_missing(items) else parse_interactions(items, instance, type_map)
+    annotator = values.annotator_of(fields.get("annotator"))
+    if annotator is not None:
+        interactions = tuple(
+            replace(each, annotator=annotator) if each.annotator is None else each for each in interactions
+        )
+
+    listed = [values.name_of(each, "explainer") for each in values.list_of(fields.get("explainers", []), "explainers")]
+    explainer = values.name_of(fields.get("explainer"), "explainer")
+    explainers = {name for name in (*listed, explainer) if name and name != "annotation"}
+    if explainer in explainers:
+        interactions = credited(interactions, explainer)
+    if "word_scores" in fields:
+        interactions += credited(ranked_words(fields["word_scores"], instance), explainer or "word_scores")
+    check_scores(interactions)
+    return replace(instance, interactions=interactions, explainers=tuple(sorted(explainers)))
+
+
+def _texts(fields: Mapping[str, object]) -> tuple[str, str | None]:
     premise, hypothesis = (values.first_of(fields, names) for names in PART_NAMES)
     if premise is None:
         raise ValueError(
@@ -102,7 +111,7 @@ def _texts(fields: Mapping[str, Any]) -> tuple[str, str | None]:
     return values.text_of(premise, "the premise"), values.text_of(hypothesis, "the hypothesis")
 
 
-def _label(value: Any, *, is_pair: bool, is_claim: bool) -> str | None:
+def _label(value: object, *, is_pair: bool, is_claim: bool) -> str | None:
     if values.whole_number(value) == -1 or value == "-":  # SNLI's two ways to say that there is no gold label
         return None
     if is_claim and not isinstance(value, str) and values.whole_number(value) is not None:
@@ -111,8 +120,9 @@ def _label(value: Any, *, is_pair: bool, is_claim: bool) -> str | None:
     return name and label_name(name)
 
 
-def _task(fields: Mapping[str, Any], label: Any) -> str | None:
-    if task := values.name_of(fields.get("task"), "task"):
+def _task(fields: Mapping[str, object], label: object) -> str | None:
+    task = values.name_of(fields.get("task"), "task")
+    if task:
         return task.casefold()
     if "claim" in fields or (isinstance(label, str) and is_fever_label(label)):
         return "fever"

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from spanex_common.messages import counted, log, shown
 from spanex_dataset.formats.interactions import PART_NAMES
@@ -27,7 +26,7 @@ def _lines(path: Path, text: str) -> Iterator[Record]:
     text = text.replace("\r\n", "\n") if is_crlf else text
     separator, title_lines = _find_header(path, text)
     (_, header), *body = _split(path, text, separator, title_lines)
-    if is_crlf and any("\n" in cell for _, cells in body for cell in cells):
+    if is_crlf and any("\n" in "".join(cells) for _, cells in body):
         log.warning("%s: offsets are taken to count a line break in a cell as one character.", path)
     columns = _columns(path, header)
     for number, cells in body:
@@ -67,16 +66,23 @@ def _find_header(path: Path, text: str) -> tuple[str, int]:
             f"{' or '.join(PART_NAMES[0])}. It starts {shown(text[:60])}."
         )
     _, number, separator = min(candidates)
-    if titles := sum(bool(line.strip()) for line in lines[:number]):
+    titles = sum(bool(line.strip()) for line in lines[:number])
+    if titles:
         log.warning("%s: passed over %s above the header.", path, counted(titles, "line"))
     return separator, number
 
 
-def _split(path: Path, text: str, separator: str, skip: int, quoting: Any = csv.QUOTE_MINIMAL) -> list[tuple[int, Any]]:
+def _split(path: Path, text: str, separator: str, skip: int, *, quoted: bool = True) -> list[tuple[int, list[str]]]:
     """Each row's first line and cells."""
     lines = io.StringIO(text, newline="").readlines()[skip:]
     is_spaced = f"{separator} " in lines[0]  # A header written as "a, b" means that the cells are too.
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=is_spaced, strict=True)
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=is_spaced,
+        strict=True,
+    )
     rows = []
     start = skip + 1
     try:
@@ -86,8 +92,8 @@ def _split(path: Path, text: str, separator: str, skip: int, quoting: Any = csv.
             rows.append((start, cells))
             start = skip + reader.line_num + 1
     except csv.Error as error:
-        if separator == "\t" and quoting != csv.QUOTE_NONE:  # Many TSV writers leave quotation marks as they are.
-            return _split(path, text, separator, skip, csv.QUOTE_NONE)
+        if separator == "\t" and quoted:  # Many TSV writers leave quotation marks as they are.
+            return _split(path, text, separator, skip, quoted=False)
         advice = "Use JSON Lines" if "field limit" in str(error) else "Close each quoted cell, and double quotes inside"
         raise ValueError(f"{path}, line {start}: malformed table ({error}). {advice}.") from None
     return rows

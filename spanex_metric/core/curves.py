@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from spanex_dataset.matching import bounds
 from spanex_metric.core.explanation import Explanation
 from spanex_metric.core.ranking import Point, Ranking
 
@@ -44,9 +45,5 @@ def ranking_of(explanation: Explanation, game: Game) -> Ranking:
     """The explanation's words that the game's model sees."""
     interactions = [game.layout.sides(each) for each in explanation.interactions]
     if not explanation.ranked:  # Their order means nothing, so it must not reach the controls' draws.
-        interactions.sort(key=_bounds)
+        interactions.sort(key=bounds)
     return Ranking.of(interactions, game.visible, game.cut)
-
-
-def _bounds(sides: Sequence[range]) -> list[tuple[int, int]]:
-    return [(side.start, side.stop) for side in sides]
