@@ -35,7 +35,11 @@ def uneven_rows(generator):
             link = {part: [0, generator.choice((2, len(row[part])))] for part in sides}
             link |= {"type": kind, "level": generator.choice(levels)}
             link |= {"annotator": generator.choice(annotators)} if "people" in source else {"explainer": source}
-            if source == "ranked" or (source == "people" and "ranked people" in own_sources) or source == "ranked people":
+            if (
+                source == "ranked"
+                or (source == "people" and "ranked people" in own_sources)
+                or source == "ranked people"
+            ):
                 link["score"] = generator.random()
             links.append(link)
         found_nothing = ["ranked"] if generator.random() < 0.15 else []
@@ -47,7 +51,10 @@ def uneven_rows(generator):
 def check_a_report_is_written(seed, folder):
     generator = random.Random(seed)
     rows = uneven_rows(generator)
-    options = {"baselines": generator.choice(("none", "paper", "all", "all")), "k": generator.choice((None, None, 0, 2, "eraser"))}
+    options = {
+        "baselines": generator.choice(("none", "paper", "all", "all")),
+        "k": generator.choice((None, None, 0, 2, "eraser")),
+    }
     if generator.random() < 0.2:
         result = score(hashed, rows, generator.choice((None, [row["interactions"] for row in rows])), **options)
     else:
@@ -66,7 +73,12 @@ def test_uneven_data_gets_a_report_with_only_the_files_that_were_announced(seed,
 def test_a_label_that_lacks_a_level_gets_an_empty_panel(tmp_path):
     link = {"premise": "tall", "hypothesis": "short", "type": "antonym"}
     rows = [
-        {"premise": "a tall tree", "hypothesis": "a short one", "label": label, "interactions": [{**link, "level": level}]}
+        {
+            "premise": "a tall tree",
+            "hypothesis": "a short one",
+            "label": label,
+            "interactions": [{**link, "level": level}],
+        }
         for label, level in (("contradiction", "low"), ("neutral", "high"))
     ]
     evaluate(hashed, rows, out=tmp_path)
