@@ -131,3 +131,37 @@ def antonym_rows(count=30, annotators=(0, 1, 2)):
             {"id": f"row{number}", "task": "snli", "label": "contradiction", **texts, "interactions": interactions}
         )
     return rows
+
+
+def link(kind, premise, hypothesis, level="high", annotator=0):
+    return {"type": kind, "level": level, "annotator": annotator, "premise": premise, "hypothesis": hypothesis}
+
+
+def spans_at_level(row, level):
+    return {
+        (each["type"], *(each.get(part, {}).get("text") for part in PAIR))
+        for each in row["interactions"]
+        if each["level"] == level
+    }
+
+
+def ranked_by(rows, name, *pairs):
+    links = [{"premise": one, "hypothesis": two, "score": -rank} for rank, (one, two) in enumerate(pairs)]
+    return [{**row, "explainer": name, "interactions": links} for row in rows]
+
+
+def never_asked(pairs):
+    raise AssertionError("the model ran")
+
+
+HOSTILE = "</script><script>document.title='run'</script><img src=x>"
+
+
+HOSTILE_MODELS = {"antonyms": needs_words("hot", "cold"), "=1+1 <b>$\\x$": needs_words("tea")}
+
+
+def hostile_rows():
+    found = antonym_rows(30)
+    found[0] |= {"id": HOSTILE, "label": "neutral", "premise": f"😀 {found[0]['premise']} {HOSTILE}"}
+    found[0]["interactions"].append({"type": "=1+1", "level": "low", "annotator": 0, "premise": HOSTILE})
+    return found

@@ -1,11 +1,13 @@
 """What a release stored must open in every later one, so `stored/` is never regenerated, only added to."""
 
 import json
+import shutil
 
+import pandas as pd
 import pytest
 
 import spanex_dataset
-from spanex_metric import load_results, score
+from spanex_metric import evaluate, explain, load_results, score
 from tests.helpers import ROOT, needs_words
 
 STORED = ROOT / "tests/stored/format-1"
@@ -31,3 +33,30 @@ def test_a_result_folder_opens():
 def test_an_explanation_file_opens():
     result = score(needs_words("tall", "short"), STORED / "explanations.jsonl", k=1)
     assert (list(result.scores.explainer), result.summary["aopc_comp"]) == (["occlusion"], pytest.approx(0.7))
+
+
+def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
+    load_results(STORED / "results").save(tmp_path, report=False)
+    stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
+    assert {**saved, "digests": None} == {**stored, "digests": None}
+
+
+def test_the_same_seed_gives_the_stored_rows_with_their_baselines():
+    found = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset").scores
+    pd.testing.assert_frame_equal(found, load_results(STORED / "results").scores)
+
+
+def test_occlusion_finds_the_stored_pairs():
+    stored = spanex_dataset.read(STORED / "explanations.jsonl")
+    (found,) = explain(needs_words("tall", "short"), stored, top_k=2)
+    assert found["interactions"] == [
+        {**each, "score": pytest.approx(each["score"])} for each in stored[0]["interactions"]
+    ]
+
+
+def test_a_damaged_record_of_a_run_gets_a_message(tmp_path):
+    shutil.copytree(STORED / "results", tmp_path / "r")
+    summary = tmp_path / "r/summary.json"
+    summary.write_text(summary.read_text().replace('"seed"', '"sed"'))
+    with pytest.raises(ValueError, match=r"summary\.json has a damaged record of its runs \('seed'\)"):
+        load_results(tmp_path / "r")

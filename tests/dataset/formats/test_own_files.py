@@ -7,13 +7,9 @@ import pytest
 
 from spanex_dataset import export_brat, import_brat, read
 from spanex_metric import explain
-from tests.helpers import PAIR, ROOT, needs_words, write_rows
+from tests.helpers import PAIR, ROOT, needs_words, never_asked, write_rows
 
 SAMPLE = read("sample")
-
-
-def never_asked(pairs):
-    raise AssertionError("the model ran")
 
 
 def rows_in(path):

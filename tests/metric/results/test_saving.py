@@ -11,15 +11,11 @@ import pytest
 
 from spanex_metric import evaluate, load_results
 from spanex_metric.report import page
-from tests.helpers import ROOT, antonym_rows, files_in, needs_words, write_rows
+from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, write_rows
 
 ROWS = antonym_rows(3)
 MODEL = needs_words("hot", "cold")
 REPORT = {"report.html": b"page", "tables/overall.csv": b"a,b\n", "figures/curves-2.svg": b"<svg/>"}
-
-
-def never_asked(pairs):
-    raise AssertionError("the model ran")
 
 
 @pytest.fixture(autouse=True)

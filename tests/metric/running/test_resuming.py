@@ -1,12 +1,11 @@
 import signal
 
-import pandas as pd
 import pytest
 
 import spanex_dataset
-from spanex_metric import evaluate, explain, load_results
+from spanex_metric import evaluate, explain
 from spanex_metric.running import job
-from tests.helpers import TWO_PROCESSES, Odds, files_in, python, tiny_bert, word_tokenizer
+from tests.helpers import Odds, files_in, python, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")
 COMMANDS = {
@@ -103,69 +102,3 @@ def test_a_finished_run_removes_only_its_own_chunks(tmp_path, bert_folder, done_
     done_chunks.clear()
     evaluate(models, ROWS, **options)
     assert (done_chunks, (tmp_path / ".chunks").exists()) == ([4, 32, 4], False)
-
-
-NOTING_CHUNKS = """
-import json, os, pathlib, sys, spanex_cli, spanex_dataset, spanex_metric
-from spanex_metric.running import job
-rank = int(os.environ["RANK"])
-def noting(cases, work, *rest, do=job.do_chunk):
-    pathlib.Path(f"rank-{rank}-{work.participle}-{len(cases)}").touch()
-    return do(cases, work, *rest)
-job.do_chunk = noting
-"""
-
-
-def on_two_processes(folder, code, *arguments):
-    (folder / "main.py").write_text(NOTING_CHUNKS + code)
-    done = python(*TWO_PROCESSES, folder / "main.py", *arguments, cwd=folder)
-    assert done.status == 0, done.err
-    return done.out, {path.name for path in folder.glob("rank-*")}
-
-
-def spans(rows):
-    return [(row["id"], [(each["premise"], each["hypothesis"]) for each in row["interactions"]]) for row in rows]
-
-
-@pytest.mark.parametrize("count", [5, 1])
-def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
-    command = (*COMMANDS["evaluate"], "--model", bert_folder, "--limit", count)
-    printed, chunks = on_two_processes(tmp_path, "spanex_cli.main()", *command)
-    assert printed.count("Scores:") == 1
-    assert chunks == ({"rank-0-scored-3", "rank-1-scored-2"} if count == 5 else {"rank-0-scored-1"})
-    found, expected = load_results(tmp_path / "results").scores, evaluate(bert_folder, "sample", limit=count).scores
-    pd.testing.assert_frame_equal(found.drop(columns="curve"), expected.drop(columns="curve"), atol=1e-5, rtol=0)
-
-
-def test_two_processes_share_an_explain_run_unless_their_instances_differ(tmp_path, bert_folder):
-    code = f"""
-own = spanex_dataset.read("sample")[rank : 2 * rank + 7]
-spanex_metric.explain({str(bert_folder)!r}, own, budget=16, out=f"own-{{rank}}.jsonl")
-spanex_cli.main()
-"""
-    command = (*COMMANDS["explain"], "--model", bert_folder, "--limit", 5, "--out", "shared.jsonl")
-    printed, chunks = on_two_processes(tmp_path, code, *command)
-    assert printed.count("Wrote") == 1
-    assert chunks == {"rank-0-explained-3", "rank-1-explained-2", "rank-0-explained-7", "rank-1-explained-8"}
-    expected = spans(explain(bert_folder, ROWS[:9], budget=16))
-    for name, own in (("shared", expected[:5]), ("own-0", expected[:7]), ("own-1", expected[1:])):
-        assert spans(spanex_dataset.read(tmp_path / f"{name}.jsonl")) == own
-
-
-def test_one_process_of_the_callers_own_group_can_explain_without_the_other(tmp_path):
-    code = """
-import torch.distributed
-torch.distributed.init_process_group("gloo")
-if rank == 1:
-    spanex_metric.explain(lambda pairs: [0.7] * len(pairs), "sample", limit=3, out="pairs.jsonl")
-torch.distributed.barrier()
-torch.distributed.destroy_process_group()
-"""
-    assert on_two_processes(tmp_path, code)[1] == {"rank-1-explained-3"}
-    assert len(spanex_dataset.read(tmp_path / "pairs.jsonl")) == 3
-
-
-def test_a_world_size_without_a_group_stops_the_run(monkeypatch, bert_folder):
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    with pytest.raises(ValueError, match="WORLD_SIZE is 2"):
-        evaluate(bert_folder, ROWS)

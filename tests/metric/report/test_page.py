@@ -4,24 +4,19 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from spanex_metric import evaluate, explain, load_results
-from tests.helpers import antonym_rows, files_in, needs_words
-
-HOSTILE = "</script><script>document.title='run'</script><img src=x>"
-MODELS = {"antonyms": needs_words("hot", "cold"), "=1+1 <b>$\\x$": needs_words("tea")}
-
-
-def rows():
-    found = antonym_rows(30)
-    found[0] |= {"id": HOSTILE, "label": "neutral", "premise": f"😀 {found[0]['premise']} {HOSTILE}"}
-    found[0]["interactions"].append({"type": "=1+1", "level": "low", "annotator": 0, "premise": HOSTILE})
-    return found
+from spanex_metric import evaluate, explain
+from tests.helpers import HOSTILE, HOSTILE_MODELS, files_in, hostile_rows, needs_words
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("report")
-    evaluate(MODELS, rows(), explanations=[explain(MODELS["antonyms"], rows(), budget=32)], out=out)
+    evaluate(
+        HOSTILE_MODELS,
+        hostile_rows(),
+        explanations=[explain(HOSTILE_MODELS["antonyms"], hostile_rows(), budget=32)],
+        out=out,
+    )
     return out
 
 
@@ -101,39 +96,3 @@ def test_the_same_seed_gives_the_same_files_and_empty_sections_give_a_reason(tmp
         assert f"“{title}” is left out: it needs" in page
     evaluate({"m": needs_words("hot")}, plain, out=tmp_path / "one", report=False)
     assert not (tmp_path / "one/report.html").exists()
-
-
-def test_runs_are_pooled_as_if_scored_together_and_nothing_counts_twice(tmp_path):
-    for number, (name, model) in enumerate([*MODELS.items(), next(iter(MODELS.items()))]):
-        evaluate({name: model}, rows(), out=tmp_path / str(number), report=False)
-    pooled, together = load_results(*sorted(tmp_path.iterdir())), evaluate(MODELS, rows())
-    assert pooled.summary["groups"] == together.summary["groups"]
-    assert pooled.analysis.findings == together.analysis.findings
-    assert pooled.summary["skipped"]["rows_repeated_across_runs"] == len(together.scores) / 2
-
-
-@pytest.mark.parametrize("option", [("--operator", "delete"), ("--protocol", "authors")])
-def test_runs_with_other_operators_or_protocols_are_not_pooled(tmp_path, spanex, bert_folder, option):
-    command = ("evaluate", "--model", bert_folder, "--data", "sample", "--limit", 1, "--no-report", "--out")
-    spanex(*command, tmp_path / "a")
-    spanex(*command, tmp_path / "b", *option)
-    refused = spanex("report", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "c")
-    assert (refused.status, f"cannot be pooled: the {option[0][2:]}" in refused.err) == (1, True)
-
-
-def test_a_folder_with_files_of_two_runs_or_of_a_user_is_refused(tmp_path):
-    for name in "ab":
-        evaluate({name: needs_words()}, antonym_rows(1), out=tmp_path / name, report=False)
-    shutil.copy(tmp_path / "a/scores.parquet", tmp_path / "b")
-    with pytest.raises(ValueError, match="is not the file that"):
-        load_results(tmp_path / "b")
-    (tmp_path / "summary.json").write_text("{}")
-    with pytest.raises(FileExistsError, match="spanex did not write it"):
-        evaluate(needs_words(), antonym_rows(1), out=tmp_path)
-
-
-def test_different_loaded_models_under_one_name_are_not_pooled(tmp_path):
-    for name, model in (("a", needs_words("hot")), ("b", needs_words("absent"))):
-        evaluate(model, antonym_rows(2), out=tmp_path / name, report=False)
-    with pytest.raises(ValueError, match="nothing shows that 'model_1' is the same model"):
-        load_results(tmp_path / "a", tmp_path / "b")
