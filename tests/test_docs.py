@@ -2,11 +2,12 @@
 
 import doctest
 import re
+import shutil
 
 import pytest
 
 from spanex_dataset import segmentation
-from tests.helpers import ROOT
+from tests.helpers import ROOT, python
 
 PAGES = [ROOT / "README.md", ROOT / "spanex_metric/README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
@@ -35,3 +36,31 @@ def test_links_lead_somewhere(page):
 
 def test_docstring_examples():
     assert doctest.testmod(segmentation) == (0, 1)
+
+
+def apply_diffs(page, root):
+    """Each file's added lines go around its one line of context, or make a new file."""
+    diffs = "".join(re.findall(r"```diff\n(.*?)```", page.read_text(), re.DOTALL))
+    for name, lines in re.findall(r"^--- (.*)\n((?:[ +].*\n)+)", diffs, re.MULTILINE):
+        changed, context = re.sub(r"(?m)^.", "", lines), re.search(r"(?m)^ (.*\n)", lines)
+        file = root / name
+        file.write_text(file.read_text().replace(f"\n{context[1]}", f"\n{changed}") if context else changed)
+
+
+def test_a_score_a_model_and_an_explainer_can_be_added_as_the_reference_says(tmp_path, bert_folder):
+    shutil.copytree(ROOT / "spanex_metric", tmp_path / "spanex_metric")
+    apply_diffs(ROOT / "docs/reference.md", tmp_path)
+    code = """
+import types, spanex_cli, spanex_metric
+from tests.helpers import ROOT, antonym_rows, needs_words
+model, rows = types.SimpleNamespace(predict_pairs=needs_words("hot", "cold")), antonym_rows(2)
+found = spanex_metric.explain(model, rows, method="best_words")
+result = spanex_metric.evaluate(model, found, out="results")
+earlier = spanex_metric.load_results(ROOT / "tests/stored/format-1/results")
+print(result.summary["flip"], result.summary["flip_per_word"], earlier.summary["flip"])
+spanex_cli.main()
+"""
+    command = ("explain", "--method", "best_words", "--model", bert_folder, "--data", "sample", "--out", "pairs.jsonl")
+    done = python("-c", code, *command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
+    assert done.out.splitlines() == ["1.0 0.5 None", "Wrote 36 pairs for 36 instances to pairs.jsonl"], done.err
+    assert "Flipped prediction ↑" in (tmp_path / "results/report.html").read_text()
