@@ -15,7 +15,7 @@ from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import json_lines, write_file
 from spanex_dataset.reading import check_rows_replaceable, credited, input_files, read_data
-from spanex_dataset.schema import Instance, to_row
+from spanex_dataset.schema import Instance, Interaction, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
 from spanex_metric.core.controls import CONTROL_NAMES
@@ -27,7 +27,7 @@ from spanex_metric.models.kinds import model_of
 from spanex_metric.models.model import NO_ATTENTION, Model, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
 from spanex_metric.running.job import Job
-from spanex_metric.running.processes import join_unless_callers_group
+from spanex_metric.running.processes import join_if_all_come
 from spanex_metric.running.work import Work
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def explain(
     """Find the span pairs that a model uses: one row for each instance, with its pairs as scored interactions.
 
     The rows go straight into `score` and `evaluate`, and show as highlighted text in a notebook. Under
-    `accelerate launch` or `torchrun`, the processes share the instances and each returns all the rows; in a
-    program that has set up `torch.distributed` itself, each call works alone.
+    `accelerate launch` or `torchrun`, the processes share the instances and each returns all the rows; one
+    whose call the others do not make works alone.
 
     Args:
         model: Any model that `score` takes.
@@ -83,11 +83,11 @@ def explain(
     check_choice("method", method, list(EXPLAINERS))
     check_positive("limit", limit)
     request = _Request(EXPLAINERS[method], Options(budget, layer, head), (name or method).strip(), top_k)
-    settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed)
+    settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed or 0)
     file = None if out is None else Path(out)
     if file:
-        check_rows_replaceable(file, "explain", _is_explainers_row, input_files(instances))
-    processes = join_unless_callers_group()
+        _check_out(file, instances)
+    processes = join_if_all_come()
 
     data = read_data(instances, split)
     cases = _cases(data.instances[:limit], data.name, method)
@@ -98,11 +98,12 @@ def explain(
 
     passes = budget if "budget" in request.explainer.uses else None
     work = Work("explained", request.rows_of, _SCHEMA, settings, recipe=request, passes=passes)
-    job = Job(work, [checked], cases, processes, out=file, chunks_in=file and file.parent)
+    job = Job(work, [checked], cases, processes, out=file, chunks_in=file.parent if file else None)
     found = job.run(checked, progress=progress).rows
     rows = _in_input_order(found, cases, request.origin(checked, settings))
     _note_gaps(request.name, rows, truncated=sum(found["truncated"].to_pylist()))
     if file and job.processes.is_main:
+        _check_out(file, instances)  # Hours may have passed. If it is refused now, the chunks stay.
         write_file(file, json_lines(rows))
     job.finish()
     return rows
@@ -140,8 +141,19 @@ class _Request:
         return origin | {name: values[name] for name in self.explainer.uses}
 
 
+def _check_out(file: Path, instances: object) -> None:
+    check_rows_replaceable(file, "explain", _is_explainers_row, input_files(instances))
+
+
 def _is_explainers_row(instance: Instance, made_by: object) -> bool:
-    return isinstance(made_by, dict) and "model" in made_by and not instance.annotations
+    """It holds one explainer's scored pairs, and nothing that a person added."""
+    if not (isinstance(made_by, dict) and "model" in made_by and len(instance.explainers) == 1):
+        return False
+    (name,) = instance.explainers
+    for each in instance.interactions:
+        if each != Interaction(each.premise, each.hypothesis, explainer=name, score=each.score):
+            return False
+    return True
 
 
 def _cases(instances: Sequence[Instance], data_name: str, method: str) -> list[Case]:

@@ -11,13 +11,13 @@ from pathlib import Path
 from spanex_common.arguments import Json, PathLike, one_or_several
 from spanex_common.messages import counted
 from spanex_common.writing import json_lines, write_file
-from spanex_dataset.annotation.brat_layout import PAIRS_FILE, document
+from spanex_dataset.annotation.brat_layout import PAIRS_FILE, RELATIONS, document
 from spanex_dataset.annotation.brat_standoff import read_standoff
 from spanex_dataset.annotation.derive import with_system_interactions
 from spanex_dataset.formats.files import decoded, file_records, read_bytes
 from spanex_dataset.formats.own_files import check_rows_replaceable
 from spanex_dataset.formats.rows import parse_record
-from spanex_dataset.schema import LEVELS, TYPES, Instance, Interaction, to_row
+from spanex_dataset.schema import Instance, Interaction, to_row
 
 _PROBLEMS_SHOWN = 50
 _MADE_BY = {"method": "brat import"}
@@ -45,8 +45,8 @@ def import_brat(folders: PathLike | Iterable[PathLike], out: PathLike) -> Json:
         instances.append(with_system_interactions(replace(pair, interactions=marked), by_annotator))
         sizes += [len(own) for own in by_annotator.values()]
 
-    is_imported_row = partial(_is_imported_row, {pair for _, pair in links})
-    check_rows_replaceable(Path(out), "brat import", is_imported_row)
+    annotators_of = {pair: by_annotator.keys() for (_, pair), by_annotator in links.items()}
+    check_rows_replaceable(Path(out), "brat import", partial(_is_imported_row, annotators_of))
     if not any(sizes):
         raise ValueError(f"There is no link in {', '.join(map(str, annotators))}. Annotate the pairs in brat first.")
     write_file(Path(out), json_lines({**to_row(instance), "made_by": _MADE_BY} for instance in instances))
@@ -77,14 +77,25 @@ def _read_links(annotators: Mapping[Path, int], passed_over: Counter[str]) -> Li
     return links
 
 
-def _is_imported_row(pairs: Set[Instance], instance: Instance, made_by: object) -> bool:
-    """It holds only what brat can. A row with no `made_by`, as the first imports have, must be one of these `pairs`."""
+def _is_imported_row(annotators_of: Mapping[Instance, Set[int]], instance: Instance, made_by: object) -> bool:
+    """It holds just what an import writes: links that brat can make, and the system interactions for them.
+
+    The first imports have no `made_by`, and a file from `read` may look the same. So such a row must also be one of
+    the pairs at hand, with no annotator who is not being imported.
+    """
+    if instance.hypothesis is None:
+        return False
+    annotators = dict.fromkeys(each.annotator for each in instance.interactions if each.annotator is not None)
+    links = []
     for each in instance.interactions:
-        as_from_brat = Interaction(each.premise, each.hypothesis, each.type, each.level, each.annotator)
-        if each != as_from_brat or each.type not in TYPES or each.level not in LEVELS or each.annotator is None:
-            return False
+        if each.type in RELATIONS and each.annotator is not None and all(each.spans):
+            links.append(Interaction(each.premise, each.hypothesis, each.type, each.level, each.annotator))
+    pair = replace(instance, interactions=())
+    rebuilt = with_system_interactions(replace(pair, interactions=tuple(links)), annotators)
+    if set(rebuilt.interactions) != set(instance.interactions):
+        return False
     if made_by is None:
-        return bool(instance.interactions) and replace(instance, interactions=()) in pairs
+        return bool(annotators) and annotators.keys() <= annotators_of.get(pair, set())
     return made_by == _MADE_BY
 
 

@@ -32,8 +32,9 @@ def _has_only(is_its_row: RowTest, path: Path) -> bool:
     try:
         for record in file_records(path):
             instance = parse_record(record)
-            added_fields = record.row.keys() - {"made_by", *to_row(instance)}
-            if added_fields or not is_its_row(instance, record.row.get("made_by")):
+            as_stored = dict(record.row)
+            made_by = as_stored.pop("made_by", None)
+            if as_stored != to_row(instance) or not is_its_row(instance, made_by):
                 return False
     except ValueError:
         return False

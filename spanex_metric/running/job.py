@@ -7,12 +7,14 @@ from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from spanex_common.messages import counted, log
 from spanex_common.tables import printable
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Progress
+from spanex_metric.core.game import Game, Games
 from spanex_metric.models.model import Model
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.saved_chunks import SavedChunks
@@ -43,7 +45,8 @@ class Job:
         chunks_in: Path | None = None,
     ) -> None:
         self.work, self.models, self._cases, self._out = work, models, cases, out
-        self.processes = processes if processes.count == 1 else processes.if_all_have(f"{self._digest} {out}")
+        is_shared = processes.count == 1 or self._is_the_same_on(processes)
+        self.processes = processes if is_shared else processes.alone()
         self._saved = None if chunks_in is None else SavedChunks(chunks_in, self._digest)
 
     def run(self, model: Model, *, progress: bool) -> Done:
@@ -59,13 +62,28 @@ class Job:
             )
 
         fresh = iter(self._do(model, to_do, progress=progress) if to_do else ())
-        return merged(self.processes.gather([done or next(fresh) for done in earlier]))
+        return merged(self.processes.gather([next(fresh) if done is None else done for done in earlier]))
 
     def finish(self) -> None:
         """Call it once the outputs are written."""
         self.processes.wait()
         if self._saved:
             self._saved.clear()
+
+    def _is_the_same_on(self, processes: Processes) -> bool:
+        """Or else their rows must not be mixed. A model without a revision is known by an answer of its own."""
+        if len(set(processes.gather([(self._digest, self._out)]))) > 1:
+            return False
+        for model in self.models:
+            if model.revision is None:
+                with model.open(self.work.settings, processes.device) as classifier:
+                    answer = Game(self._cases[0], Games(classifier)).intact()
+                answers = processes.gather([answer])
+                if not all(
+                    each.shape == answers[0].shape and np.allclose(each, answers[0], atol=1e-5) for each in answers
+                ):
+                    return False
+        return True
 
     def _do(self, model: Model, chunks: Sequence[Sequence[Case]], *, progress: bool) -> list[Done]:
         finished = []

@@ -1,8 +1,12 @@
 """Join the other processes that `accelerate launch` or `torchrun` started."""
 
+import atexit
+import itertools
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -12,7 +16,8 @@ from spanex_metric.models.forward.hardware import best_device
 
 Item = TypeVar("Item")
 
-_started_the_group = False
+_ROLL_CALL = timedelta(seconds=30)
+_roll_calls = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -36,16 +41,12 @@ class Processes:
     def wait(self) -> None:
         self.gather([])
 
-    def if_all_have(self, job: str) -> "Processes":
-        """These processes if they were all given this job, and else this one alone: their rows must not be mixed."""
-        if set(self.gather([job])) == {job}:
-            return self
+    def alone(self) -> "Processes":
         log.warning("The processes were given different data, models or settings, so each works alone.")
         return Processes(self.device)
 
 
 def join_processes() -> Processes:
-    global _started_the_group
     _set_threads()
     expected = int(os.environ.get("WORLD_SIZE", "1"))
     if expected == 1:
@@ -55,7 +56,8 @@ def join_processes() -> Processes:
         raise ValueError(f"WORLD_SIZE is {expected}, but this process has no RANK, so it runs alone. {advice}")
     from accelerate import PartialState
 
-    _started_the_group = not _is_callers_group()
+    if not torch.distributed.is_initialized():
+        atexit.register(_leave_group)
     # Without cpu=True, each process on a machine with no GPU believes that it is alone.
     state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
     if state.num_processes != expected:
@@ -64,13 +66,40 @@ def join_processes() -> Processes:
     return Processes(device, state.process_index, state.num_processes)
 
 
-def join_unless_callers_group() -> Processes:
-    """A distributed program of the caller's may call on one process only, which would wait for the others for ever."""
-    return Processes(best_device()) if _is_callers_group() else join_processes()
+def join_if_all_come() -> Processes:
+    """For a call that a program may make on one process only, which would wait for the others for ever."""
+    is_launched = "RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1"
+    if is_launched and _all_come():
+        return join_processes()
+    if is_launched:
+        log.warning("The other processes did not make the same call, so this one works alone.")
+    return Processes(best_device())
 
 
-def _is_callers_group() -> bool:
-    return torch.distributed.is_available() and torch.distributed.is_initialized() and not _started_the_group
+def _leave_group() -> None:
+    """Or gloo's threads may outlive the interpreter, and abort a process that has finished its work."""
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def _all_come() -> bool:
+    """The first verdict that any process gives holds for all, so a latecomer cannot wait for one that has left."""
+    call = f"spanex/{next(_roll_calls)}"
+    try:
+        store = _launchers_store()
+        if store.add(f"{call}/came", 1) == int(os.environ["WORLD_SIZE"]):
+            store.compare_set(f"{call}/verdict", "", "together")
+        with suppress(torch.distributed.DistStoreError):
+            store.wait([f"{call}/verdict"], _ROLL_CALL)
+        return store.compare_set(f"{call}/verdict", "", "alone") == b"together"
+    except (torch.distributed.DistError, ValueError):  # No store can be reached.
+        return False
+
+
+@cache  # Process 0 may be its host, so it has to stay open.
+def _launchers_store() -> "torch.distributed.Store":
+    store, _, _ = next(torch.distributed.rendezvous("env://", timeout=_ROLL_CALL))
+    return store
 
 
 def _set_threads() -> None:

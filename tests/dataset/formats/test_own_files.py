@@ -16,6 +16,13 @@ def rows_in(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def edited(rows, keep_others=True, **fields):
+    """The last row gets a copy of its first interaction, with these fields."""
+    *others, last = rows
+    added = {**last["interactions"][0], **fields}
+    return [*others, {**last, "interactions": [*(last["interactions"] if keep_others else ()), added]}]
+
+
 @pytest.fixture
 def files(tmp_path):
     """Every kind of file of rows, by name."""
@@ -32,6 +39,12 @@ def files(tmp_path):
         "user's": [PAIR],
         "explanations with annotations": [explained[0], annotated],
         "explanations with notes": [explained[0], {**explained[1], "note": "odd"}],
+        "explanations with a verdict": edited(explained, verdict="wrong"),
+        "explanations with types": edited(explained, type="antonym", annotator=0),
+        "explanations of two methods": edited(explained, explainer="mine"),
+        "import with a comment": edited(imported, comment="check"),
+        "import with a link by hand": edited(imported, annotator=7),
+        "read without system interactions": read(edited(imported, keep_others=False)),
         "import with more rows": [*imported, SAMPLE[5]],
         "import with own types": [{**imported[0], "interactions": [{"premise": [0, 1], "type": "mine"}]}],
     }
@@ -77,3 +90,21 @@ def test_explain_never_replaces_its_input(tmp_path, data):
     (tmp_path / "link.jsonl").symlink_to(out)
     with pytest.raises(ValueError, match="also the input"):
         explain(never_asked, tmp_path / data, out=out)
+
+
+def test_an_unmarked_file_is_not_replaced_by_fewer_annotators(tmp_path):
+    export_brat(SAMPLE[:1], tmp_path / "project", annotators=2)
+    import_brat(tmp_path / "project", tmp_path / "all.jsonl")
+    gold = write_rows(tmp_path / "gold.jsonl", read(tmp_path / "all.jsonl"))
+    with pytest.raises(FileExistsError):
+        import_brat(tmp_path / "project/annotator_0", gold)
+
+
+def test_a_file_that_appears_while_explain_runs_is_not_replaced(tmp_path):
+    def model(pairs):
+        write_rows(tmp_path / "out.jsonl", SAMPLE)
+        return [0.7] * len(pairs)
+
+    with pytest.raises(FileExistsError):
+        explain(model, [PAIR], out=tmp_path / "out.jsonl")
+    assert rows_in(tmp_path / "out.jsonl") == SAMPLE

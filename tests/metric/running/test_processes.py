@@ -44,35 +44,44 @@ def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
     pd.testing.assert_frame_equal(found.drop(columns="curve"), expected.drop(columns="curve"), atol=1e-5, rtol=0)
 
 
-def test_two_processes_share_an_explain_run_unless_their_instances_differ(tmp_path, bert_folder):
+def test_two_processes_share_an_explain_run_unless_their_instances_or_models_differ(tmp_path, bert_folder):
     code = f"""
 own = spanex_dataset.read("sample")[rank : 2 * rank + 7]
 spanex_metric.explain({str(bert_folder)!r}, own, budget=16, out=f"own-{{rank}}.jsonl")
+for limit, p in ((20, 0.7), (21, 0.7 + rank / 10)):
+    spanex_metric.explain(lambda pairs: [p] * len(pairs), "sample", budget=16, limit=limit)
 spanex_cli.main()
 """
     command = (*COMMANDS["explain"], "--model", bert_folder, "--limit", 5, "--out", "shared.jsonl")
     printed, chunks = on_two_processes(tmp_path, code, *command)
     assert printed.count("Wrote") == 1
-    assert chunks == {"rank-0-explained-3", "rank-1-explained-2", "rank-0-explained-7", "rank-1-explained-8"}
+    sizes = {0: (3, 7, 10, 21), 1: (2, 8, 10, 21)}
+    assert chunks == {f"rank-{rank}-explained-{size}" for rank in sizes for size in sizes[rank]}
     expected = spans(explain(bert_folder, ROWS[:9], budget=16))
     for name, own in (("shared", expected[:5]), ("own-0", expected[:7]), ("own-1", expected[1:])):
         assert spans(spanex_dataset.read(tmp_path / f"{name}.jsonl")) == own
 
 
-def test_one_process_of_the_callers_own_group_can_explain_without_the_other(tmp_path):
+def test_one_process_can_explain_without_the_other(tmp_path):
     code = """
-import torch.distributed
+import datetime, torch.distributed
+from spanex_metric.running import processes
+processes._ROLL_CALL = datetime.timedelta(seconds=1)
+def explain(limit):
+    if rank == 1:
+        spanex_metric.explain(lambda pairs: [0.7] * len(pairs), "sample", limit=limit, out="pairs.jsonl")
+explain(2)
 torch.distributed.init_process_group("gloo")
-if rank == 1:
-    spanex_metric.explain(lambda pairs: [0.7] * len(pairs), "sample", limit=3, out="pairs.jsonl")
+explain(3)
 torch.distributed.barrier()
 torch.distributed.destroy_process_group()
 """
-    assert on_two_processes(tmp_path, code)[1] == {"rank-1-explained-3"}
+    assert on_two_processes(tmp_path, code)[1] == {"rank-1-explained-2", "rank-1-explained-3"}
     assert len(spanex_dataset.read(tmp_path / "pairs.jsonl")) == 3
 
 
-def test_a_world_size_without_a_group_stops_the_run(monkeypatch, bert_folder):
+def test_a_world_size_without_a_group_stops_evaluate_but_not_explain(monkeypatch, bert_folder):
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(ValueError, match="WORLD_SIZE is 2"):
         evaluate(bert_folder, ROWS)
+    assert len(explain(bert_folder, ROWS[:2], budget=16, seed=None)) == 2
