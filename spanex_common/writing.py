@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,6 +65,19 @@ def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
     finally:
         for temporary in temporaries.values():
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The lock's file is removed while it is held, which filelock's waiters notice."""
+    from filelock import FileLock
+
+    with FileLock(folder / ".spanex.lock"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and removes it on release.
+                (folder / ".spanex.lock").unlink()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -44,9 +44,7 @@ def read_results(folder: Path) -> ResultData:
         raise FileNotFoundError(
             f"{folder} has no {SUMMARY} from spanex. Give a folder that `spanex evaluate` finished."
         )
-    for name in (SCORES, VIEWS, INSTANCES):
-        if not has_digest(folder / name, summary.get("digests", {}).get(name)):
-            raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
+    check_whole(folder, summary)
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
     return ResultData(stored_rows(folder), instances, stored_runs(folder, summary))
 
@@ -61,7 +59,15 @@ def stored_summary(folder: Path) -> Json | None:
         return None
     with located(str(folder)):
         check_format(summary["spanex_results_format"], FORMAT)
+    if not (isinstance(summary.get("digests"), dict) and isinstance(summary.get("report_files"), list)):
+        raise ValueError(f"{folder / SUMMARY} has no list of its files. Undo the edit, or use another folder.")
     return summary
+
+
+def check_whole(folder: Path, summary: Json) -> None:
+    for name in (SCORES, VIEWS, INSTANCES):
+        if not has_digest(folder / name, summary["digests"].get(name)):
+            raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
 
 
 def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spanex_common.messages import log
-from spanex_common.writing import check_replaceable, check_writable, staged, write_new_folder, writing_to
+from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
 from spanex_metric.results.file_names import INSTANCES, SCORE_FILES, SUMMARY, VIEWS, report_files
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import (
     all_files,
+    check_whole,
     digest,
     has_digest,
     score_files,
@@ -40,7 +41,7 @@ def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None
     if make_report is None:
         _write(folder, data, scores, {})
         return
-    if not _holds_the_same(folder, data, scores):
+    if not _has_these_scores(folder, data, scores):
         _write(folder, data, scores, {})
     try:
         _write(folder, data, scores, make_report())
@@ -51,14 +52,16 @@ def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None
 
 def _write(folder: Path, data: ResultData, scores: Files, report: Files) -> None:
     files = all_files(data, scores, report)
-    _check(folder, list(files), ())
-    with staged(folder, files):
+    with locked(folder):
+        _check(folder, list(files), ())
         earlier = _earlier_files(folder)
-        if earlier and not _holds_the_same(folder, data, scores):
-            _set_aside(folder, earlier)
-        with writing_to(folder):
-            for name in set(earlier).difference(files):  # They would pass for this run's.
-                (folder / name).unlink()
+        is_worth_keeping = not _has_these_scores(folder, data, scores) or _is_edited(folder, earlier, files)
+        with staged(folder, files):
+            if earlier and is_worth_keeping:
+                _set_aside(folder, earlier)
+            with writing_to(folder):
+                for name in set(earlier).difference(files):  # They would pass for this run's.
+                    (folder / name).unlink()
 
 
 def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
@@ -66,7 +69,12 @@ def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
     earlier = {folder / name for name in _earlier_files(folder)}
     paths = sorted(earlier.union(folder / name for name in names))
     for path in paths:
-        check_replaceable(path, "part of earlier results: spanex did not write it", earlier.__contains__, inputs)
+        check_replaceable(
+            path,
+            f"named in a {SUMMARY} of ours, so it seems that spanex did not write it",
+            earlier.__contains__,
+            inputs,
+        )
     for parent in {path.parent for path in paths}:
         check_writable(parent)
 
@@ -74,8 +82,7 @@ def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
 def _earlier_files(folder: Path) -> list[str]:
     summary = stored_summary(folder)
     if summary is not None:
-        listed = summary.get("report_files") or ()
-        names = [*SCORE_FILES, *(name for name in report_files(folder) if name in listed)]
+        names = [*SCORE_FILES, *(name for name in report_files(folder) if name in summary["report_files"])]
     elif _was_cut_short(folder):
         names = list(SCORE_FILES)
     else:
@@ -92,21 +99,24 @@ def _was_cut_short(folder: Path) -> bool:
     return {"baseline_of", *VIEW_COLUMNS} <= set(columns) and not (folder / SUMMARY).exists()
 
 
-def _holds_the_same(folder: Path, data: ResultData, scores: Files) -> bool:
-    """Whether the folder has these very results, with no file edited since."""
+def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
     summary = stored_summary(folder)
-    digests = (summary or {}).get("digests", {})
-    if summary is None or digests.get(INSTANCES) != digest(scores[INSTANCES]):
+    if summary is None or summary["digests"].get(INSTANCES) != digest(scores[INSTANCES]):
         return False
     try:
-        for name in _earlier_files(folder):
-            if name in digests and not has_digest(folder / name, digests[name]):
-                return False
+        check_whole(folder, summary)
         is_same_run = list(map(_what_ran, stored_runs(folder, summary))) == list(map(_what_ran, data.runs))
-        # A function or a loaded model has no revision, so only the scores can tell one from another.
-        return is_same_run and _are_close(stored_rows(folder), data.rows)
     except (OSError, ValueError):  # Damaged results are still someone's.
         return False
+    # A function or a loaded model has no revision, so only the scores can tell one from another.
+    return is_same_run and _are_close(stored_rows(folder), data.rows)
+
+
+def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
+    """The first summaries have no digests of the report. Such a file is known to be ours only if it equals the new."""
+    expected = {name: digest(content) for name, content in new.items()}
+    expected |= (stored_summary(folder) or {}).get("digests", {})
+    return not all(has_digest(folder / name, expected.get(name)) for name in names if name != SUMMARY)
 
 
 def _what_ran(run: Run) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -126,6 +127,34 @@ def test_report_moves_other_results_aside_and_rebuilds_a_first_release_folder_in
     assert str(tmp_path / "b/earlier-1") in spanex("report", tmp_path / "a", "--out", tmp_path / "b").err
     assert files_in(tmp_path / "b/earlier-1") == files_in(stored)
     assert spanex("report", tmp_path / "c")[::2] == (0, "")
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_an_edit_is_noticed_where_the_summary_has_no_digests_of_the_report(tmp_path, is_edited):
+    evaluate(MODEL, ROWS, out=tmp_path)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary["digests"] = {
+        name: summary["digests"][name] for name in ("views.parquet", "scores.parquet", "instances.jsonl")
+    }
+    put(tmp_path / "summary.json", json.dumps(summary))
+    if is_edited:
+        put(tmp_path / "tables/overall.csv")
+    evaluate(MODEL, ROWS, out=tmp_path)
+    assert (b"mine" in files_in(tmp_path).values(), (tmp_path / "earlier-1").exists()) == (is_edited, is_edited)
+
+
+def test_saves_at_the_same_moment_are_all_kept(tmp_path):
+    results = [evaluate({str(number): MODEL}, ROWS) for number in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda result: result.save(tmp_path, report=False), results))
+    kept = [load_results(file.parent).scores.model[0] for file in tmp_path.rglob("summary.json")]
+    assert sorted(kept) == ["0", "1", "2", "3"]
+
+
+def test_a_summary_without_its_list_of_files_gets_a_message(tmp_path):
+    put(tmp_path / "summary.json", json.dumps({"spanex_results_format": 1, "digests": None}))
+    with pytest.raises(ValueError, match="no list of its files"):
+        evaluate(never_asked, ROWS, out=tmp_path)
 
 
 def test_results_of_a_later_format_are_left_alone(tmp_path):
