@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeGuard
 
-from spanex_common.arguments import PathLike
+from spanex_common.arguments import PathLike, is_list_like
 from spanex_common.messages import counted, log, shown
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.cache import cached_build
@@ -127,8 +127,8 @@ def _rows(source: object) -> Iterable[object]:
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
         return source.to_dict("records")
     if isinstance(source, Mapping):  # A slice of a dataset: one list for each column.
-        columns = list(source.values())
-        if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        columns = [list(column) for column in source.values() if is_list_like(column)]
+        if len(columns) < len(source) or len(set(map(len, columns))) > 1:
             raise ValueError("The instances must be a list of rows. Put a single one in a list.")
         return (dict(zip(source, cells, strict=True)) for cells in zip(*columns, strict=True))
     if not isinstance(source, Iterable):

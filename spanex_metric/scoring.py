@@ -228,6 +228,5 @@ def _explanation_sources(explanations: object) -> list[object]:
     """Several files or lists of rows; or one file, one list of rows or one table."""
     if hasattr(explanations, "features"):  # A dataset's rows alone would lose its class names.
         return [explanations]
-    sources = one_or_several(explanations)
-    are_rows = not isinstance(explanations, Mapping) and any(isinstance(source, Mapping) for source in sources)
-    return [sources] if are_rows else sources
+    sources = list(explanations) if isinstance(explanations, Mapping) else one_or_several(explanations)
+    return [sources] if any(isinstance(source, Mapping) for source in sources) else sources

@@ -47,6 +47,7 @@ def with_operator(settings: Settings, models: Sequence[Model]) -> Settings:
     operator = settings.operator or ("mask" if settings.protocol == "authors" else possible[0])
     if operator not in possible:
         raise ValueError(f"{unmaskable[0]} has no mask token. Use the delete operator, with the text protocol.")
-    if settings.precision != "fp32" and not all(model.can_set_precision for model in models):
-        raise ValueError(f"A model that is a function sets its own precision. Leave out {settings.precision}.")
+    for model in models:
+        if settings.precision != "fp32" and not model.can_set_precision:
+            raise ValueError(f"The model {model.name} sets its own precision. Leave out {settings.precision}.")
     return replace(settings, operator=operator)

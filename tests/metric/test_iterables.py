@@ -63,6 +63,7 @@ def test_in_the_explainers_functions(like):
 def test_in_the_datasets_functions(tmp_path, like):
     rows = spanex_dataset.read("sample")[:2]
     assert spanex_dataset.read(like([{**row, "interactions": like(row["interactions"])} for row in rows])) == rows
+    assert spanex_dataset.read({part: like([text]) for part, text in PAIR.items()}) == spanex_dataset.read([PAIR])
     for name, form in (("list", list), ("like", like)):
         spanex_dataset.export_brat(form(rows), tmp_path / name / "project")
         spanex_dataset.import_brat(form([tmp_path / name / "project"]), tmp_path / name / "rows.jsonl")
