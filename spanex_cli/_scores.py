@@ -49,6 +49,7 @@ def evaluate(
     seed: SeedOption = 0,
     batch_tokens: Annotated[int | None, Option(min=1, help="Tokens in a batch. Default: by device.")] = None,
     report: Annotated[bool, Option(help="Write report.html and its figures.")] = True,
+    synergy: Annotated[bool, Option(help="Test whether each pair's spans are used together.")] = True,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
     if len(data) > 1:
@@ -69,6 +70,7 @@ def evaluate(
         seed=seed,
         batch_tokens=batch_tokens,
         report=report,
+        synergy=synergy,
     )
     if is_main_process():
         _print_result(result, out, report=report)

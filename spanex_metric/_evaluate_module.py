@@ -22,9 +22,9 @@ Args:
     predictions: one list of interactions for each instance; leave it out to score the instances' own.
     references: the instances, as rows with `premise` and, for pairs, `hypothesis`.
     model: a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function.
-    operator, k, protocol, precision, labels, baselines, seed: as for `spanex_metric.score`.
+    operator, k, protocol, precision, labels, baselines, seed, synergy: as for `spanex_metric.score`.
 Returns:
-    A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts and groups.
+    A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts, groups and synergy.
 """
 
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from spanex_common.arguments import Json, PathLike
-from spanex_common.messages import check_choice
+from spanex_common.messages import check_choice, log
 from spanex_metric.choices import Scale
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
+from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import read_results
@@ -39,11 +40,18 @@ class Result:
         return main_rows(self._data.rows).to_pandas()
 
     @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """The synergy test: one row for each model, pair or control, and class, as in `pairs.parquet`."""
+        if not self._data.has_synergy:
+            log.warning("These results have no synergy. Score them with synergy=True, as `evaluate` does.")
+        return measured_pairs(self._data.pairs).to_pandas()
+
+    @cached_property
     def analysis(self) -> "Analysis":
-        """The paper's analyses and the comparison of explainers, with intervals."""
+        """The paper's analyses, synergy and the comparison of explainers, with intervals."""
         from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
 
-        return Analysis(flat_frame(self._data.rows), self._data.instances, self.summary)
+        return Analysis(flat_frame(self._data.rows), self._data.instances, self.summary, self._data.pairs)
 
     def save(self, out: PathLike, *, report: bool = True, scale: Scale = "per-word") -> None:
         """Write the result folder. The scores are on disk before the report is begun.
@@ -54,7 +62,7 @@ class Result:
             scale: The scores that the report shows first: "per-word" or "raw".
         """
         check_choice("scale", scale, list(SCALES))
-        check_out(Path(out), report=report)
+        check_out(Path(out), report=report, synergy=self._data.has_synergy)
         self._save(Path(out), report=report, scale=scale)
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:

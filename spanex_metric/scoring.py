@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import shown
 from spanex_dataset.reading import input_files, read_data
 from spanex_metric.choices import Baselines, Operator
 from spanex_metric.core.cases import Case, explicit_cases, own_cases
+from spanex_metric.core.game import Game
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.settings import K, Precision, Protocol, Settings, check_positive, curve_points
 from spanex_metric.given_explanations import beside, with_explanations
@@ -26,6 +28,7 @@ from spanex_metric.models.kinds import model_of, named_models
 from spanex_metric.models.labels import Labels, check_gold_labels
 from spanex_metric.models.model import Model, with_operator
 from spanex_metric.result import Result
+from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows, with_positions
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import SCHEMA, score_rows
 from spanex_metric.results.run import PrecisionCheck, Run, ScoredModel, Selection
@@ -36,6 +39,11 @@ from spanex_metric.running.work import Work
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
+
+# An instance's rows of both tables are saved and shared as one.
+_SCORED = pa.schema(
+    [("instance", pa.string()), ("scores", pa.list_(pa.struct(SCHEMA))), ("pairs", pa.list_(pa.struct(PAIR_SCHEMA)))]
+)
 
 
 def score(
@@ -53,6 +61,7 @@ def score(
     seed: int = 0,
     batch_tokens: int | None = None,
     progress: bool = True,
+    synergy: bool = False,
 ) -> Result:
     """Score one model on given explanations, or on the instances' own.
 
@@ -68,11 +77,12 @@ def score(
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: The model's class names in order, where it does not name them itself. Only accuracy needs them.
         baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
-        seed: Seeds the baselines and the intervals.
+        seed: Seeds the baselines, the controls of synergy and the intervals.
         batch_tokens: The most tokens in a batch. Default: by device.
         progress: Whether to show a progress bar.
+        synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
     """
-    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
+    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens, synergy)
     data = read_data(instances)
     if explanations is None:
         cases = own_cases(data.instances)
@@ -102,6 +112,7 @@ def evaluate(
     batch_tokens: int | None = None,
     report: bool = True,
     progress: bool = True,
+    synergy: bool = True,
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -122,18 +133,19 @@ def evaluate(
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: Class names in order for all models, or a dict from a model's name to its own.
         baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
-        seed: Seeds the baselines and the intervals.
+        seed: Seeds the baselines, the controls of synergy and the intervals.
         batch_tokens: The most tokens in a batch. Default: by device.
         report: Whether `out` also gets `report.html`, with its figures and tables.
         progress: Whether to show a progress bar.
+        synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
     """
-    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens)
+    settings = Settings(operator, protocol, precision, curve_points(k), baselines, seed, batch_tokens, synergy)
     check_positive("limit", limit)
     sources = _explanation_sources(explanations)
     folder = None if out is None else Path(out)
     if folder:
         inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
-        check_out(folder, report=report, inputs=inputs)
+        check_out(folder, report=report, synergy=synergy, inputs=inputs)
     processes = join_processes()
 
     found = read_data(data, split)
@@ -184,7 +196,7 @@ class _Study:
 
     def work(self, settings: Settings, *, with_views: bool) -> Work:
         plan = Plan.of(self.cases, settings, with_views=with_views)
-        return Work("scored", partial(score_rows, plan), SCHEMA, settings, recipe=plan, checks_precision=True)
+        return Work("scored", partial(_scored, plan), _SCORED, settings, recipe=plan, checks_precision=True)
 
     def result(self, job: Job, *, progress: bool) -> Result:
         tables, records = [], []
@@ -205,7 +217,19 @@ class _Study:
             )
         run = Run(self.data_name, job.work.settings, tuple(records), self.skipped, library_versions(), self.selection)
         instances = {case.key: case.instance for case in self.cases}
-        return Result(ResultData(pa.concat_tables(tables), instances, (run,)))
+        scored = pa.concat_tables(tables)
+        pairs = with_positions(_unnested(scored["pairs"]), {case.key: case.position for case in self.cases})
+        return Result(ResultData(_unnested(scored["scores"]), pairs, instances, (run,)))
+
+
+def _scored(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
+    scores = score_rows(plan, model, game)
+    pairs = pair_rows(model, game) if plan.settings.synergy else []
+    return [{"instance": game.case.key, "scores": scores, "pairs": pairs}]
+
+
+def _unnested(lists: pa.ChunkedArray) -> pa.Table:
+    return pa.Table.from_struct_array(pc.list_flatten(lists))
 
 
 def _models(study: _Study, models: object, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:

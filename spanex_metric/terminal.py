@@ -9,10 +9,11 @@ from spanex_common.arguments import Json
 from spanex_common.messages import counted
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
+from spanex_metric.analysis.synergy_findings import together
 from spanex_metric.core.scores import SCORE_COLUMNS, SCORES
 from spanex_metric.result import Result
 from spanex_metric.results.counts import count_sentences
-from spanex_metric.results.file_names import PAGE
+from spanex_metric.results.file_names import PAGE, PAIRS
 from spanex_metric.results.file_names import SCORES as SCORES_FILE
 
 _HEADER = (
@@ -33,14 +34,23 @@ def result_lines(result: Result, out: Path, *, report: bool) -> Iterator[str | T
         yield Table(_title(model), _HEADER, rows).without_empty_columns()
     yield "Means over explanations; /w is per perturbed word."
     yield from count_sentences(summary)
-    if report:
+    sentences = _sentences(result, report=report)
+    if sentences:
         yield ""
-        for sentence in result.analysis.findings + result.analysis.undecided:
-            yield f"- {sentence}"
+        yield from (f"- {sentence}" for sentence in sentences)
     yield ""
     yield f"Scores: {out / SCORES_FILE}"
+    if summary["synergy"]:
+        yield f"Synergy: {out / PAIRS}"
     if report:
         yield f"Report: {out / PAGE}"
+
+
+def _sentences(result: Result, *, report: bool) -> list[str]:
+    """Without a report, the slower analyses are not run."""
+    if report:
+        return result.analysis.findings + result.analysis.undecided
+    return [sentence.text for sentence in together(result.analysis.synergy)]
 
 
 def _title(model: Json) -> str:
@@ -52,6 +62,7 @@ def _title(model: Json) -> str:
 def _rows(scores: pd.DataFrame, *, several_explainers: bool) -> list[list[object]]:
     """A row for each explainer, level and type; then the totals of those with several, and the controls."""
     own = scores[scores.baseline_of.isna()].fillna({"level": "", "type": ""})
+    own.loc[own.ranked, "type"] = ""  # A ranking has a type only where its pairs happen to share one.
     rows = []
     for (explainer, level, kind), group in own.groupby(["explainer", "level", "type"]):
         rows.append([explainer, level or None, kind or None, *_numbers(group)])

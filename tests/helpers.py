@@ -165,3 +165,21 @@ def hostile_rows():
     found[0] |= {"id": HOSTILE, "label": "neutral", "premise": f"😀 {found[0]['premise']} {HOSTILE}"}
     found[0]["interactions"].append({"type": "=1+1", "level": "low", "annotator": 0, "premise": HOSTILE})
     return found
+
+
+CLASSES = ("entailment", "neutral", "contradiction")
+
+
+def with_logits(logits_of):
+    """A function model with three classes, from a function of the set of words in the input to its logits."""
+
+    def model(pairs):
+        logits = [logits_of(set(f"{premise} {hypothesis}".split())) for premise, hypothesis in pairs]
+        return torch.tensor(logits, dtype=torch.float64).softmax(1)
+
+    return model
+
+
+# The logit of contradiction is 3 with both words, or with either. Less the mean over the classes, that is 2.
+HOT_AND_COLD = with_logits(lambda words: [0, 0, 3 * ({"hot", "cold"} <= words)])
+HOT_OR_COLD = with_logits(lambda words: [0, 0, 3 * bool({"hot", "cold"} & words)])

@@ -1,6 +1,7 @@
 """What a release stored must open in every later one, so `stored/` is never regenerated, only added to."""
 
 import json
+import math
 import shutil
 
 import pandas as pd
@@ -38,7 +39,27 @@ def test_an_explanation_file_opens():
 def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
     load_results(STORED / "results").save(tmp_path, report=False)
     stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
-    assert {**saved, "digests": None} == {**stored, "digests": None}
+    runs = [{**run, "synergy": False} for run in stored["runs"]]
+    assert {**saved, "digests": None} == {
+        **stored,
+        "digests": None,
+        "spanex_results_format": 2,
+        "synergy": None,
+        "runs": runs,
+    }
+
+
+def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
+    assert "These results have no synergy" in spanex("report", STORED / "results", "--out", tmp_path).out
+    assert "These results have no synergy" in (tmp_path / "report.html").read_text()
+    assert load_results(STORED / "results").pairs.empty
+
+
+def test_a_folder_of_format_2_opens_with_the_pairs_that_the_same_seed_gives():
+    stored = load_results(ROOT / "tests/stored/format-2/results")
+    found = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset")
+    pd.testing.assert_frame_equal(stored.pairs, found.pairs)
+    assert stored.pairs.synergy.max() == pytest.approx(math.log(9 * 4) / 2)
 
 
 def test_the_same_seed_gives_the_stored_rows_with_their_baselines():

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
+import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_common.messages import check_choice
@@ -13,9 +14,11 @@ from spanex_metric.analysis.findings import Sentence, against_chance, between_ex
 from spanex_metric.analysis.pairing import SETTING, minus, minus_baselines
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
+from spanex_metric.analysis.synergy_findings import together
 from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
+from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
 from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer
 
 _CELL = ["task", "label", "level"]
@@ -34,8 +37,11 @@ class Analysis:
     of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a table may be empty.
     """
 
-    def __init__(self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Json) -> None:
+    def __init__(
+        self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Json, pairs: pa.Table | None = None
+    ) -> None:
         self._instances, self._summary = instances, summary
+        self._pairs = PAIR_SCHEMA.empty_table() if pairs is None else pairs
         self._rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
         self._main = self._rows[~is_view(self._rows)]
         self._annotated = self._main[is_peoples(self._main)]
@@ -59,6 +65,11 @@ class Analysis:
         if self._annotated.relevant.any():
             paired = paired[paired.relevant | ~is_peoples(paired)]
         return self._estimates(paired, ["model", "explainer"])
+
+    @cached_property
+    def synergy(self) -> pd.DataFrame:
+        """The synergy of each type of pair. The scores are the `pairs`' mean, the `controls`', and the `difference`."""
+        return self._estimates(pair_lines(self._pairs).dropna(subset="controls"), SYNERGY_GROUP, SYNERGY_SCORES)
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -116,7 +127,7 @@ class Analysis:
 
     @cached_property
     def findings(self) -> list[str]:
-        """In sentences, every difference from chance or between explainers whose interval is clear of zero."""
+        """In sentences, every difference from a control or between explainers whose interval is clear of zero."""
         return [sentence.text for sentence in self._sentences if sentence.is_finding]
 
     @cached_property
@@ -129,6 +140,7 @@ class Analysis:
         return [
             *against_chance(self.overall, self._summary["operator"], self._annotated.relevant.any()),
             *by_type(self.differences, self._main.model.nunique()),
+            *together(self.synergy),
             *between_explainers(self.contrasts),
         ]
 

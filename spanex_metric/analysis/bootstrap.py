@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from spanex_dataset.schema import scheme_order
+from spanex_metric.results.rows import distinct_instances
 
 RESAMPLES = 2000
 SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.
@@ -39,7 +40,7 @@ def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed
     """One line for each group and score. Instances are averaged first, and then annotators and models."""
     lines = []
     rows = rows[list(dict.fromkeys([*by, "instance", "model", "annotator", *scores]))]
-    rows = rows.assign(instance=rows.instance.astype(str).str.replace("-.*", "", regex=True))  # Repeats count once.
+    rows = rows.assign(instance=distinct_instances(rows))
     for key, group in sorted(rows.groupby(list(by)), key=lambda item: _order(item[0])):
         lines += [(*key, *estimate) for estimate in _group_estimates(group, scores, seed)]
     return pd.DataFrame(lines, columns=[*by, *Estimate._fields])

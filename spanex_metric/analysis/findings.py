@@ -51,12 +51,12 @@ def against_chance(overall: pd.DataFrame, operator: str, only_relevant: bool) ->
         if side:
             yield Sentence(
                 f"{model} relies on {subject} {side} than on chance: {action} them lowers its confidence by "
-                f"{abs(lead.mean):.3f} {side} than {action} as many random words ({_interval(lead)}).",
+                f"{abs(lead.mean):.3f} {side} than {action} as many random words ({interval_text(lead)}).",
                 is_finding=True,
             )
         else:
             reason = "there are too few instances" if lead.small else "the difference from chance is not clear of zero"
-            yield Sentence(f"For {model} and {subject}, {reason} ({_interval(lead)}).", is_finding=False)
+            yield Sentence(f"For {model} and {subject}, {reason} ({interval_text(lead)}).", is_finding=False)
 
 
 def by_type(differences: pd.DataFrame, models: int) -> Iterator[Sentence]:
@@ -70,7 +70,7 @@ def by_type(differences: pd.DataFrame, models: int) -> Iterator[Sentence]:
         where = ", ".join(filter(None, (task.upper(), label, level and f"{level} level")))
         if lead.side_of_zero:
             claim = f"{kind} matters {lead.side_of_zero} than chance, by {abs(lead.mean):.3f}{pooled}"
-            yield Sentence(f"{where}: {claim} ({_interval(lead)}).", is_finding=True)
+            yield Sentence(f"{where}: {claim} ({interval_text(lead)}).", is_finding=True)
         elif lead.small:
             small += 1
         else:
@@ -96,18 +96,18 @@ def between_explainers(contrasts: pd.DataFrame) -> Iterator[Sentence]:
         start = f"On {model}, at {size}, {explainer}"
         # Two explainers are in the table both ways round, and get one sentence.
         if side == "more" or (side and is_chance):
-            text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f} ({_interval(lead)})."
+            text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f} ({interval_text(lead)})."
             yield Sentence(text, is_finding=True)
         elif not side and (is_chance or explainer < versus):
             verdict = "has too few instances to be compared with" if lead.small else "cannot be told from"
-            yield Sentence(f"{start} {verdict} {other} ({_interval(lead)}).", is_finding=False)
+            yield Sentence(f"{start} {verdict} {other} ({interval_text(lead)}).", is_finding=False)
 
 
 def _leads(table: pd.DataFrame, *names: str) -> Iterator[tuple[tuple[str, ...], Estimate]]:
     return lines_of(table[table.score == "aopc_comp"], *names)
 
 
-def _interval(lead: Estimate) -> str:
+def interval_text(lead: Estimate) -> str:
     low, high = (-lead.high, -lead.low) if lead.side_of_zero == "less" else (lead.low, lead.high)
     interval = "" if pd.isna(low) else f"95% interval {low:.3f} to {high:.3f}, "
     return f"{interval}{counted(lead.n, 'instance')}"

@@ -1,5 +1,6 @@
 """How closely an explainer's pairs match the annotated ones. No model is involved."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -11,10 +12,12 @@ from spanex_dataset.schema import SYSTEM_TYPES, Annotator, Instance, Interaction
 from spanex_metric.core.explanation import grouped
 
 CEILING = "annotator against the others"
+TYPE_ACCURACY = "type_accuracy"
 MEASURES = (
     *("word_f1", "iou_f1"),
     *("exact_precision", "exact_recall", "exact_f1"),
     *("relaxed_precision", "relaxed_recall", "relaxed_f1"),
+    TYPE_ACCURACY,
 )
 RECALLS = ("exact_recall", "relaxed_recall")
 
@@ -33,16 +36,17 @@ class _Comparison(NamedTuple):
     level: str | None
     gold: list[Interaction]
     explainer: str
-    predicted: list[WordPair]
+    proposed: list[Interaction]
 
 
 def plausibility_rows(instances: Mapping[str, Instance]) -> PlausibilityRows:
     by_annotation, by_pair = [], []
     for key, instance in instances.items():
-        for annotator, level, gold, explainer, predicted in _comparisons(instance):
+        for annotator, level, gold, explainer, proposed in _comparisons(instance):
             names = ("", key, str(annotator), explainer, level or "")
-            gold_pairs = word_pairs(instance, gold)
-            by_annotation.append({**dict(zip(_NAMES, names, strict=True)), **measures(predicted, gold_pairs)})
+            predicted, gold_pairs = word_pairs(instance, proposed), word_pairs(instance, gold)
+            found = {**measures(predicted, gold_pairs), TYPE_ACCURACY: _type_accuracy(instance, proposed, gold)}
+            by_annotation.append({**dict(zip(_NAMES, names, strict=True)), **found})
             if _can_pair(predicted, gold_pairs):
                 hits = _exact_hits(gold_pairs, predicted), _relaxed_hits(gold_pairs, predicted)
                 for interaction, exact, relaxed in zip(gold, *hits, strict=True):
@@ -85,25 +89,47 @@ def _comparisons(instance: Instance) -> Iterator[_Comparison]:
 
     for (annotator, level), gold in marked.items():
         for (explainer, _), interactions in proposed.items():
-            pairs = word_pairs(instance, interactions)
+            count = len(interactions)
             if interactions and interactions[0].score is not None:
-                pairs = _top(pairs, word_pairs(instance, gold))
-            yield _Comparison(annotator, level, gold, explainer, pairs)
+                count = _top_count(word_pairs(instance, interactions), word_pairs(instance, gold))
+            yield _Comparison(annotator, level, gold, explainer, interactions[:count])
         for other in annotators:
             if other != annotator:
-                yield _Comparison(annotator, level, gold, CEILING, word_pairs(instance, marked.get((other, level), [])))
+                yield _Comparison(annotator, level, gold, CEILING, marked.get((other, level), []))
 
 
-def _top(ranked: list[WordPair], gold: list[WordPair]) -> list[WordPair]:
+def _top_count(ranked: list[WordPair], gold: list[WordPair]) -> int:
     """As many pairs as the annotator marked. Where either side has single spans only, as many words."""
     if _can_pair(ranked, gold):
-        return ranked[: len(set(gold))]
+        return len(set(gold))
     wanted, words = len(_words(gold)), set()
     for count, pair in enumerate(ranked, 1):
         words |= _words([pair])
         if len(words) >= wanted:
-            return ranked[:count]
-    return ranked
+            return count
+    return len(ranked)
+
+
+def _type_accuracy(instance: Instance, proposed: Sequence[Interaction], gold: Sequence[Interaction]) -> float:
+    """Of the typed pairs that match a typed, annotated one, the share with the type of the one they overlap most."""
+    proposed, gold = (list(filter(_is_typed_pair, interactions)) for interactions in (proposed, gold))
+    pairs, gold_pairs = word_pairs(instance, proposed), word_pairs(instance, gold)
+    hits = []
+    for interaction, pair, matches in zip(proposed, pairs, relaxed_matches(pairs, gold_pairs), strict=True):
+        overlaps = {position: sum(map(shared_words, pair, gold_pairs[position])) for position in matches}
+        if overlaps:
+            closest = gold[max(overlaps, key=overlaps.__getitem__)]
+            hits.append(_judged_type(interaction) == _judged_type(closest))
+    return _share(hits) if hits else math.nan
+
+
+def _is_typed_pair(interaction: Interaction) -> bool:
+    return interaction.type is not None and all(interaction.spans)
+
+
+def _judged_type(interaction: Interaction) -> str | None:
+    """Both stand for entailment, so no classifier's answers can tell them apart."""
+    return "synonym" if interaction.type == "hypernym_p2_p1" else interaction.merged_type
 
 
 def _can_pair(predicted: Sequence[WordPair], gold: Sequence[WordPair]) -> bool:

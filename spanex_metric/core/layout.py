@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spanex_dataset.schema import Instance, Interaction
+from spanex_dataset.schema import Instance, Interaction, Span
 from spanex_dataset.segmentation import Words, words_of
 
 
@@ -44,9 +44,12 @@ class Layout:
             sides.append(self.positions(part)[run.start : run.stop])
         return sides
 
+    def span(self, run: range) -> Span:
+        """A run of words as offsets in its own part."""
+        part = self.part_of(run.start)
+        shift = self.positions(part).start
+        return self.parts[part].span(range(run.start - shift, run.stop - shift))
+
     def interaction(self, one: range, two: range, score: float) -> Interaction:
         """The scored pair of a run of words in Part 1 and a run in Part 2."""
-        shift = len(self.parts[0])
-        return Interaction(
-            self.parts[0].span(one), self.parts[1].span(range(two.start - shift, two.stop - shift)), score=score
-        )
+        return Interaction(self.span(one), self.span(two), score=score)

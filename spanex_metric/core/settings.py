@@ -31,6 +31,7 @@ class Settings:
     baselines: str = "none"
     seed: int = 0
     batch_tokens: int | None = None
+    synergy: bool = False
 
     def __post_init__(self) -> None:
         if self.operator is not None:
@@ -45,6 +46,8 @@ class Settings:
         if not isinstance(self.seed, int):
             raise ValueError(f"The seed is {shown(self.seed)}. Give a whole number.")
         check_positive("batch_tokens", self.batch_tokens)
+        if not isinstance(self.synergy, bool):
+            raise ValueError(f"synergy is {shown(self.synergy)}. Give True or False.")
 
     @property
     def chosen_operator(self) -> Operator:

@@ -1,5 +1,6 @@
 """The data behind the instance browser, in columns so that the page stays small."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import pandas as pd
@@ -8,14 +9,15 @@ from spanex_common.arguments import Json
 from spanex_dataset.schema import RELEVANT_TYPES, Instance, Interaction, scheme_order
 from spanex_metric.core.explanation import grouped
 from spanex_metric.report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
+from spanex_metric.results.pairs import OFFSETS
 
 _RANKED_PAIRS_SHOWN = 5
 _NAMED = ("model", "label", "predicted", "explainer", "annotator", "type", "level")
 _NUMBERS = ("probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")
 
 
-def browser_data(rows: pd.DataFrame, instances: Mapping[str, Instance]) -> Json:
-    """`rows` are the explanations' own, without controls."""
+def browser_data(rows: pd.DataFrame, pairs: pd.DataFrame, instances: Mapping[str, Instance]) -> Json:
+    """`rows` are the explanations' own, without controls, and `pairs` are the `pair_lines`."""
     kinds = _kind_codes(instances)
     pages, group_numbers = [], {}
     for key in dict.fromkeys(rows.instance):
@@ -42,8 +44,28 @@ def browser_data(rows: pd.DataFrame, instances: Mapping[str, Instance]) -> Json:
         columns[column] = (rows[column].fillna(0) * 10_000).round().astype(int).tolist()
     for column in ("words", "ranked", "truncated"):
         columns[column] = rows[column].astype(int).tolist()
+    class_codes, classes = pd.factorize(pairs["class"], sort=True)
+    names["class"] = list(classes)
+    columns["pairs"] = _pairs_of_rows(rows.assign(group=columns["group"]), pairs.assign(code=class_codes))
     colours = [[kind, TYPE_COLOURS.get(kind, OTHER_TYPE_COLOUR)] for kind in kinds]
     return {"instances": pages, "kinds": colours, "relevant": RELEVANT_TYPES, "names": names, "rows": columns}
+
+
+def _pairs_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[list[int | None]]]:
+    """Each pair is its four offsets, the code of its judged class, and its own and its controls' synergy in 1/100."""
+    by_source = defaultdict(list)
+    for pair in pairs.itertuples():
+        by_source[pair.model, pair.instance, pair.explainer, pair.annotator].append(pair)
+    lists = []
+    for row in rows.itertuples():
+        own = []
+        for pair in by_source[row.model, row.instance, row.explainer, row.annotator]:
+            if row.ranked or row.group < 0 or (pair.type, pair.level) == (row.type, row.level):
+                offsets = [getattr(pair, name) for name in OFFSETS]
+                controls = None if pd.isna(pair.controls) else round(100 * pair.controls)
+                own.append([*offsets, pair.code, round(100 * pair.pairs), controls])
+        lists.append(own)
+    return lists
 
 
 def _kind_codes(instances: Mapping[str, Instance]) -> dict[str, int]:

@@ -16,6 +16,7 @@ from spanex_metric.report.run_settings import command, settings_table
 from spanex_metric.report.sections import Section, ranking_latex, sections
 from spanex_metric.results.counts import count_sentences
 from spanex_metric.results.file_names import PAGE, RANKING, TABLES
+from spanex_metric.results.pairs import pair_lines
 from spanex_metric.results.result_data import ResultData
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -37,7 +38,7 @@ def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, 
 
 def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale: str) -> str:
     script = (_ASSETS / "report.js").read_text("utf-8")
-    browsed = json.dumps(browser_data(data.explanation_rows, data.instances), ensure_ascii=False, separators=(",", ":"))
+    browsed = browser_data(data.explanation_rows, pair_lines(data.pairs), data.instances)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -54,7 +55,7 @@ def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale:
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),
-        data=browsed.replace("<", "\\u003c"),
+        data=json.dumps(browsed, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
     )
 
 

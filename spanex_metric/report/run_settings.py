@@ -23,13 +23,15 @@ def command(run: Run) -> str:
         value = stored.get(option)
         if value is not None:
             words += [f"--{option}", ",".join(map(str, value)) if isinstance(value, list) else str(value)]
+    if not run.settings.synergy:
+        words.append("--no-synergy")
     return shlex.join([*words, "--out", "results"])
 
 
 def settings_table(run: Run) -> Table:
     stored = run.to_json()
     rows = []
-    for name in ("data", "explanations", *_OPTIONS):
+    for name in ("data", "explanations", *_OPTIONS, "synergy"):
         if stored.get(name) not in (None, []):
             rows.append((name, str(stored[name])))
     for model in stored["models"]:

@@ -8,13 +8,14 @@ import pandas as pd
 from spanex_common.tables import Table
 from spanex_metric.analysis.analysis import Analysis, scores_on
 from spanex_metric.analysis.findings import headline_cuts
-from spanex_metric.analysis.plausibility import MEASURES, RECALLS
+from spanex_metric.analysis.plausibility import MEASURES, RECALLS, TYPE_ACCURACY
 from spanex_metric.core.controls import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.report import figures, tables
 from spanex_metric.report.latex import latex
 from spanex_metric.report.wording import score_title
+from spanex_metric.results.pairs import SYNERGY_SCORES
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import NO_SIZE, is_peoples
 
@@ -51,6 +52,7 @@ class Section:
 def sections(data: ResultData, analysis: Analysis) -> list[Section]:
     return [
         Section("chance", "Against chance", _chance(analysis)),
+        Section("synergy", "Used together", _synergy(data, analysis)),
         Section("types", "Scores by type", _types(analysis)),
         Section("ranking", "Where relevant types rank", _ranking(analysis)),
         Section("models", "Models", _models(data, analysis)),
@@ -82,6 +84,22 @@ def _chance(analysis: Analysis) -> list[Block] | str:
         files = figures.differences_figure(analysis.differences)
         blocks.insert(1, Block("Paired differences from chance, by type", figure="differences", files=files))
     return blocks
+
+
+def _synergy(data: ResultData, analysis: Analysis) -> list[Block] | str:
+    if not data.has_synergy:
+        return "these results have no synergy; `spanex evaluate` adds it, unless given --no-synergy."
+    if analysis.synergy.empty:
+        return "it needs interactions with a span in each of two texts, and other words to pair them with."
+    return [
+        Block(
+            "Synergy is what two spans do to a class's log-probability together, beyond what each does by itself. It "
+            "is zero for a model that only adds up their effects. Each pair's controls keep one span and change its "
+            "partner. Antonyms are judged on contradiction, synonyms and hypernym_p2_p1 on entailment, hypernym_p1_p2 "
+            "on neutral, and other pairs on the predicted class."
+        ),
+        Block(table=tables.estimates_table(analysis.synergy, SYNERGY_SCORES, signed=True)),
+    ]
 
 
 def _types(analysis: Analysis) -> list[Block] | str:
@@ -179,12 +197,14 @@ def _plausibility(analysis: Analysis) -> list[Block] | str:
     if analysis.plausibility.empty:
         return "it needs both annotations and an explainer's output."
     headline = ["word_f1", "iou_f1", "exact_f1", "relaxed_f1"]
+    if (analysis.plausibility.score == TYPE_ACCURACY).any():
+        headline.append(TYPE_ACCURACY)
     blocks = [
         Block("How closely each explainer's top pairs, as many as the annotator marked, match the annotated ones."),
         Block(table=tables.estimates_table(analysis.plausibility, headline)),
     ]
     if not analysis.recall.empty:
-        rest = [measure for measure in MEASURES if measure not in headline]
+        rest = [measure for measure in MEASURES if measure not in (*headline, TYPE_ACCURACY)]
         blocks.append(
             Block(table=tables.estimates_table(analysis.plausibility, rest), folded="Precision and recall of pairs")
         )

@@ -1,13 +1,18 @@
 """The counts of whatever was skipped, cut or doubtful, and the sentences that show them."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 import pandas as pd
+import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, PAIRS_FROM_A_RANKING, SINGLE_TEXT, TRUNCATED
+from spanex_metric.core.synergy import FLOOR, class_of_type
+from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
 
 _INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)  # spaCy parts "don't" and "cannot".
@@ -29,6 +34,15 @@ _COUNT_MEANINGS = {
     "explanations_of_every_word": "Explanations with every word, left out of the other per-word scores",
     "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
     "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
+    "single_texts": "Single texts, which have no pair to test for synergy",
+    "one_sided_interactions": "Interactions with words on one side only, which have no synergy",
+    "truncated_pairs": "Pairs that lose words to truncation, left out of synergy",
+    "low_ranked_pairs": f"Pairs below a ranking's top {PAIRS_FROM_A_RANKING}, left out of synergy",
+    "pairs_without_control": "Pairs with no other partner to be compared with, left out of the synergy means",
+    "typed_pairs_judged_on_the_prediction": (
+        "Pairs judged on the predicted class, as the model does not name their type's class (see --labels)"
+    ),
+    "floored_pairs": f"Pairs whose synergy or controls rest on a probability of 0, taken as {FLOOR:g}",
 }
 
 
@@ -54,9 +68,32 @@ def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str
     }
 
 
+def pair_counts(pairs: pa.Table, lines: pd.DataFrame) -> dict[str, int]:
+    """A pair counts once, however many models it holds for. `lines` are the `pair_lines`."""
+    key = ["instance", "explainer", "pair"]
+    skipped = skipped_pairs(pairs).select([*key, "skipped"]).to_pandas().drop_duplicates()
+    reasons = Counter(skipped.skipped)
+    floored = pairs.filter(pairs["floored"]).select(key).to_pandas()
+    own_class = lines.type.map(class_of_type)
+    misjudged = lines[own_class.notna() & (own_class != lines["class"])]
+    return {
+        "single_texts": skipped[skipped.skipped == SINGLE_TEXT].instance.nunique(),
+        "one_sided_interactions": reasons[ONE_SIDED],
+        "truncated_pairs": reasons[TRUNCATED],
+        "low_ranked_pairs": reasons[LOW_RANKED],
+        "pairs_without_control": len(lines[lines.controls.isna()].drop_duplicates(key)),
+        "typed_pairs_judged_on_the_prediction": len(misjudged.drop_duplicates(key)),
+        "floored_pairs": len(floored.drop_duplicates()),
+    }
+
+
 def count_sentences(summary: Json) -> list[str]:
     found = {**summary["skipped"], **summary["counts"]}
     sentences = [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in found.items() if count]
+    if summary["synergy"] is None:
+        sentences.append("These results have no synergy: they were scored without that test of the pairs.")
+    elif not all(run["synergy"] for run in summary["runs"]):
+        sentences.append("Some of these runs have no synergy, so it covers the others only.")
     has_gold_labels = found["unlabelled_instances"] < summary["instances"]
     for model in summary["models"]:
         error = model["precision_error"]

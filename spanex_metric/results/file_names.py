@@ -6,10 +6,14 @@ from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
 
 SCORES, VIEWS, INSTANCES = "scores.parquet", "views.parquet", "instances.jsonl"
 GROUPS, SUMMARY = "summary.csv", "summary.json"
+PAIRS, SKIPPED_PAIRS = PAIR_FILES = "pairs.parquet", "skipped_pairs.parquet"
 SCORE_FILES = (VIEWS, SCORES, INSTANCES, GROUPS, SUMMARY)
 
 PAGE, RANKING = "report.html", "tables/ranking.tex"
-TABLES = ("overall", "types", "differences", "models", "agreement", "comparison", "contrasts", "plausibility", "recall")
+TABLES = (
+    *("overall", "synergy", "types", "differences", "models", "agreement"),
+    *("comparison", "contrasts", "plausibility", "recall"),
+)
 
 
 def report_files(folder: Path) -> list[str]:

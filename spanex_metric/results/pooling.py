@@ -16,6 +16,7 @@ from spanex_metric.results.run import Run, ScoredModel
 
 _SHARED_SETTINGS = ("operator", "protocol", "k")
 _ROW_KEY = ["model", "instance", "explainer", "baseline_of", "annotator", "type", "level", "view", "at"]
+_SOURCE_KEY = ["model", "instance", "explainer"]
 
 
 def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
@@ -30,16 +31,33 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     tables = [data.rows for data in by_folder.values()]
     rows = pa.concat_tables(tables)
     keys = flat_frame(rows.select([*_ROW_KEY, "probability", "k", "curve"]))
-    keys["origin"] = np.repeat(range(len(tables)), list(map(len, tables)))
+    keys["origin"] = _origins(tables)
     for name in unproven:
         _check_same_model(name, keys[keys.model == name])
 
-    is_first = keys.origin == keys.groupby(_ROW_KEY).origin.transform("min")
+    is_first = _is_from_first(keys, _ROW_KEY)
     *earlier, last = (run for _, run in runs)
     repeated = int((~is_first & ~is_view(keys)).sum())
     if repeated:
         last = replace(last, skipped={**last.skipped, "rows_repeated_across_runs": repeated})
-    return ResultData(rows.filter(pa.array(is_first)), instances, (*earlier, last))
+    return ResultData(rows.filter(pa.array(is_first)), _all_pairs(by_folder), instances, (*earlier, last))
+
+
+def _all_pairs(by_folder: Mapping[str, ResultData]) -> pa.Table:
+    """An explainer's pairs on one model and instance come from the first run that has them."""
+    tables = [data.pairs for data in by_folder.values()]
+    pairs = pa.concat_tables(tables)
+    keys = pairs.select(_SOURCE_KEY).to_pandas().assign(origin=_origins(tables))
+    return pairs.filter(pa.array(_is_from_first(keys, _SOURCE_KEY), pa.bool_()))
+
+
+def _origins(tables: Sequence[pa.Table]) -> np.ndarray:
+    """For each row of the tables in turn, the number of its table."""
+    return np.repeat(range(len(tables)), list(map(len, tables)))
+
+
+def _is_from_first(keys: pd.DataFrame, columns: list[str]) -> pd.Series:
+    return keys.origin == keys.groupby(columns).origin.transform("min")
 
 
 def _models_without_proof(runs: Sequence[tuple[str, Run]]) -> list[str]:

@@ -17,12 +17,17 @@ from spanex_metric.results.summary import summarise
 @dataclass(frozen=True, eq=False)
 class ResultData:
     rows: pa.Table
+    pairs: pa.Table  # The synergy test's rows, with the interactions that it skipped.
     instances: Mapping[str, Instance]  # By the key that the rows name.
     runs: tuple[Run, ...]
 
     @cached_property
     def summary(self) -> Json:
-        return summarise(flat_frame(without_views(self.rows)), self.instances, self.runs)
+        return summarise(flat_frame(without_views(self.rows)), self.pairs, self.instances, self.runs)
+
+    @property
+    def has_synergy(self) -> bool:
+        return any(run.settings.synergy for run in self.runs)
 
     @cached_property
     def explanation_rows(self) -> pd.DataFrame:

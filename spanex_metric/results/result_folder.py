@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,21 +14,26 @@ from spanex_common.tables import csv_bytes
 from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
-from spanex_metric.results.file_names import GROUPS, INSTANCES, SCORES, SUMMARY, VIEWS
+from spanex_metric.results.file_names import GROUPS, INSTANCES, PAIR_FILES, PAIRS, SCORES, SKIPPED_PAIRS, SUMMARY, VIEWS
+from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import SCHEMA, main_rows, only_views
 from spanex_metric.results.run import Run
 
-FORMAT = 1
+FORMAT = 2
 
 
 def score_files(data: ResultData) -> dict[str, bytes]:
-    return {
+    files = {
         VIEWS: parquet_bytes(only_views(data.rows)),
         SCORES: parquet_bytes(main_rows(data.rows)),
         INSTANCES: json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances)),
         GROUPS: csv_bytes(data.summary["groups"]),
     }
+    if data.has_synergy:
+        files[PAIRS] = parquet_bytes(measured_pairs(data.pairs))
+        files[SKIPPED_PAIRS] = parquet_bytes(skipped_pairs(data.pairs))
+    return files
 
 
 def all_files(data: ResultData, scores: Mapping[str, bytes], report: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -46,7 +51,7 @@ def read_results(folder: Path) -> ResultData:
         )
     check_whole(folder, summary)
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
-    return ResultData(stored_rows(folder), instances, stored_runs(folder, summary))
+    return ResultData(stored_rows(folder), stored_pairs(folder, summary), instances, stored_runs(folder, summary))
 
 
 def stored_summary(folder: Path) -> Json | None:
@@ -65,7 +70,7 @@ def stored_summary(folder: Path) -> Json | None:
 
 
 def check_whole(folder: Path, summary: Json) -> None:
-    for name in (SCORES, VIEWS, INSTANCES):
+    for name in (SCORES, VIEWS, INSTANCES, *_pair_files(summary)):
         if not has_digest(folder / name, summary["digests"].get(name)):
             raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
 
@@ -81,8 +86,11 @@ def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
 
 
 def stored_rows(folder: Path) -> pa.Table:
-    tables = [pq.read_table(pa.BufferReader(read_bytes(folder / name))) for name in (SCORES, VIEWS)]
-    return pa.concat_tables(map(_in_schema, tables))
+    return _one_table(folder, (SCORES, VIEWS), SCHEMA)
+
+
+def stored_pairs(folder: Path, summary: Json) -> pa.Table:
+    return _one_table(folder, _pair_files(summary), PAIR_SCHEMA)
 
 
 def digest(content: bytes) -> str:
@@ -98,12 +106,21 @@ def has_digest(path: Path, expected: str | None) -> bool:
     )  # git may change line ends.
 
 
-def _in_schema(table: pa.Table) -> pa.Table:
+def _pair_files(summary: Json) -> tuple[str, ...]:
+    return PAIR_FILES if summary.get("synergy") is not None else ()
+
+
+def _one_table(folder: Path, names: Sequence[str], schema: pa.Schema) -> pa.Table:
+    tables = [_in_schema(pq.read_table(pa.BufferReader(read_bytes(folder / name))), schema) for name in names]
+    return pa.concat_tables([schema.empty_table(), *tables])
+
+
+def _in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
     columns = []
-    for field in SCHEMA:
+    for field in schema:
         if field.name in table.column_names:
             columns.append(table[field.name].cast(field.type))
         else:
             absent = False if pa.types.is_boolean(field.type) else None
             columns.append(pa.repeat(pa.scalar(absent, field.type), len(table)))
-    return pa.table(columns, schema=SCHEMA)
+    return pa.table(columns, schema=schema)

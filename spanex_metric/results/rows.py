@@ -80,8 +80,12 @@ def only_views(rows: pa.Table) -> pa.Table:
 
 
 def main_rows(rows: pa.Table) -> pa.Table:
-    """One row for each model, instance and explanation or baseline. Annotators are numbers unless one has a name."""
-    table = without_views(rows).drop_columns(VIEW_COLUMNS)
+    """One row for each model, instance and explanation or baseline."""
+    return with_numbered_annotators(without_views(rows).drop_columns(VIEW_COLUMNS))
+
+
+def with_numbered_annotators(table: pa.Table) -> pa.Table:
+    """Annotators are numbers unless one has a name."""
     try:
         return table.set_column(table.column_names.index("annotator"), "annotator", table["annotator"].cast(pa.int64()))
     except pa.ArrowInvalid:
@@ -92,6 +96,11 @@ def flat_frame(rows: pa.Table) -> pd.DataFrame:
     """The rows without their curves, and with "" for an absent name, which groups and joins like any other."""
     frame = rows.drop_columns(["k", "curve"]).to_pandas()
     return frame.fillna({**dict.fromkeys(NAME_COLUMNS, ""), "at": NO_SIZE}).astype({"at": int})
+
+
+def distinct_instances(frame: pd.DataFrame) -> pd.Series:
+    """Each row's instance, with the repeats of one under the same key."""
+    return frame.instance.astype(str).str.replace("-.*", "", regex=True)
 
 
 def is_control(frame: pd.DataFrame) -> pd.Series:

@@ -81,6 +81,7 @@ class Run:
 
     @classmethod
     def from_json(cls, stored: Json) -> "Run":
+        stored = {"synergy": False, **stored}  # Format 1 has none.
         settings = {field.name: stored[field.name] for field in fields(Settings)}
         settings["k"] = curve_points(stored["k"])
         models = tuple(map(ScoredModel.from_json, stored["models"]))

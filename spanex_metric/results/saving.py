@@ -5,12 +5,14 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spanex_common.messages import log
 from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
-from spanex_metric.results.file_names import INSTANCES, SCORE_FILES, SUMMARY, VIEWS, report_files
+from spanex_metric.results.file_names import INSTANCES, PAIR_FILES, SCORE_FILES, SUMMARY, VIEWS, report_files
+from spanex_metric.results.pairs import PAIR_KEY, measured_pairs
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import (
     all_files,
@@ -18,6 +20,7 @@ from spanex_metric.results.result_folder import (
     digest,
     has_digest,
     score_files,
+    stored_pairs,
     stored_rows,
     stored_runs,
     stored_summary,
@@ -26,13 +29,14 @@ from spanex_metric.results.rows import VIEW_COLUMNS, flat_frame, only_views, wit
 from spanex_metric.results.run import Run
 
 _ROUNDING = 1e-5  # Batching alone can move a score by less than this.
+_SYNERGY_ROUNDING = 1e-3  # It adds up four logits.
 
 Files = Mapping[str, bytes]
 
 
-def check_out(folder: Path, *, report: bool, inputs: Sequence[Path] = ()) -> None:
+def check_out(folder: Path, *, report: bool, synergy: bool, inputs: Sequence[Path] = ()) -> None:
     """Fail now, rather than after the work, if saving would replace anything but earlier results."""
-    _check(folder, [*SCORE_FILES, *(report_files(folder) if report else ())], inputs)
+    _check(folder, [*SCORE_FILES, *(PAIR_FILES if synergy else ()), *(report_files(folder) if report else ())], inputs)
 
 
 def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None) -> None:
@@ -86,17 +90,23 @@ def _earlier_files(folder: Path) -> list[str]:
     elif _was_cut_short(folder):
         names = list(SCORE_FILES)
     else:
-        names = []
+        return []
+    # A save that was killed may have written these before the summary that names them.
+    listed = summary["digests"] if summary else {}
+    names += [name for name in PAIR_FILES if name in listed or _has_columns(folder / name, PAIR_KEY)]
     return [name for name in names if (folder / name).is_file()]
 
 
 def _was_cut_short(folder: Path) -> bool:
     """A first save that was killed leaves the views, which come first, and no summary."""
+    return _has_columns(folder / VIEWS, ["baseline_of", *VIEW_COLUMNS]) and not (folder / SUMMARY).exists()
+
+
+def _has_columns(path: Path, columns: Sequence[str]) -> bool:
     try:
-        columns = pq.read_schema(folder / VIEWS).names
+        return set(columns) <= set(pq.read_schema(path).names)
     except (OSError, pa.ArrowException):
         return False
-    return {"baseline_of", *VIEW_COLUMNS} <= set(columns) and not (folder / SUMMARY).exists()
 
 
 def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
@@ -108,8 +118,14 @@ def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
         is_same_run = list(map(_what_ran, stored_runs(folder, summary))) == list(map(_what_ran, data.runs))
     except (OSError, ValueError):  # Damaged results are still someone's.
         return False
+    if not is_same_run:
+        return False
     # A function or a loaded model has no revision, so only the scores can tell one from another.
-    return is_same_run and _are_close(stored_rows(folder), data.rows)
+    rows = pa.concat_tables([without_views(data.rows), only_views(data.rows)])
+    if not _are_close(flat_frame(stored_rows(folder)), flat_frame(rows), _ROUNDING):
+        return False
+    stored, new = (measured_pairs(each).drop_columns("row") for each in (stored_pairs(folder, summary), data.pairs))
+    return _are_close(stored.to_pandas(), new.to_pandas(), _SYNERGY_ROUNDING)
 
 
 def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
@@ -123,12 +139,11 @@ def _what_ran(run: Run) -> tuple[object, ...]:
     return run.data, run.settings, [(model.name, model.revision) for model in run.models]
 
 
-def _are_close(stored: pa.Table, rows: pa.Table) -> bool:
-    one, other = flat_frame(stored), flat_frame(pa.concat_tables([without_views(rows), only_views(rows)]))
+def _are_close(one: pd.DataFrame, other: pd.DataFrame, tolerance: float) -> bool:
     numbers = one.select_dtypes("float").columns
     if not one.drop(columns=numbers).equals(other.drop(columns=numbers)):
         return False
-    return np.allclose(one[numbers], other[numbers], rtol=0, atol=_ROUNDING, equal_nan=True)
+    return np.allclose(one[numbers], other[numbers], rtol=0, atol=tolerance, equal_nan=True)
 
 
 def _set_aside(folder: Path, names: Sequence[str]) -> None:

@@ -4,25 +4,27 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
+import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_dataset.reading import annotator_of
 from spanex_dataset.schema import Instance, scheme_order
 from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.results.accuracy import accuracy_and_f1
-from spanex_metric.results.counts import counts
-from spanex_metric.results.rows import is_control
+from spanex_metric.results.counts import counts, pair_counts
+from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
+from spanex_metric.results.rows import distinct_instances, is_control
 from spanex_metric.results.run import Run, ScoredModel
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
 
 
-def summarise(frame: pd.DataFrame, instances: Mapping[str, Instance], runs: Sequence[Run]) -> Json:
+def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]) -> Json:
     """The scores are plain means over all models' and explainers' explanations; controls are in `groups`."""
     own = frame[~is_control(frame)]
     models = _by_model(own, runs)
     stored_runs = [run.to_json() for run in runs]
-    return {
+    summary = {
         **_means(own),
         "instances": len(instances),
         "accuracy": models[0]["accuracy"] if len(models) == 1 else None,
@@ -35,8 +37,14 @@ def summarise(frame: pd.DataFrame, instances: Mapping[str, Instance], runs: Sequ
         "models": models,
         "explainers": {name: _means(rows) for name, rows in own.groupby("explainer")},
         "groups": _groups(frame),
+        "synergy": None,
         "runs": stored_runs,
     }
+    if any(run.settings.synergy for run in runs):
+        lines = pair_lines(pairs)
+        summary["synergy"] = _synergy_groups(lines)
+        summary["counts"] |= pair_counts(pairs, lines)
+    return summary
 
 
 def _by_model(own: pd.DataFrame, runs: Sequence[Run]) -> list[Json]:
@@ -86,4 +94,16 @@ def _groups(frame: pd.DataFrame) -> list[Json]:
         names["annotator"] = annotator_of(names["annotator"])
         numbers = dict(zip(averaged, map(_number, values), strict=True))
         groups.append({**names, "n": n, **numbers, "truncated": truncated})
+    return groups
+
+
+def _synergy_groups(lines: pd.DataFrame) -> list[Json]:
+    """Instances are averaged first and then annotators, so that these are the means of `Analysis.synergy`."""
+    compared = lines.assign(instance=distinct_instances(lines)).dropna(subset="controls")
+    groups = []
+    for key, own in sorted(compared.groupby(SYNERGY_GROUP), key=lambda item: scheme_order(item[0])):
+        by_instance = own.groupby(["annotator", "instance"])[list(SYNERGY_SCORES)].mean()
+        by_annotator = by_instance.groupby("annotator").mean()
+        names = {column: name or None for column, name in zip(SYNERGY_GROUP, key, strict=True)}
+        groups.append({**names, "n": own.instance.nunique(), **by_annotator.mean().to_dict()})
     return groups

@@ -11,7 +11,7 @@ from spanex_metric.core.scores import SCORE_COLUMNS
 from tests.helpers import PAIR, ROOT, python
 
 ROWS = spanex_dataset.read("sample")[:5]
-COMPARED = (*SCORE_COLUMNS, "n", "groups", "accuracy", "counts", "skipped")
+COMPARED = (*SCORE_COLUMNS, "n", "groups", "accuracy", "counts", "skipped", "synergy")
 
 
 @pytest.fixture
@@ -39,8 +39,9 @@ def test_compute_on_annotated_rows_equals_the_command(tmp_path, spanex, bert_fol
     expected = json.loads((tmp_path / "out/summary.json").read_text())
     monkeypatch.chdir(ROOT)
     found = evaluate.load("spanex_metric").compute(
-        predictions=data["interactions"], references=data, model=str(bert_folder)
+        predictions=data["interactions"], references=data, model=str(bert_folder), synergy=True
     )
+    assert len(found["synergy"]) > 1
     assert {key: found[key] for key in COMPARED} == {key: expected[key] for key in COMPARED}
     assert found["skipped"] == {"instances_without_interactions": 1}
 

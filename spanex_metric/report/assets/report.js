@@ -60,6 +60,15 @@ function move(title, probability) {
   return element("div", "", `${title} `, element("strong", "", Math.abs(probability / 1e4).toFixed(3)), bar);
 }
 
+// A pair is [start 1, end 1, start 2, end 2, class, synergy, its controls' synergy].
+function synergy(texts, pairs) {
+  const [one, two] = texts.map((text) => Array.from(text));
+  const signed = (value) => (value === null ? "none" : `${value < 0 ? "−" : "+"}${(Math.abs(value) / 100).toFixed(2)}`);
+  return element("ul", "synergy", ...pairs.map(([start1, end1, start2, end2, judged, own, controls]) => element("li", "",
+    element("bdi", "", one.slice(start1, end1).join("")), " ↔ ", element("bdi", "", two.slice(start2, end2).join("")),
+    ": synergy ", element("strong", "", signed(own)), ` on ${names.class[judged]}; other partners ${signed(controls)}`)));
+}
+
 function card(row) {
   const [id, texts, groups] = instances[rows.instance[row]];
   const [explainer, annotator] = [nameOf("explainer", row), nameOf("annotator", row)];
@@ -77,7 +86,8 @@ function card(row) {
       ...[nameOf("label", row) && `gold ${nameOf("label", row)}`, nameOf("model", row), id].filter(Boolean).map((text) => ` · ${text}`)),
     element("div", "sides", side(title.filter(Boolean).join(" · "), texts, own), ...sides),
     element("div", "moves", move("Intact", p), move(`Without these spans${mean}`, p - rows.aopc_comp[row]),
-      move(`Only these spans${mean}`, p - rows.aopc_suff[row])));
+      move(`Only these spans${mean}`, p - rows.aopc_suff[row])),
+    rows.pairs[row].length ? synergy(texts, rows.pairs[row]) : "");
 }
 
 function show(start) {

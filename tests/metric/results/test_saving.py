@@ -134,7 +134,7 @@ def test_an_edit_is_noticed_where_the_summary_has_no_digests_of_the_report(tmp_p
     evaluate(MODEL, ROWS, out=tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
     summary["digests"] = {
-        name: summary["digests"][name] for name in ("views.parquet", "scores.parquet", "instances.jsonl")
+        name: each for name, each in summary["digests"].items() if name.endswith(("parquet", "jsonl"))
     }
     put(tmp_path / "summary.json", json.dumps(summary))
     if is_edited:

@@ -40,8 +40,10 @@ def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
     printed, chunks = on_two_processes(tmp_path, "spanex_cli.main()", *command)
     assert printed.count("Scores:") == 1
     assert chunks == ({"rank-0-scored-3", "rank-1-scored-2"} if count == 5 else {"rank-0-scored-1"})
-    found, expected = load_results(tmp_path / "results").scores, evaluate(bert_folder, "sample", limit=count).scores
-    pd.testing.assert_frame_equal(found.drop(columns="curve"), expected.drop(columns="curve"), atol=1e-5, rtol=0)
+    found, expected = load_results(tmp_path / "results"), evaluate(bert_folder, "sample", limit=count)
+    scores = [result.scores.drop(columns="curve") for result in (found, expected)]
+    pd.testing.assert_frame_equal(*scores, atol=1e-5, rtol=0)
+    pd.testing.assert_frame_equal(found.pairs, expected.pairs, atol=1e-4, rtol=0)
 
 
 def test_two_processes_share_an_explain_run_unless_their_instances_or_models_differ(tmp_path, bert_folder):

@@ -1,0 +1,115 @@
+"""The rows of the synergy test: their columns, how they are made, and each pair beside its controls."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spanex_dataset.schema import PARTS
+from spanex_metric.core.game import Game
+from spanex_metric.core.pair_tests import PairControl, PairTest, pair_tests
+from spanex_metric.core.synergy import class_of_type, synergies
+from spanex_metric.models.model import Model
+from spanex_metric.results.rows import with_numbered_annotators
+
+OFFSETS = ["premise_start", "premise_end", "hypothesis_start", "hypothesis_end"]
+PAIR_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("model", "instance")),
+        ("row", pa.int64()),
+        *((name, pa.string()) for name in ("id", "explainer", "annotator", "type", "level", "control")),
+        *((name, pa.int32()) for name in OFFSETS),
+        ("class", pa.string()),
+        ("synergy", pa.float64()),
+        ("pair", pa.int32()),
+        *((name, pa.bool_()) for name in ("judged", "floored")),
+        *((name, pa.string()) for name in ("task", "skipped")),
+    ]
+)
+PAIR_KEY = ["model", "instance", "explainer", "pair"]
+SYNERGY_GROUP = ["model", "explainer", "task", "type", "level"]
+SYNERGY_SCORES = ("pairs", "controls", "difference")
+
+Row = dict[str, object]
+
+
+def pair_rows(model: Model, game: Game) -> list[Row]:
+    """A row for each pair or control and each class, and one for each interaction that is skipped."""
+    instance = game.case.instance
+    shared = {"model": model.name, "instance": game.case.key, "id": instance.id, "task": instance.task}
+    rows: list[Row] = []
+    asked: list[tuple[PairTest, PairControl | None]] = []
+    for test in pair_tests(game):
+        if test.skipped:
+            rows.append({**shared, **_names(test), **_given_offsets(test), "skipped": test.skipped})
+        else:
+            asked += [(test, control) for control in (None, *test.controls)]
+
+    measured = synergies(game, [(control or test).words for test, control in asked])
+    intact = game.intact()
+    classes = [model.class_name(index, len(intact)) for index in range(len(intact))]
+    for (test, control), synergy in zip(asked, measured, strict=True):
+        own_class = class_of_type(test.interaction.merged_type)
+        judged = own_class if own_class in classes else classes[intact.argmax()]
+        names = {**shared, **_names(test), **_offsets(game, test, control), "floored": synergy.floored}
+        names["control"] = control.kind if control else None
+        for name, value in zip(classes, synergy.by_class.tolist(), strict=True):
+            rows.append({**names, "class": name, "synergy": value, "judged": name == judged})
+    return rows
+
+
+def with_positions(pairs: pa.Table, positions: Mapping[str, int]) -> pa.Table:
+    """`row` is filled in last, as saved work holds for any order of the input."""
+    places = pc.index_in(pairs["instance"], pa.array(list(positions), pa.string()))
+    return pairs.set_column(PAIR_SCHEMA.names.index("row"), "row", pa.array(list(positions.values())).take(places))
+
+
+def measured_pairs(pairs: pa.Table) -> pa.Table:
+    return with_numbered_annotators(pairs.filter(pc.is_null(pairs["skipped"])).drop_columns("skipped"))
+
+
+def skipped_pairs(pairs: pa.Table) -> pa.Table:
+    unmeasured = ["control", "class", "synergy", "judged", "floored"]
+    return with_numbered_annotators(pairs.filter(pc.is_valid(pairs["skipped"])).drop_columns(unmeasured))
+
+
+def pair_lines(pairs: pa.Table) -> pd.DataFrame:
+    """A line for each pair, on its judged class: its own synergy, its controls' mean, and their difference.
+
+    An absent name is "", and a pair without a control has neither of the last two.
+    """
+    judged = pairs.filter(pairs["judged"]).to_pandas()
+    judged = judged.fillna(dict.fromkeys(("task", "annotator", "type", "level"), ""))
+    is_control = judged.control.notna()
+    controls = judged[is_control].groupby(PAIR_KEY).synergy.mean().rename("controls").reset_index()
+    lines = judged[~is_control].rename(columns={"synergy": "pairs"}).merge(controls, how="left", on=PAIR_KEY)
+    return lines.assign(difference=lines.pairs - lines.controls)
+
+
+def _names(test: PairTest) -> Row:
+    interaction = test.interaction
+    return {
+        "explainer": test.explainer,
+        "annotator": None if interaction.annotator is None else str(interaction.annotator),
+        "type": interaction.merged_type,
+        "level": interaction.level,
+        "pair": test.number,
+    }
+
+
+def _given_offsets(test: PairTest) -> Row:
+    offsets: Row = {}
+    for part, span in zip(PARTS, test.interaction.spans, strict=True):
+        if span:
+            offsets |= {f"{part}_start": span.start, f"{part}_end": span.end}
+    return offsets
+
+
+def _offsets(game: Game, test: PairTest, control: PairControl | None) -> Row:
+    """A span keeps the offsets that it was given, so that its rows join back to the input."""
+    offsets = _given_offsets(test)
+    for part, run, own in zip(PARTS, (control or test).words, test.words, strict=True):
+        if run != own:
+            offsets[f"{part}_start"], offsets[f"{part}_end"] = game.layout.span(run)
+    return offsets
