@@ -83,8 +83,11 @@ def explain(
     method: Annotated[Method, Option(help="How pairs are found.")] = "occlusion",
     name: Annotated[str | None, Option(help="The explainer's name in results. Default: the method's.")] = None,
     top_k: Annotated[int, Option(min=1, help="Pairs to keep for each instance.")] = 10,
-    budget: Annotated[int, Option(help="occlusion: most forward passes for each instance.")] = DEFAULT_BUDGET,
-    operator: OperatorOption = None,
+    budget: Annotated[int, Option(help="occlusion, synergy: most forward passes for each instance.")] = DEFAULT_BUDGET,
+    operator: Annotated[
+        Operator | None, Option(help="Default: delete for synergy; else mask, if the model has one.")
+    ] = None,
+    labels: Annotated[str | None, Option(help="synergy: class names in the model's order, as a,b,c.")] = None,
     layer: Annotated[int, Option(help="attention: the layer, from 0; -1 is the last.")] = -1,
     head: Annotated[int | None, Option(help="attention: the head, from 0. Default: the mean over all.")] = None,
     precision: PrecisionOption = "fp32",
@@ -102,6 +105,7 @@ def explain(
         top_k=top_k,
         budget=budget,
         operator=operator,
+        labels=labels,
         layer=layer,
         head=head,
         precision=precision,

@@ -15,7 +15,7 @@ from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import json_lines, write_file
 from spanex_dataset.reading import check_rows_replaceable, credited, input_files, read_data
-from spanex_dataset.schema import Instance, Interaction, to_row
+from spanex_dataset.schema import LABELS, Instance, Interaction, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
 from spanex_metric.core.controls import CONTROL_NAMES
@@ -24,6 +24,7 @@ from spanex_metric.core.game import Game
 from spanex_metric.core.settings import Precision, Settings, check_positive
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Explainer, Options
 from spanex_metric.models.kinds import model_of
+from spanex_metric.models.labels import Labels, check_class_count
 from spanex_metric.models.model import NO_ATTENTION, Model, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
 from spanex_metric.running.job import Job
@@ -54,6 +55,7 @@ def explain(
     limit: int | None = None,
     seed: int = 0,
     progress: bool = True,
+    labels: Labels | None = None,
 ) -> list[Json]:
     """Find the span pairs that a model uses: one row for each instance, with its pairs as scored interactions.
 
@@ -64,14 +66,16 @@ def explain(
     Args:
         model: Any model that `score` takes.
         instances: Pairs of texts: rows, a dataset, a DataFrame, or anything that `--data` takes.
-        method: "occlusion" or "attention".
+        method: "occlusion" ranks pairs by their joint effect, "synergy" by their interaction, and "attention" by the
+            model's attention between them.
         tokenizer: The tokenizer of a loaded model.
         out: A JSON Lines file to write the rows to. It may replace only an earlier output of `explain`. With it, an
             interrupted run resumes.
         name: The explainer's name in the rows. Default: the method's.
         top_k: How many pairs to keep for each instance.
-        budget: The most forward passes that occlusion spends on an instance.
-        operator: How occlusion perturbs words: "mask" or "delete". Default: "mask", if the model has a mask token.
+        budget: The most forward passes that occlusion or synergy spends on an instance.
+        operator: How words are perturbed: "mask" or "delete". Default: "delete" for synergy; for occlusion, "mask" if
+            the model has a mask token.
         layer: The layer that attention reads, from 0; -1 is the last.
         head: The head that attention reads, from 0. Default: the mean over all.
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
@@ -79,10 +83,12 @@ def explain(
         limit: Take only so many instances, from the first.
         seed: Seeds every random draw.
         progress: Whether to show a progress bar.
+        labels: The model's class names in order, where it does not name them itself. Synergy's types need them.
     """
     check_choice("method", method, list(EXPLAINERS))
     check_positive("limit", limit)
     request = _Request(EXPLAINERS[method], Options(budget, layer, head), (name or method).strip(), top_k)
+    operator = operator or request.explainer.operator
     settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed or 0)
     file = None if out is None else Path(out)
     if file:
@@ -91,7 +97,7 @@ def explain(
 
     data = read_data(instances, split)
     cases = _cases(data.instances[:limit], data.name, method)
-    checked = model_of(model, tokenizer)
+    checked = model_of(model, tokenizer, labels)
     if request.explainer.needs_attention and not checked.can_attend:
         raise ValueError(f"The model {checked.name} {NO_ATTENTION}")
     settings = with_operator(settings, [checked])
@@ -102,6 +108,8 @@ def explain(
     found = job.run(checked, progress=progress).rows
     rows = _in_input_order(found, cases, request.origin(checked, settings))
     _note_gaps(request.name, rows, truncated=sum(found["truncated"].to_pylist()))
+    if request.explainer.gives_types and set(checked.labels or ()) != set(LABELS):
+        log.warning("The pairs have no types, as the model's classes are not %s. See --labels.", ", ".join(LABELS))
     if file and job.processes.is_main:
         _check_out(file, instances)  # Hours may have passed. If it is refused now, the chunks stay.
         write_file(file, json_lines(rows))
@@ -126,6 +134,8 @@ class _Request:
             )
 
     def rows_of(self, model: Model, game: Game) -> list[dict[str, object]]:
+        if self.explainer.gives_types and model.labels:
+            check_class_count(model.name, model.labels, len(game.intact()))
         best = best_first(self.explainer.find_pairs(game, self.options))[: self.top_k]
         explained = replace(game.case.instance, interactions=credited(best, self.name), explainers=(self.name,))
         return [{"instance": game.case.key, "json": json.dumps(to_row(explained)), "truncated": bool(game.cut)}]
@@ -150,8 +160,10 @@ def _is_explainers_row(instance: Instance, made_by: object) -> bool:
     if not (isinstance(made_by, dict) and "model" in made_by and len(instance.explainers) == 1):
         return False
     (name,) = instance.explainers
+    method = EXPLAINERS.get(str(made_by.get("method")))
     for each in instance.interactions:
-        if each != Interaction(each.premise, each.hypothesis, explainer=name, score=each.score):
+        kind = each.type if method and method.gives_types else None
+        if each != Interaction(each.premise, each.hypothesis, kind, explainer=name, score=each.score):
             return False
     return True
 

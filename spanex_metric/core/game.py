@@ -34,7 +34,7 @@ class Game:
     """One model, one instance and one operator: from sets of words to class probabilities."""
 
     def __init__(self, case: Case, games: "Games") -> None:
-        self.case, self.seed, self._games = case, games.seed, games
+        self.case, self.seed, self.labels, self._games = case, games.seed, games.labels, games
         self._encoded = games.classifier.encode(case.instance)
         self.layout, self.visible, self.cut = self._encoded.layout, self._encoded.visible, self._encoded.cut
         self._intact = self._encoded.without(())
@@ -64,13 +64,19 @@ class Game:
 class Games:
     """The games of one chunk. They share batches and answers, which are freed with it.
 
-    `progress` is told the share of `expected_rows` that has run, or by default the share of each round.
+    `progress` is told the share of `expected_rows` that has run, or by default the share of each round. `labels`
+    are the model's class names, where they are known.
     """
 
     def __init__(
-        self, classifier: Classifier, seed: int = 0, progress: Progress = no_progress, expected_rows: int | None = None
+        self,
+        classifier: Classifier,
+        seed: int = 0,
+        progress: Progress = no_progress,
+        expected_rows: int | None = None,
+        labels: Sequence[str] | None = None,
     ) -> None:
-        self.classifier, self.seed = classifier, seed
+        self.classifier, self.seed, self.labels = classifier, seed, labels
         self._progress, self._expected_rows = progress, expected_rows
         self._numbers: dict[Hashable, int] = {}
         self.rows: list[Hashable] = []

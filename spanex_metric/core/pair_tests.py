@@ -95,7 +95,7 @@ def _controls(game: Game, pair: Pair, links: Sequence[Pair]) -> tuple[PairContro
         kind, partners = _other_partners(game, pair, part, links)
         generator = game.generator("synergy", part, *bounds(pair))
         for partner in generator.sample(partners, min(CONTROLS_FOR_EACH_SPAN, len(partners))):
-            controls.append(PairControl(kind, Pair(pair.one, partner) if part else Pair(partner, pair.two)))
+            controls.append(PairControl(kind, pair.with_span(part, partner)))
     return tuple(controls)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanex_dataset.schema import MARKED_TYPES, RELEVANT_TYPES
-from spanex_metric.core.game import Game, without
+from spanex_metric.core.game import Game, Question, without
 
 FLOOR = 1e-9
 
@@ -17,6 +17,9 @@ class Pair(NamedTuple):
     one: range
     two: range
 
+    def with_span(self, part: int, span: range) -> "Pair":
+        return Pair(self.one, span) if part else Pair(span, self.two)
+
 
 class Synergy(NamedTuple):
     by_class: np.ndarray
@@ -26,21 +29,23 @@ class Synergy(NamedTuple):
 def synergies(game: Game, pairs: Sequence[Pair]) -> list[Synergy]:
     """All the questions go out at once, so that they take one round."""
     questions = []
-    for one, two in pairs:
-        questions += [without(()), without(one), without(two), without([*one, *two])]
+    for pair in pairs:
+        questions += questions_for(pair)
     answers = game.ask(questions)
-    return [synergy_of(answers[start : start + 4]) for start in range(0, len(answers), 4)]
+    return [_synergy(answers[start : start + 4]) for start in range(0, len(answers), 4)]
 
 
-def synergy_of(probabilities: np.ndarray) -> Synergy:
-    """From four lines of class probabilities: with both spans, without one, without the other, and without either.
+def questions_for(pair: Pair) -> list[Question]:
+    return [without(()), without(pair.one), without(pair.two), without([*pair.one, *pair.two])]
 
-    Only zeros call for the floor. On tiny probabilities it would give synergy to large logits that merely add up.
+
+def centred_logs(probabilities: np.ndarray) -> np.ndarray:
+    """Each line's log-probabilities less their mean, which are the model's logits less theirs.
+
+    Only a zero calls for the floor. On tiny probabilities it would give synergy to large logits that merely add up.
     """
-    floored = bool((probabilities < np.finfo(float).tiny).any())
-    logs = np.log(np.maximum(probabilities, FLOOR) if floored else probabilities)
-    with_both, without_one, without_other, without_either = logs - logs.mean(axis=1, keepdims=True)
-    return Synergy((with_both - without_one) - (without_other - without_either), floored)
+    logs = np.log(np.maximum(probabilities, FLOOR) if _has_a_zero(probabilities) else probabilities)
+    return logs - logs.mean(axis=1, keepdims=True)
 
 
 def class_of_type(kind: str | None) -> str | None:
@@ -49,3 +54,12 @@ def class_of_type(kind: str | None) -> str | None:
         if kind in kinds and kind in MARKED_TYPES:
             return label
     return None
+
+
+def _synergy(answers: np.ndarray) -> Synergy:
+    intact, without_one, without_two, without_both = centred_logs(answers)
+    return Synergy((intact - without_one) - (without_two - without_both), _has_a_zero(answers))
+
+
+def _has_a_zero(probabilities: np.ndarray) -> bool:
+    return bool((probabilities < np.finfo(float).tiny).any())

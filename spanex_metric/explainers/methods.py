@@ -42,6 +42,8 @@ class Explainer:
     name: str
     uses: tuple[str, ...]  # The options and settings that decide its pairs. Each row records them.
     needs_attention: bool = False
+    operator: str | None = None  # What it searches with by default, if not the model's first.
+    gives_types: bool = False
 
     def find_pairs(self, game: Game, options: Options) -> list[Interaction]:
         return import_module(f"{__package__}.{self.name}").find_pairs(game, options)
@@ -52,5 +54,7 @@ EXPLAINERS = {
     for explainer in (
         Explainer("attention", uses=("layer", "head", "seed"), needs_attention=True),
         Explainer("occlusion", uses=("budget", "operator")),
+        # Two masks can pass for a match, or for a clash, which the model never saw in the text.
+        Explainer("synergy", uses=("budget", "operator"), operator="delete", gives_types=True),
     )
 }

@@ -46,7 +46,7 @@ class Done(NamedTuple):
 
 def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classifier, progress: Progress) -> Done:
     expected_rows = None if work.passes is None else work.passes * len(cases)
-    games = Games(classifier, work.settings.seed, progress, expected_rows)
+    games = Games(classifier, work.settings.seed, progress, expected_rows, model.labels)
     rows: list[Mapping[str, object]] = []
     for own in games.play(cases, partial(work.rows_of, model)):
         rows += own

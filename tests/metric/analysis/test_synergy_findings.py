@@ -30,7 +30,8 @@ def test_a_planted_and_is_a_finding_for_its_type_alone():
             "with other partners (95% interval 2.000 to 2.000, 12 instances)."
         ],
         [
-            "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); hypernym_p2_p1 (SNLI, low level)."
+            "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); "
+            "hypernym_p2_p1 (SNLI, low level)."
         ],
     )
 

@@ -28,7 +28,7 @@ def test_synergy_changes_no_score_and_is_off_in_score(caplog):
     plain = score(HOT_AND_COLD, ROWS)
     assert (plain.summary["synergy"], len(plain.pairs), len(plain.analysis.synergy)) == (None, 0, 0)
     assert "These results have no synergy" in caplog.text
-    with pytest.raises(ValueError, match="synergy is 'no'. Give True or False"):
+    with pytest.raises(ValueError, match=r"synergy is 'no'\. Give True or False"):
         score(never_asked, ROWS, synergy="no")
 
 

@@ -1,0 +1,112 @@
+"""Try the synergy explainer's constants, one at a time, on the data that they were chosen on.
+
+That is every seventh iSTS image caption pair, and two sets from SNLI validation: the contradictions that differ in one
+word, and 72 random pairs whose phrase pairs are model-labelled (snli_validation_pairs.csv, by row and offsets).
+EPR and Breaking NLI judge the explainer, so never give them to this script.
+"""
+
+import argparse
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from statistics import mean
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow.parquet as pq
+from top_pairs import MODELS, hits
+
+from spanex_dataset.matching import word_pairs
+from spanex_dataset.reading import read_data
+from spanex_dataset.schema import LABELS, PARTS, Instance, Interaction, Span
+from spanex_metric.analysis.plausibility import measures
+from spanex_metric.core.cases import own_cases
+from spanex_metric.core.classifier import Classifier, Progress
+from spanex_metric.core.game import Games
+from spanex_metric.core.settings import Settings
+from spanex_metric.explainers import synergy
+from spanex_metric.explainers.methods import Options
+from spanex_metric.models.forward.hardware import best_device
+from spanex_metric.models.kinds import model_of
+
+TRIALS = (
+    *("scan.SCAN_SHARE=0.55", "scan.CONTEXT_WEIGHT=0.25", "scan.CONTEXT_WEIGHT=1", "scan.PREDICTION_WEIGHT=0"),
+    *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.KEPT_BY_A_PHRASE=0.6", "phrases.TO_JOIN=0.5"),
+)
+
+
+class Remembering:
+    """Trials ask mostly the same questions."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self.encode, self._classifier = classifier.encode, classifier
+        self._answers: dict[Hashable, np.ndarray] = {}
+
+    def probabilities(self, rows: Sequence[Hashable], progress: Progress) -> np.ndarray:
+        new = [row for row in rows if row not in self._answers]
+        if new:
+            self._answers.update(zip(new, self._classifier.probabilities(new), strict=True))
+        return np.array([self._answers[row] for row in rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ists", required=True, help="ists-images.jsonl")
+    parser.add_argument("--snli", required=True, help="SNLI validation as Parquet, with its unlabelled rows")
+    parser.add_argument("--model", action="append", help="Default: both NLI models.")
+    parser.add_argument("--operator", default="delete")
+    parser.add_argument("--precision", default="fp32")
+    parser.add_argument("--trials", nargs="*", default=TRIALS, help="Each as module.CONSTANT=value.")
+    options = parser.parse_args()
+    snli = pq.read_table(options.snli).to_pylist()
+    sets = read_data(options.ists).instances[::7], list(model_labelled(snli)), list(one_word_apart(snli))
+
+    for model in map(model_of, options.model or MODELS):
+        with model.open(Settings(options.operator, precision=options.precision), best_device()) as classifier:
+            remembering = Remembering(classifier)
+            print(f"{model.name}\nas they are: {judged(remembering, model.labels, *sets)}", flush=True)
+            for trial in options.trials:
+                constant, value = trial.split("=")
+                with patch(f"{synergy.__name__}.{constant}", float(value)):
+                    print(f"{trial}: {judged(remembering, model.labels, *sets)}", flush=True)
+
+
+def judged(
+    classifier: Remembering, labels: Sequence[str], ists: list[Instance], snli: list[Instance], antonyms: list[Instance]
+) -> str:
+    def explained(instances: list[Instance]) -> list[list[Interaction]]:
+        cases = sorted(own_cases(instances), key=lambda case: case.position)
+        return Games(classifier, labels=labels).play(cases, lambda game: synergy.find_pairs(game, Options()))
+
+    on_ists, on_snli = (mean(map(relaxed_f1, instances, explained(instances))) for instances in (ists, snli))
+    overlapping, exact = hits(antonyms, explained(antonyms))
+    return f"F1 {on_ists:.2f} on iSTS and {on_snli:.2f} on SNLI; {overlapping} of {len(antonyms)} antonyms, {exact} exactly"
+
+
+def relaxed_f1(instance: Instance, ranking: Sequence[Interaction]) -> float:
+    marked = word_pairs(instance, instance.interactions)
+    return measures(word_pairs(instance, ranking[: len(marked)]), marked)["relaxed_f1"]
+
+
+def model_labelled(snli: Sequence[dict]) -> Iterator[Instance]:
+    by_row = defaultdict(list)
+    for line in csv.DictReader(Path(__file__).with_name("snli_validation_pairs.csv").read_text().splitlines()):
+        spans = [Span(int(line[f"{part}_start"]), int(line[f"{part}_end"])) for part in PARTS]
+        by_row[int(line["row"])].append(Interaction(*spans, line["type"]))
+    for number, pairs in by_row.items():
+        yield Instance(snli[number]["premise"], snli[number]["hypothesis"], interactions=tuple(pairs))
+
+
+def one_word_apart(snli: Sequence[dict]) -> Iterator[Instance]:
+    for row in snli:
+        ones, twos = (list(re.finditer(r"\w+", row[part])) for part in PARTS)
+        changed = [(one, two) for one, two in zip(ones, twos, strict=False) if one[0].lower() != two[0].lower()]
+        if row["label"] == LABELS.index("contradiction") and len(ones) == len(twos) and len(changed) == 1:
+            spans = [Span(*word.span()) for word in changed[0]]
+            yield Instance(row["premise"], row["hypothesis"], interactions=(Interaction(*spans, "antonym"),))
+
+
+if __name__ == "__main__":
+    main()

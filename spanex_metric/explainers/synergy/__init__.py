@@ -1,0 +1,54 @@
+"""Span pairs by their interaction, coarse to fine: scan pieces of the two texts, then fit the best pairs to phrases.
+
+benchmarks/synergy_constants.py tries the constants of these modules.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spanex_dataset.matching import matches_relaxed
+from spanex_dataset.schema import LABELS, Interaction
+from spanex_metric.core.game import Game
+from spanex_metric.core.synergy import Pair
+from spanex_metric.explainers.methods import Options
+from spanex_metric.explainers.synergy.decisive import decisive_words
+from spanex_metric.explainers.synergy.phrases import fitted
+from spanex_metric.explainers.synergy.prober import Prober
+from spanex_metric.explainers.synergy.scan import partners, pieces_of, scan
+
+# A hypernym_p2_p1 stands for entailment too, so it passes for a synonym.
+_TYPE_OF_CLASS = {"entailment": "synonym", "neutral": "hypernym_p1_p2", "contradiction": "antonym"}
+
+
+def find_pairs(game: Game, options: Options) -> list[Interaction]:
+    visible = game.layout.by_part(game.visible)
+    if not all(visible):
+        return []
+    parts = Pair(*(range(words[0], words[-1] + 1) for words in visible))
+    prober, pieces = Prober(game, options.budget), pieces_of(parts, options.budget)
+    cells = scan(prober, pieces, game.labels)
+    decisive = decisive_words(prober, pieces)
+    candidates = partners([decisive, *cells] if decisive else cells, pieces)
+
+    found: list[Pair] = []
+    for pair in _decisive_first(prober, candidates):
+        if not any(matches_relaxed(pair, earlier) for earlier in found):
+            found.append(fitted(prober, pair, parts, found))
+
+    interactions = []
+    for rank, pair in enumerate(_decisive_first(prober, list(dict.fromkeys(found))), 1):
+        kind = _type(game.labels, prober.synergy(pair))
+        interactions.append(replace(game.layout.interaction(*pair, score=1 / rank), type=kind))
+    return interactions
+
+
+def _decisive_first(prober: Prober, pairs: Sequence[Pair]) -> list[Pair]:
+    """The others keep their order."""
+    first = max(pairs, key=prober.for_the_prediction, default=None)
+    return sorted(pairs, key=lambda pair: pair != first)
+
+
+def _type(labels: Sequence[str] | None, synergy: np.ndarray) -> str | None:
+    return _TYPE_OF_CLASS[labels[int(synergy.argmax())]] if labels and set(labels) == set(LABELS) else None

@@ -1,0 +1,54 @@
+"""The search's questions to a game, counted against its budget."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from spanex_metric.core.game import Game, Question, only, without
+from spanex_metric.core.synergy import Pair, centred_logs, questions_for, synergies
+
+
+class Prober:
+    """All its values are in logits. A question that is asked again costs nothing."""
+
+    def __init__(self, game: Game, budget: int) -> None:
+        self._game, self._budget = game, budget
+        self._asked: set[Question] = set()
+
+    def can_afford(self, pairs: Sequence[Pair] = (), spans: Sequence[range] = ()) -> bool:
+        """The synergy of these pairs, and the effects of these spans."""
+        new = set(map(without, spans)).union(*map(questions_for, pairs)) - self._asked
+        return len(self._asked) + len(new) <= self._budget
+
+    def synergies(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """A line for each pair and a column for each class."""
+        self._asked.update(*map(questions_for, pairs))
+        return np.array([synergy.by_class for synergy in synergies(self._game, pairs)])
+
+    def synergy(self, pair: Pair) -> np.ndarray:
+        return self.synergies([pair])[0]
+
+    def shares(self, others: Sequence[Pair], pair: Pair) -> np.ndarray:
+        """How much of the pair's synergy each of the others has, towards the same classes."""
+        whole = self.synergy(pair)
+        return self.synergies(others) @ whole / (whole @ whole)
+
+    def effects(self, spans: Sequence[range]) -> np.ndarray:
+        """How far the predicted class falls without each span."""
+        logits = self._logits([without(()), *map(without, spans)])
+        predicted = logits[:, logits[0].argmax()]
+        return predicted[0] - predicted[1:]
+
+    def for_the_prediction(self, pair: Pair) -> float:
+        """High where the prediction needs the spans, and needs them together: the geometric mean of the two."""
+        together = self.synergy(pair)[self._game.intact().argmax()]
+        return math.sqrt(max(0, together) * max(0, self.effects(pair).sum()))
+
+    def alone(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """The logits with only each pair's words."""
+        return self._logits([only([*one, *two]) for one, two in pairs])
+
+    def _logits(self, questions: Sequence[Question]) -> np.ndarray:
+        self._asked.update(questions)
+        return centred_logs(self._game.ask(questions))
