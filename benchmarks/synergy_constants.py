@@ -23,7 +23,7 @@ from spanex_dataset.reading import read_data
 from spanex_dataset.schema import LABELS, PARTS, Instance, Interaction, Span
 from spanex_metric.analysis.plausibility import measures
 from spanex_metric.core.cases import own_cases
-from spanex_metric.core.classifier import Classifier, Progress
+from spanex_metric.core.classifier import Classifier, Progress, no_progress
 from spanex_metric.core.game import Games
 from spanex_metric.core.settings import Settings
 from spanex_metric.explainers import synergy
@@ -41,10 +41,13 @@ class Remembering:
     """Trials ask mostly the same questions."""
 
     def __init__(self, classifier: Classifier) -> None:
-        self.encode, self._classifier = classifier.encode, classifier
+        self.encode, self.attention, self.engine = classifier.encode, classifier.attention, classifier.engine
+        self._classifier = classifier
         self._answers: dict[Hashable, np.ndarray] = {}
 
-    def probabilities(self, rows: Sequence[Hashable], progress: Progress) -> np.ndarray:
+    def probabilities(
+        self, rows: Sequence[Hashable], progress: Progress = no_progress, *, fp32: bool = False
+    ) -> np.ndarray:
         new = [row for row in rows if row not in self._answers]
         if new:
             self._answers.update(zip(new, self._classifier.probabilities(new), strict=True))
@@ -74,7 +77,11 @@ def main() -> None:
 
 
 def judged(
-    classifier: Remembering, labels: Sequence[str], ists: list[Instance], snli: list[Instance], antonyms: list[Instance]
+    classifier: Remembering,
+    labels: Sequence[str] | None,
+    ists: list[Instance],
+    snli: list[Instance],
+    antonyms: list[Instance],
 ) -> str:
     def explained(instances: list[Instance]) -> list[list[Interaction]]:
         cases = sorted(own_cases(instances), key=lambda case: case.position)
@@ -82,7 +89,8 @@ def judged(
 
     on_ists, on_snli = (mean(map(relaxed_f1, instances, explained(instances))) for instances in (ists, snli))
     overlapping, exact = hits(antonyms, explained(antonyms))
-    return f"F1 {on_ists:.2f} on iSTS and {on_snli:.2f} on SNLI; {overlapping} of {len(antonyms)} antonyms, {exact} exactly"
+    first = f"{overlapping} of {len(antonyms)} antonyms first, {exact} exactly"
+    return f"relaxed F1 {on_ists:.2f} on iSTS and {on_snli:.2f} on SNLI; {first}"
 
 
 def relaxed_f1(instance: Instance, ranking: Sequence[Interaction]) -> float:
@@ -93,8 +101,8 @@ def relaxed_f1(instance: Instance, ranking: Sequence[Interaction]) -> float:
 def model_labelled(snli: Sequence[dict]) -> Iterator[Instance]:
     by_row = defaultdict(list)
     for line in csv.DictReader(Path(__file__).with_name("snli_validation_pairs.csv").read_text().splitlines()):
-        spans = [Span(int(line[f"{part}_start"]), int(line[f"{part}_end"])) for part in PARTS]
-        by_row[int(line["row"])].append(Interaction(*spans, line["type"]))
+        one, two = [Span(int(line[f"{part}_start"]), int(line[f"{part}_end"])) for part in PARTS]
+        by_row[int(line["row"])].append(Interaction(one, two, line["type"]))
     for number, pairs in by_row.items():
         yield Instance(snli[number]["premise"], snli[number]["hypothesis"], interactions=tuple(pairs))
 
@@ -104,8 +112,8 @@ def one_word_apart(snli: Sequence[dict]) -> Iterator[Instance]:
         ones, twos = (list(re.finditer(r"\w+", row[part])) for part in PARTS)
         changed = [(one, two) for one, two in zip(ones, twos, strict=False) if one[0].lower() != two[0].lower()]
         if row["label"] == LABELS.index("contradiction") and len(ones) == len(twos) and len(changed) == 1:
-            spans = [Span(*word.span()) for word in changed[0]]
-            yield Instance(row["premise"], row["hypothesis"], interactions=(Interaction(*spans, "antonym"),))
+            one, two = [Span(*word.span()) for word in changed[0]]
+            yield Instance(row["premise"], row["hypothesis"], interactions=(Interaction(one, two, "antonym"),))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""On instances whose one annotated pair is an antonym: how often is it the synergy explainer's first, with that type?"""
+"""Where the one annotated pair is an antonym: how often is it the synergy explainer's first, with that type?"""
 
 import argparse
 from collections.abc import Sequence

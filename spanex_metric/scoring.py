@@ -75,7 +75,7 @@ def score(
         k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
         protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
-        labels: The model's class names in order, where it does not name them itself. Only accuracy needs them.
+        labels: The model's class names in order, where it does not name them itself. For accuracy and synergy.
         baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
         seed: Seeds the baselines, the controls of synergy and the intervals.
         batch_tokens: The most tokens in a batch. Default: by device.
