@@ -34,6 +34,7 @@ from spanex_metric.models.kinds import model_of
 TRIALS = (
     *("scan.SCAN_SHARE=0.55", "scan.CONTEXT_WEIGHT=0.25", "scan.CONTEXT_WEIGHT=1", "scan.PREDICTION_WEIGHT=0"),
     *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.KEPT_BY_A_PHRASE=0.6", "phrases.TO_JOIN=0.5"),
+    "prober.CLEAR_EFFECT=1",
 )
 
 

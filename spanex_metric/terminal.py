@@ -9,12 +9,12 @@ from spanex_common.arguments import Json
 from spanex_common.messages import counted
 from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
-from spanex_metric.analysis.synergy_findings import together
 from spanex_metric.core.scores import SCORE_COLUMNS, SCORES
 from spanex_metric.result import Result
 from spanex_metric.results.counts import count_sentences
 from spanex_metric.results.file_names import PAGE, PAIRS
 from spanex_metric.results.file_names import SCORES as SCORES_FILE
+from spanex_metric.results.rows import is_control, with_rankings_whole
 
 _HEADER = (
     *("explainer", "level", "type", "n"),
@@ -50,7 +50,7 @@ def _sentences(result: Result, *, report: bool) -> list[str]:
     """Without a report, the slower analyses are not run."""
     if report:
         return result.analysis.findings + result.analysis.undecided
-    return [sentence.text for sentence in together(result.analysis.synergy)]
+    return [sentence.text for sentence in result.analysis._synergy_sentences]
 
 
 def _title(model: Json) -> str:
@@ -61,8 +61,8 @@ def _title(model: Json) -> str:
 
 def _rows(scores: pd.DataFrame, *, several_explainers: bool) -> list[list[object]]:
     """A row for each explainer, level and type; then the totals of those with several, and the controls."""
-    own = scores[scores.baseline_of.isna()].fillna({"level": "", "type": ""})
-    own.loc[own.ranked, "type"] = ""  # A ranking has a type only where its pairs happen to share one.
+    named = with_rankings_whole(scores.fillna({"baseline_of": "", "level": "", "type": ""}))
+    own = named[~is_control(named)]
     rows = []
     for (explainer, level, kind), group in own.groupby(["explainer", "level", "type"]):
         rows.append([explainer, level or None, kind or None, *_numbers(group)])

@@ -69,7 +69,7 @@ class Analysis:
     @cached_property
     def synergy(self) -> pd.DataFrame:
         """The synergy of each type of pair. The scores are the `pairs`' mean, the `controls`', and the `difference`."""
-        return self._estimates(pair_lines(self._pairs).dropna(subset="controls"), SYNERGY_GROUP, SYNERGY_SCORES)
+        return self._estimates(self._compared_pairs, SYNERGY_GROUP, SYNERGY_SCORES)
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -140,9 +140,17 @@ class Analysis:
         return [
             *against_chance(self.overall, self._summary["operator"], self._annotated.relevant.any()),
             *by_type(self.differences, self._main.model.nunique()),
-            *together(self.synergy),
+            *self._synergy_sentences,
             *between_explainers(self.contrasts),
         ]
+
+    @cached_property
+    def _synergy_sentences(self) -> list[Sentence]:
+        return list(together(self.synergy, self._compared_pairs))
+
+    @cached_property
+    def _compared_pairs(self) -> pd.DataFrame:
+        return pair_lines(self._pairs).dropna(subset="controls")
 
     @cached_property
     def _compared(self) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def pair_tests(game: Game) -> list[PairTest]:
 
 
 def _sources(game: Game) -> Iterator[tuple[str, list[Interaction]]]:
-    """Each ranking, and what each annotator marked at each level, in an order that does not depend on the input's."""
+    """Each ranking, best first; and what each annotator marked at each level, by its place in the texts."""
     groups = defaultdict(list)
     for each in game.case.instance.interactions:
         level = each.level if each.score is None else "any"
@@ -101,10 +101,10 @@ def _controls(game: Game, pair: Pair, links: Sequence[Pair]) -> tuple[PairContro
 
 def _other_partners(game: Game, pair: Pair, part: int, links: Sequence[Pair]) -> tuple[str, list[range]]:
     """The spans that may replace the pair's in this part: none has a word that the source links with the kept span."""
-    kept, length = pair[1 - part], len(pair[part])
+    kept, length = pair.partner_of(part), len(pair[part])
     linked: set[int] = set()
     for link in links:
-        if shared_words(link[1 - part], kept):
+        if shared_words(link.partner_of(part), kept):
             linked.update(link[part])
 
     def is_free(span: range) -> bool:

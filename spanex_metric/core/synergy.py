@@ -17,6 +17,10 @@ class Pair(NamedTuple):
     one: range
     two: range
 
+    def partner_of(self, part: int) -> range:
+        """The span in the other part."""
+        return self.one if part else self.two
+
     def with_span(self, part: int, span: range) -> "Pair":
         return Pair(self.one, span) if part else Pair(span, self.two)
 

@@ -35,7 +35,7 @@ _COUNT_MEANINGS = {
     "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
     "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
     "single_texts": "Single texts, which have no pair to test for synergy",
-    "one_sided_interactions": "Interactions with words on one side only, which have no synergy",
+    "one_sided_interactions": "Interactions that cover words on one side only, which have no synergy",
     "truncated_pairs": "Pairs that lose words to truncation, left out of synergy",
     "low_ranked_pairs": f"Pairs below a ranking's top {PAIRS_FROM_A_RANKING}, left out of synergy",
     "pairs_without_control": "Pairs with no other partner to be compared with, left out of the synergy means",
@@ -73,7 +73,6 @@ def pair_counts(pairs: pa.Table, lines: pd.DataFrame) -> dict[str, int]:
     key = ["instance", "explainer", "pair"]
     skipped = skipped_pairs(pairs).select([*key, "skipped"]).to_pandas().drop_duplicates()
     reasons = Counter(skipped.skipped)
-    floored = pairs.filter(pairs["floored"]).select(key).to_pandas()
     own_class = lines.type.map(class_of_type)
     misjudged = lines[own_class.notna() & (own_class != lines["class"])]
     return {
@@ -83,7 +82,7 @@ def pair_counts(pairs: pa.Table, lines: pd.DataFrame) -> dict[str, int]:
         "low_ranked_pairs": reasons[LOW_RANKED],
         "pairs_without_control": len(lines[lines.controls.isna()].drop_duplicates(key)),
         "typed_pairs_judged_on_the_prediction": len(misjudged.drop_duplicates(key)),
-        "floored_pairs": len(floored.drop_duplicates()),
+        "floored_pairs": len(lines[lines.floored].drop_duplicates(key)),
     }
 
 

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from spanex_dataset.schema import PARTS
 from spanex_metric.core.game import Game
-from spanex_metric.core.pair_tests import PairControl, PairTest, pair_tests
-from spanex_metric.core.synergy import class_of_type, synergies
+from spanex_metric.core.pair_tests import PairTest, pair_tests
+from spanex_metric.core.synergy import Pair, class_of_type, synergies
 from spanex_metric.models.model import Model
 from spanex_metric.results.rows import with_numbered_annotators
 
@@ -39,23 +39,25 @@ def pair_rows(model: Model, game: Game) -> list[Row]:
     instance = game.case.instance
     shared = {"model": model.name, "instance": game.case.key, "id": instance.id, "task": instance.task}
     rows: list[Row] = []
-    asked: list[tuple[PairTest, PairControl | None]] = []
+    asked: list[tuple[PairTest, str | None, Pair]] = []
     for test in pair_tests(game):
         if test.skipped:
             rows.append({**shared, **_names(test), **_given_offsets(test), "skipped": test.skipped})
         else:
-            asked += [(test, control) for control in (None, *test.controls)]
+            asked.append((test, None, test.words))
+            asked += [(test, control.kind, control.words) for control in test.controls]
 
-    measured = synergies(game, [(control or test).words for test, control in asked])
+    measured = synergies(game, [words for _, _, words in asked])
     intact = game.intact()
     classes = [model.class_name(index, len(intact)) for index in range(len(intact))]
-    for (test, control), synergy in zip(asked, measured, strict=True):
+    for (test, control, words), synergy in zip(asked, measured, strict=True):
         own_class = class_of_type(test.interaction.merged_type)
         judged = own_class if own_class in classes else classes[intact.argmax()]
-        names = {**shared, **_names(test), **_offsets(game, test, control), "floored": synergy.floored}
-        names["control"] = control.kind if control else None
+        names = {**shared, **_names(test), **_offsets(game, test, words), "control": control}
         for name, value in zip(classes, synergy.by_class.tolist(), strict=True):
-            rows.append({**names, "class": name, "synergy": value, "judged": name == judged})
+            rows.append(
+                {**names, "class": name, "synergy": value, "judged": name == judged, "floored": synergy.floored}
+            )
     return rows
 
 
@@ -77,12 +79,13 @@ def skipped_pairs(pairs: pa.Table) -> pa.Table:
 def pair_lines(pairs: pa.Table) -> pd.DataFrame:
     """A line for each pair, on its judged class: its own synergy, its controls' mean, and their difference.
 
-    An absent name is "", and a pair without a control has neither of the last two.
+    An absent name is "", and a pair without a control has neither of the last two. It is `floored` if a control is.
     """
     judged = pairs.filter(pairs["judged"]).to_pandas()
     judged = judged.fillna(dict.fromkeys(("task", "annotator", "type", "level"), ""))
     is_control = judged.control.notna()
     controls = judged[is_control].groupby(PAIR_KEY).synergy.mean().rename("controls").reset_index()
+    judged["floored"] = judged.groupby(PAIR_KEY).floored.transform("any")
     lines = judged[~is_control].rename(columns={"synergy": "pairs"}).merge(controls, how="left", on=PAIR_KEY)
     return lines.assign(difference=lines.pairs - lines.controls)
 
@@ -106,10 +109,10 @@ def _given_offsets(test: PairTest) -> Row:
     return offsets
 
 
-def _offsets(game: Game, test: PairTest, control: PairControl | None) -> Row:
+def _offsets(game: Game, test: PairTest, words: Pair) -> Row:
     """A span keeps the offsets that it was given, so that its rows join back to the input."""
     offsets = _given_offsets(test)
-    for part, run, own in zip(PARTS, (control or test).words, test.words, strict=True):
+    for part, run, own in zip(PARTS, words, test.words, strict=True):
         if run != own:
             offsets[f"{part}_start"], offsets[f"{part}_end"] = game.layout.span(run)
     return offsets

@@ -120,3 +120,9 @@ def judged_explainer(frame: pd.DataFrame) -> pd.Series:
 def is_peoples(frame: pd.DataFrame) -> pd.Series:
     """The rows of people's explanations, and of their controls."""
     return (judged_explainer(frame) == ANNOTATION) & ~frame.ranked
+
+
+def with_rankings_whole(frame: pd.DataFrame) -> pd.DataFrame:
+    """A ranking has a type where its pairs happen to share one. That must not split its explainer's means."""
+    kinds = frame.type.where(frame.ranked).groupby(judged_explainer(frame)).transform("nunique")
+    return frame.assign(type=frame.type.mask(frame.ranked & (kinds > 1), ""))

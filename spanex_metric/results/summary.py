@@ -13,7 +13,7 @@ from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
-from spanex_metric.results.rows import distinct_instances, is_control
+from spanex_metric.results.rows import distinct_instances, is_control, with_rankings_whole
 from spanex_metric.results.run import Run, ScoredModel
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
@@ -36,7 +36,7 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
         "counts": counts(frame, instances, runs[0].settings.protocol),
         "models": models,
         "explainers": {name: _means(rows) for name, rows in own.groupby("explainer")},
-        "groups": _groups(frame),
+        "groups": _groups(with_rankings_whole(frame)),
         "synergy": None,
         "runs": stored_runs,
     }

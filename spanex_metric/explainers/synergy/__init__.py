@@ -15,7 +15,7 @@ from spanex_metric.core.synergy import Pair
 from spanex_metric.explainers.methods import Options
 from spanex_metric.explainers.synergy.decisive import decisive_words
 from spanex_metric.explainers.synergy.phrases import fitted
-from spanex_metric.explainers.synergy.prober import Prober
+from spanex_metric.explainers.synergy.prober import NOISE, Prober
 from spanex_metric.explainers.synergy.scan import partners, pieces_of, scan
 
 # A hypernym_p2_p1 stands for entailment too, so it passes for a synonym.
@@ -31,24 +31,30 @@ def find_pairs(game: Game, options: Options) -> list[Interaction]:
     cells = scan(prober, pieces, game.labels)
     decisive = decisive_words(prober, pieces)
     candidates = partners([decisive, *cells] if decisive else cells, pieces)
+    if not candidates and prober.can_afford([parts]) and np.linalg.norm(prober.synergy(parts)) > NOISE:
+        candidates = [parts]  # Words that stand in for each other hide their pair, if they lie in two pieces.
 
     found: list[Pair] = []
-    for pair in _decisive_first(prober, candidates):
+    for pair in _best_for_the_prediction_first(prober, candidates):
         if not any(matches_relaxed(pair, earlier) for earlier in found):
             found.append(fitted(prober, pair, parts, found))
 
     interactions = []
-    for rank, pair in enumerate(_decisive_first(prober, list(dict.fromkeys(found))), 1):
+    for rank, pair in enumerate(_best_for_the_prediction_first(prober, list(dict.fromkeys(found))), 1):
         kind = _type(game.labels, prober.synergy(pair))
         interactions.append(replace(game.layout.interaction(*pair, score=1 / rank), type=kind))
     return interactions
 
 
-def _decisive_first(prober: Prober, pairs: Sequence[Pair]) -> list[Pair]:
+def _best_for_the_prediction_first(prober: Prober, pairs: Sequence[Pair]) -> list[Pair]:
     """The others keep their order."""
     first = max(pairs, key=prober.for_the_prediction, default=None)
     return sorted(pairs, key=lambda pair: pair != first)
 
 
 def _type(labels: Sequence[str] | None, synergy: np.ndarray) -> str | None:
-    return _TYPE_OF_CLASS[labels[int(synergy.argmax())]] if labels and set(labels) == set(LABELS) else None
+    """None also where the synergy favours two classes alike."""
+    if not labels or set(labels) != set(LABELS):
+        return None
+    (favoured,) = np.nonzero(synergy > synergy.max() - NOISE)
+    return _TYPE_OF_CLASS[labels[favoured[0]]] if len(favoured) == 1 else None

@@ -24,7 +24,7 @@ def decisive_words(prober: Prober, pieces: Pieces) -> Pair | None:
 
 
 def _strongest_words(prober: Prober, spans: Sequence[range]) -> list[range]:
-    """Splits the spans that the prediction needs most, until they are words. None, if the budget ends first."""
+    """Splits the spans that the prediction needs most, until they are words. The budget may end first."""
     while prober.can_afford(spans=spans):
         effects = dict(zip(spans, prober.effects(spans), strict=True))
         strongest = sorted(spans, key=effects.__getitem__, reverse=True)[:_BEAM]

@@ -8,9 +8,12 @@ import numpy as np
 from spanex_metric.core.game import Game, Question, only, without
 from spanex_metric.core.synergy import Pair, centred_logs, questions_for, synergies
 
+NOISE = 0.01  # In logits. Less synergy than this counts as none.
+CLEAR_EFFECT = 2.0
+
 
 class Prober:
-    """All its values are in logits. A question that is asked again costs nothing."""
+    """All its values are in logits. Ask `can_afford` first; a question that is asked again costs nothing."""
 
     def __init__(self, game: Game, budget: int) -> None:
         self._game, self._budget = game, budget
@@ -20,6 +23,9 @@ class Prober:
         """The synergy of these pairs, and the effects of these spans."""
         new = set(map(without, spans)).union(*map(questions_for, pairs)) - self._asked
         return len(self._asked) + len(new) <= self._budget
+
+    def predicted(self) -> int:
+        return int(self._game.intact().argmax())
 
     def synergies(self, pairs: Sequence[Pair]) -> np.ndarray:
         """A line for each pair and a column for each class."""
@@ -42,12 +48,20 @@ class Prober:
 
     def for_the_prediction(self, pair: Pair) -> float:
         """High where the prediction needs the spans, and needs them together: the geometric mean of the two."""
-        together = self.synergy(pair)[self._game.intact().argmax()]
-        return math.sqrt(max(0, together) * max(0, self.effects(pair).sum()))
+        return math.sqrt(max(0, self._on_the_prediction(pair)) * max(0, self.effects(pair).sum()))
+
+    def stand_in_for_each_other(self, pair: Pair) -> bool:
+        """Whether the prediction falls clearly without both spans, and clearly further than their effects add up to."""
+        synergy = self._on_the_prediction(pair)
+        joint_effect = self.effects(pair).sum() - synergy
+        return min(joint_effect, -synergy) > CLEAR_EFFECT
 
     def alone(self, pairs: Sequence[Pair]) -> np.ndarray:
         """The logits with only each pair's words."""
         return self._logits([only([*one, *two]) for one, two in pairs])
+
+    def _on_the_prediction(self, pair: Pair) -> float:
+        return float(self.synergy(pair)[self.predicted()])
 
     def _logits(self, questions: Sequence[Question]) -> np.ndarray:
         self._asked.update(questions)

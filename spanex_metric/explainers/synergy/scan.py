@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from spanex_metric.core.synergy import Pair
-from spanex_metric.explainers.synergy.prober import Prober
+from spanex_metric.explainers.synergy.prober import NOISE, Prober
 
 SCAN_SHARE = 0.375  # Of the budget, for the two passes that each cell takes.
 CONTEXT_WEIGHT = 0.5
 PREDICTION_WEIGHT = 0.25
-_NOISE = 0.01
+_PIECE_RATIO = 1.5  # Part 2 is the claim, so Part 1's pieces may be this much longer.
 
 
 class Pieces(NamedTuple):
@@ -22,13 +22,12 @@ class Pieces(NamedTuple):
 
 
 def pieces_of(parts: Pair, budget: int) -> Pieces:
-    """Even pieces of about two words, or longer ones where the budget does not cover so many cells."""
+    """Even pieces of about two words (three pieces at least), or longer ones if the budget has too few cells."""
     most_cells = int(budget * SCAN_SHARE / 2)
     ones, twos = (max(math.ceil(len(part) / 2), min(len(part), 3)) for part in parts)
     while ones * twos > most_cells:
-        # Part 2 is the claim, so its pieces are kept shorter.
-        are_ones_shorter = len(parts.one) / ones <= 1.5 * len(parts.two) / twos
-        if ones > 1 and (twos <= 2 or (are_ones_shorter and ones > 2)):
+        is_part_1_finer = len(parts.one) / ones <= _PIECE_RATIO * len(parts.two) / twos
+        if twos <= 2 or (is_part_1_finer and ones > 2):  # A part keeps two pieces while the other has more.
             ones -= 1
         else:
             twos -= 1
@@ -43,10 +42,20 @@ def scan(prober: Prober, pieces: Pieces, labels: Sequence[str] | None) -> list[P
     """The cells that have any synergy, strongest first."""
     cells = [Pair(one, two) for one, two in product(*pieces)]
     sizes = np.linalg.norm(prober.synergies(cells), axis=1)
+    alone = _interactions_alone(prober, cells, pieces)
+    if labels and "entailment" in labels:
+        matches = alone[:, labels.index("entailment")]
+    else:
+        matches = np.linalg.norm(alone, axis=1)
+    crosswise = _crosswise(prober, cells)
+    if crosswise:  # The reasons themselves show only alone.
+        matches = np.maximum(matches, alone[:, prober.predicted()])
+
     strengths = {}
-    for cell, size, match in zip(cells, sizes, _matches_alone(prober, cells, pieces, labels), strict=True):
-        if size > _NOISE:
-            strengths[cell] = match + CONTEXT_WEIGHT * size + PREDICTION_WEIGHT * prober.for_the_prediction(cell)
+    for cell, size, match in zip(cells, sizes, matches, strict=True):
+        if size > NOISE:
+            in_context = CONTEXT_WEIGHT * size + PREDICTION_WEIGHT * prober.for_the_prediction(cell)
+            strengths[cell] = -math.inf if cell in crosswise else match + in_context
     return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
 
@@ -63,7 +72,13 @@ def partners(cells: Sequence[Pair], pieces: Pieces) -> list[Pair]:
     return chosen
 
 
-def _matches_alone(prober: Prober, cells: Sequence[Pair], pieces: Pieces, labels: Sequence[str] | None) -> np.ndarray:
+def _crosswise(prober: Prober, cells: Sequence[Pair]) -> set[Pair]:
+    """Two reasons for the prediction hide each other, and each half of one stands in for the other's far half."""
+    found = set(filter(prober.stand_in_for_each_other, cells))
+    return found if len(found) > 1 else set()
+
+
+def _interactions_alone(prober: Prober, cells: Sequence[Pair], pieces: Pieces) -> np.ndarray:
     """Each cell's interaction with all other words perturbed: what neither its row nor its column accounts for.
 
     In the whole input one contradiction can drown every other pair. Alone, related pieces stand out on entailment.
@@ -71,7 +86,4 @@ def _matches_alone(prober: Prober, cells: Sequence[Pair], pieces: Pieces, labels
     grid = prober.alone(cells).reshape(len(pieces.ones), len(pieces.twos), -1)
     grid = grid - grid.mean(axis=0, keepdims=True)
     grid = grid - grid.mean(axis=1, keepdims=True)
-    by_class = grid.reshape(len(cells), -1)
-    if labels and "entailment" in labels:
-        return by_class[:, labels.index("entailment")]
-    return np.linalg.norm(by_class, axis=1)
+    return grid.reshape(len(cells), -1)

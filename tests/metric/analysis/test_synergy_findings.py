@@ -1,6 +1,6 @@
 import pytest
 
-from spanex_metric import evaluate, score
+from spanex_metric import evaluate, explain, score
 from tests.helpers import CLASSES, HOT_AND_COLD, HOT_OR_COLD, antonym_rows, link, ranked_by, with_logits
 
 
@@ -26,8 +26,8 @@ def test_the_table_has_each_source_and_type_with_the_summarys_means():
 def test_a_planted_and_is_a_finding_for_its_type_alone():
     assert sentences(HOT_AND_COLD, antonym_rows(12, [0])) == (
         [
-            "m uses the annotated antonym pairs (SNLI, low level) together: their spans have 2.000 more synergy than "
-            "with other partners (95% interval 2.000 to 2.000, 12 instances)."
+            "m uses the annotated antonym pairs (SNLI, low level) together, for contradiction: the spans have 2.000 "
+            "more synergy than with other partners (95% interval 2.000 to 2.000, 12 instances)."
         ],
         [
             "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); "
@@ -56,3 +56,16 @@ def test_few_instances_support_no_finding():
     findings, (undecided,) = sentences(HOT_AND_COLD, antonym_rows(9, [0]))
     assert findings == []
     assert undecided.startswith("Too few instances (under 10) to tell whether m uses the annotated pairs together")
+
+
+def test_a_finding_says_what_it_is_judged_on_and_what_could_explain_it_away():
+    def certain(pairs):
+        return [float("hot" in premise and "cold" in hypothesis) for premise, hypothesis in pairs]
+
+    rows = antonym_rows(12, [0])
+    analysis = evaluate({"m": certain}, rows, explanations=explain(certain, rows, method="synergy")).analysis
+    annotated, explained = (finding for finding in analysis.findings if "together" in finding)
+    assert "antonym pairs (SNLI, low level) together, for its prediction" in annotated
+    assert annotated.endswith("exactly 0, so their rounding alone may cause this.")
+    assert explained.startswith("m uses the synergy explainer's pairs (SNLI) together")
+    assert any("finds some even in an untrained one" in note for note in analysis.undecided)

@@ -35,10 +35,23 @@ def test_the_planted_pair_is_found_and_words_that_only_matter_are_not(seed, size
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_words_that_stand_in_for_each_other_are_a_pair_too(seed):
-    assert [pair[:2] for pair in found(HOT_OR_COLD, planted(random.Random(seed), ["hot"], ["cold"]))] == [
-        ("hot", "cold")
-    ]
+def test_words_that_stand_in_for_each_other_are_a_pair_that_favours_no_one_class(seed):
+    assert found(HOT_OR_COLD, planted(random.Random(seed), ["hot"], ["cold"])) == [("hot", "cold", None)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_phrase_is_found_whole_though_none_of_its_words_has_synergy(seed):
+    model = with_logits(lambda words: [3 * bool({"ice", "cream"} & words and "treat" in words), 0, 0])
+    row = planted(random.Random(seed), ["ice cream"], ["treat"])
+    assert found(model, row) == [("ice cream", "treat", "synonym")]
+
+
+def test_two_contradictions_are_not_paired_crosswise():
+    row = {"premise": "The old man eats inside.", "hypothesis": "The young man eats outside."}
+    assert set(found(NLI_MODEL, row, labels=None)[:2]) == {
+        ("old", "young", "antonym"),
+        ("inside", "outside", "antonym"),
+    }
 
 
 def test_logits_that_add_up_give_no_pair():

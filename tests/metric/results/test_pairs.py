@@ -84,3 +84,15 @@ def test_the_same_scores_with_other_synergy_are_other_results(tmp_path):
     second = saved(tmp_path, differs_on_one_row, baselines="none")
     pd.testing.assert_frame_equal(first.scores, second.scores)
     pd.testing.assert_frame_equal(load_results(tmp_path / "earlier-1").pairs, first.pairs)
+
+
+def test_a_type_that_a_rankings_pairs_happen_to_share_does_not_split_its_means():
+    kinds = ("antonym", "synonym", None, "antonym")
+    rows = [
+        {**row, "interactions": [{"premise": "hot", "hypothesis": "cold", "score": 1, "type": kind}]}
+        for row, kind in zip(ROWS, kinds, strict=True)
+    ]
+    assert [(group["type"], group["n"]) for group in score(HOT_AND_COLD, rows).summary["groups"]] == [(None, 4)]
+    assert [(group["type"], group["n"]) for group in score(HOT_AND_COLD, rows[::3]).summary["groups"]] == [
+        ("antonym", 2)
+    ]
