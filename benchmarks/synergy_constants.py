@@ -1,6 +1,6 @@
 """Try the synergy explainer's constants, one at a time, on the data that they were chosen on.
 
-That is every seventh iSTS image caption pair, and two sets from SNLI validation: the contradictions that differ in one
+That is every third iSTS image caption pair, and two sets from SNLI validation: the contradictions that differ in one
 word, and 72 random pairs whose phrase pairs are model-labelled (snli_validation_pairs.csv, by row and offsets).
 EPR and Breaking NLI judge the explainer, so never give them to this script.
 """
@@ -32,9 +32,8 @@ from spanex_metric.models.forward.hardware import best_device
 from spanex_metric.models.kinds import model_of
 
 TRIALS = (
-    *("scan.SCAN_SHARE=0.55", "scan.CONTEXT_WEIGHT=0.25", "scan.CONTEXT_WEIGHT=1", "scan.PREDICTION_WEIGHT=0"),
-    *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.KEPT_BY_A_PHRASE=0.6", "phrases.TO_JOIN=0.5"),
-    "prober.CLEAR_EFFECT=1",
+    *("scan.IN_CONTEXT=0", "scan.WITH_ONE_CLAIM=0", "scan.SUPPORT=0", "scan.BOTH_ALONE=0", "prober.CLEAR_EFFECT=1"),
+    *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.PHRASE_TOLERANCE=0.15", "phrases.TO_JOIN=0.5"),
 )
 
 
@@ -65,7 +64,7 @@ def main() -> None:
     parser.add_argument("--trials", nargs="*", default=TRIALS, help="Each as module.CONSTANT=value.")
     options = parser.parse_args()
     snli = pq.read_table(options.snli).to_pylist()
-    sets = read_data(options.ists).instances[::7], list(model_labelled(snli)), list(one_word_apart(snli))
+    sets = read_data(options.ists).instances[::3], list(model_labelled(snli)), list(one_word_apart(snli))
 
     for model in map(model_of, options.model or MODELS):
         with model.open(Settings(options.operator, precision=options.precision), best_device()) as classifier:

@@ -16,7 +16,7 @@ from spanex_metric.explainers.methods import Options
 from spanex_metric.explainers.synergy.decisive import decisive_words
 from spanex_metric.explainers.synergy.phrases import fitted
 from spanex_metric.explainers.synergy.prober import NOISE, Prober
-from spanex_metric.explainers.synergy.scan import partners, pieces_of, scan
+from spanex_metric.explainers.synergy.scan import pieces_of, scan
 
 # A hypernym_p2_p1 stands for entailment too, so it passes for a synonym.
 _TYPE_OF_CLASS = {"entailment": "synonym", "neutral": "hypernym_p1_p2", "contradiction": "antonym"}
@@ -28,9 +28,8 @@ def find_pairs(game: Game, options: Options) -> list[Interaction]:
         return []
     parts = Pair(*(range(words[0], words[-1] + 1) for words in visible))
     prober, pieces = Prober(game, options.budget), pieces_of(parts, options.budget)
-    cells = scan(prober, pieces, game.labels)
-    decisive = decisive_words(prober, pieces)
-    candidates = partners([decisive, *cells] if decisive else cells, pieces)
+    scanned = scan(prober, pieces, game.labels)
+    candidates = scanned.candidates(first=decisive_words(prober, pieces))
     if not candidates and prober.can_afford([parts]) and np.linalg.norm(prober.synergy(parts)) > NOISE:
         candidates = [parts]  # Words that stand in for each other hide their pair, if they lie in two pieces.
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from spanex_metric.core.synergy import Pair
 from spanex_metric.explainers.synergy.prober import Prober
 
-LONGEST_PHRASE = 4  # A longer span is a piece of the scan, and is narrowed even at some loss.
+LONGEST_PHRASE = 4
 # Shares of the pair's synergy.
-KEPT_BY_A_PHRASE = 0.95
+PHRASE_TOLERANCE = 0.05
 KEPT_BY_A_PIECE = 0.4
 TO_JOIN = 0.8
 
@@ -34,12 +34,17 @@ def _narrowed(prober: Prober, pair: Pair, part: int) -> Pair:
         if not prober.can_afford(shorter):
             break
         shares = prober.shares(shorter, pair)
-        if shares.max() >= (KEPT_BY_A_PHRASE if len(span) <= LONGEST_PHRASE else KEPT_BY_A_PIECE):
+        if _is_kept(shares.max(), span):
             pair = shorter[shares.argmax()]
             cut = min(cut, len(pair[part]) // 2)
         else:
             cut //= 2
     return pair
+
+
+def _is_kept(share: float, span: range) -> bool:
+    """A phrase loses only words that make no difference. A longer span is a piece of the scan, and needs narrowing."""
+    return abs(share - 1) <= PHRASE_TOLERANCE if len(span) <= LONGEST_PHRASE else share >= KEPT_BY_A_PIECE
 
 
 def _grown(prober: Prober, pair: Pair, part: int, neighbours: Iterator[int]) -> Pair:
@@ -50,7 +55,7 @@ def _grown(prober: Prober, pair: Pair, part: int, neighbours: Iterator[int]) -> 
         longer = pair.with_span(part, range(min(word, span.start), max(word + 1, span.stop)))
         if not prober.can_afford([by_itself, longer]) or prober.shares([by_itself], pair)[0] < TO_JOIN:
             break
-        if prober.shares([longer], pair)[0] < KEPT_BY_A_PHRASE:
+        if prober.shares([longer], pair)[0] < 1 - PHRASE_TOLERANCE:
             break
         pair = longer
     return pair

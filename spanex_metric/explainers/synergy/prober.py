@@ -60,6 +60,11 @@ class Prober:
         """The logits with only each pair's words."""
         return self._logits([only([*one, *two]) for one, two in pairs])
 
+    def with_one_claim(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """The logits with each pair's span in Part 2 as that whole part, and with Part 1 less the pair's span."""
+        part_1 = self._game.layout.positions(0)
+        return self._logits([only([*part_1[: one.start], *part_1[one.stop :], *two]) for one, two in pairs])
+
     def _on_the_prediction(self, pair: Pair) -> float:
         return float(self.synergy(pair)[self.predicted()])
 

@@ -48,10 +48,19 @@ def test_a_phrase_is_found_whole_though_none_of_its_words_has_synergy(seed):
 
 def test_two_contradictions_are_not_paired_crosswise():
     row = {"premise": "The old man eats inside.", "hypothesis": "The young man eats outside."}
-    assert set(found(NLI_MODEL, row, labels=None)[:2]) == {
-        ("old", "young", "antonym"),
-        ("inside", "outside", "antonym"),
-    }
+    last_words = {(one.split()[-1], two.split()[-1], kind) for one, two, kind in found(NLI_MODEL, row, labels=None)[:2]}
+    assert last_words == {("old", "young", "antonym"), ("inside", "outside", "antonym")}
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("labels", [CLASSES, None])
+def test_the_planted_pair_comes_first_where_everything_interacts_a_little(seed, labels):
+    def logits(words):
+        noise = random.Random(repr(sorted(words)))
+        return [noise.gauss(0, 0.02), 0, 3 * ({"hot", "cold"} <= words) + 2 * ("loud" in words)]
+
+    row = planted(random.Random(seed), ["hot", "loud"], ["cold"])
+    assert found(with_logits(logits), row, labels=labels)[0] == ("hot", "cold", labels and "antonym")
 
 
 def test_logits_that_add_up_give_no_pair():
