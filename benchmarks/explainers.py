@@ -42,6 +42,7 @@ def main() -> None:
                 baselines="none",
                 k=3,
                 synergy=False,
+                draws=1,  # Every cut has its own chance, so more draws would take hours.
                 out=out,
             )
             rows += [[operator, *row] for row in at_the_annotations_size(result.analysis)]

@@ -69,7 +69,7 @@ def score(source: Path, out: Path) -> tuple[float, float, str]:
     cost = cost_since(start)
     tracemalloc.start()
     instances = read_data(source)
-    held = result._data.rows.nbytes + tracemalloc.get_traced_memory()[0]
+    held = result._data.scored.rows.nbytes + tracemalloc.get_traced_memory()[0]
     return *cost, f"the result's rows and {len(instances.instances):,} instances take {held / 2**20:.0f} MB"
 
 

@@ -10,6 +10,8 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -23,14 +25,19 @@ from spanex_dataset.reading import read_data
 from spanex_dataset.schema import LABELS, PARTS, Instance, Interaction, Span
 from spanex_metric.analysis.plausibility import measures
 from spanex_metric.core.cases import own_cases
+from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.classifier import Classifier, Progress, no_progress
-from spanex_metric.core.game import Games
+from spanex_metric.core.game import Game, Games
+from spanex_metric.core.measuring import measure
+from spanex_metric.core.operators import other_operator
 from spanex_metric.core.settings import Settings
+from spanex_metric.core.views import comparison_views
 from spanex_metric.explainers import synergy
 from spanex_metric.explainers.methods import Options
 from spanex_metric.models.forward.hardware import best_device
 from spanex_metric.models.kinds import model_of
 
+NAME = "synergy"
 TRIALS = (
     *("scan.IN_CONTEXT=0", "scan.WITH_ONE_CLAIM=0", "scan.SUPPORT=0", "scan.BOTH_ALONE=0", "prober.CLEAR_EFFECT=1"),
     *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.PHRASE_TOLERANCE=0.15", "phrases.TO_JOIN=0.5"),
@@ -67,17 +74,20 @@ def main() -> None:
     sets = read_data(options.ists).instances[::3], list(model_labelled(snli)), list(one_word_apart(snli))
 
     for model in map(model_of, options.model or MODELS):
-        with model.open(Settings(options.operator, precision=options.precision), best_device()) as classifier:
-            remembering = Remembering(classifier)
-            print(f"{model.name}\nas they are: {judged(remembering, model.labels, *sets)}", flush=True)
+        own = Settings(options.operator, precision=options.precision)
+        other = replace(own, operator=other_operator(options.operator))
+        with model.open(own, best_device()) as searching, model.open(other, best_device()) as scoring:
+            classifiers = Remembering(searching), Remembering(scoring)
+            print(f"{model.name}\nas they are: {judged(*classifiers, model.labels, *sets)}", flush=True)
             for trial in options.trials:
                 constant, value = trial.split("=")
                 with patch(f"{synergy.__name__}.{constant}", float(value)):
-                    print(f"{trial}: {judged(remembering, model.labels, *sets)}", flush=True)
+                    print(f"{trial}: {judged(*classifiers, model.labels, *sets)}", flush=True)
 
 
 def judged(
     classifier: Remembering,
+    with_other_operator: Remembering,
     labels: Sequence[str] | None,
     ists: list[Instance],
     snli: list[Instance],
@@ -87,10 +97,32 @@ def judged(
         cases = sorted(own_cases(instances), key=lambda case: case.position)
         return Games(classifier, labels=labels).play(cases, lambda game: synergy.find_pairs(game, Options()))
 
-    on_ists, on_snli = (mean(map(relaxed_f1, instances, explained(instances))) for instances in (ists, snli))
+    lines = []
+    for name, instances in ("iSTS", ists), ("SNLI", snli):
+        rankings = explained(instances)
+        f1, lead = mean(map(relaxed_f1, instances, rankings)), mean(leads(with_other_operator, instances, rankings))
+        lines.append(f"on {name}, relaxed F1 {f1:.2f} and comprehensiveness less chance {lead:+.2f}")
     overlapping, exact = hits(antonyms, explained(antonyms))
-    first = f"{overlapping} of {len(antonyms)} antonyms first, {exact} exactly"
-    return f"relaxed F1 {on_ists:.2f} on iSTS and {on_snli:.2f} on SNLI; {first}"
+    return "; ".join([*lines, f"{overlapping} of {len(antonyms)} antonyms first, {exact} exactly"])
+
+
+def leads(classifier: Remembering, instances: list[Instance], rankings: list[list[Interaction]]) -> list[float]:
+    """Each ranking's comprehensiveness less chance's, at as many words as the labelled reasons have."""
+    joined = []
+    for instance, ranking in zip(instances, rankings, strict=True):
+        found = [replace(pair, explainer=NAME) for pair in ranking]
+        joined.append(replace(instance, interactions=(*instance.interactions, *found), explainers=(NAME,)))
+
+    def lead(game: Game) -> list[float]:
+        cuts = comparison_views(game, [NAME], ks=(), draws=DEFAULT_DRAWS)
+        curves = [cut for cut in cuts if cut.view == "same_words" and cut.explanation.explainer == NAME]
+        measured = measure(game, curves, "predicted")
+        own = [each.series["aopc_comp"][0] for each in measured if not each.curve.control]
+        chance = [each.series["aopc_comp"][0] for each in measured if each.curve.control]
+        return [mean(own) - mean(chance)] if own else []
+
+    cases = sorted(own_cases(joined), key=lambda case: case.position)
+    return list(chain.from_iterable(Games(classifier).play(cases, lead)))
 
 
 def relaxed_f1(instance: Instance, ranking: Sequence[Interaction]) -> float:
@@ -104,7 +136,8 @@ def model_labelled(snli: Sequence[dict]) -> Iterator[Instance]:
         one, two = [Span(int(line[f"{part}_start"]), int(line[f"{part}_end"])) for part in PARTS]
         by_row[int(line["row"])].append(Interaction(one, two, line["type"]))
     for number, pairs in by_row.items():
-        yield Instance(snli[number]["premise"], snli[number]["hypothesis"], interactions=tuple(pairs))
+        row = snli[number]
+        yield Instance(row["premise"], row["hypothesis"], label=LABELS[row["label"]], interactions=tuple(pairs))
 
 
 def one_word_apart(snli: Sequence[dict]) -> Iterator[Instance]:

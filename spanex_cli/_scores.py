@@ -11,6 +11,7 @@ from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
 from spanex_metric.choices import (
     DEFAULT_BUDGET,
+    DEFAULT_DRAWS,
     Baselines,
     Method,
     Operator,
@@ -50,6 +51,12 @@ def evaluate(
     batch_tokens: Annotated[int | None, Option(min=1, help="Tokens in a batch. Default: by device.")] = None,
     report: Annotated[bool, Option(help="Write report.html and its figures.")] = True,
     synergy: Annotated[bool, Option(help="Test whether each pair's spans are used together.")] = True,
+    draws: Annotated[int, Option(help="Random explanations that size-matched chance is the mean of.")] = DEFAULT_DRAWS,
+    target: Annotated[str, Option(help="The class to explain: predicted, gold, or a class's name.")] = "predicted",
+    bounds: Annotated[str | None, Option(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
+    cross_check: Annotated[
+        bool, Option("--cross-check", help="Repeat under the other operator; a verdict must hold under both.")
+    ] = False,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
     if len(data) > 1:
@@ -71,6 +78,10 @@ def evaluate(
         batch_tokens=batch_tokens,
         report=report,
         synergy=synergy,
+        draws=draws,
+        target=target,
+        bounds=bounds,
+        cross_check=cross_check,
     )
     if is_main_process():
         _print_result(result, out, report=report)
@@ -124,11 +135,18 @@ def report(
         Path | None, Option(help="Where to write. Default: the folder itself, if there is one only.")
     ] = None,
     scale: Annotated[Scale, Option(help="The scores that the page opens with, and ranking.tex holds.")] = "per-word",
+    correct: Annotated[
+        bool | None, Option("--correct/--wrong", help="Keep only each model's correct, or wrong, predictions.")
+    ] = None,
+    label: Annotated[list[str] | None, Option(help="Keep only this gold label. Repeat it for more.")] = None,
+    task: Annotated[list[str] | None, Option(help="Keep only this task. Repeat it for more.")] = None,
 ) -> None:
-    """Rebuild the report from saved results, or pool several runs. No model is needed."""
-    if len(folders) > 1 and (out is None or out.resolve() in [folder.resolve() for folder in folders]):
-        raise ValueError("Pooled runs need a folder of their own. Give --out a new one.")
-    result = spanex_metric.load_results(*folders)
+    """Rebuild the report from saved results, pool several runs, or filter them. No model is needed."""
+    is_filtered = correct is not None or label or task
+    if (len(folders) > 1 or is_filtered) and (out is None or out.resolve() in [folder.resolve() for folder in folders]):
+        what = "Filtered results" if is_filtered else "Pooled runs"
+        raise ValueError(f"{what} need a folder of their own. Give --out a new one.")
+    result = spanex_metric.load_results(*folders).where(correct=correct, label=label or None, task=task or None)
     result.save(out or folders[0], scale=scale)
     _print_result(result, out or folders[0], report=True)
 

@@ -22,9 +22,11 @@ Args:
     predictions: one list of interactions for each instance; leave it out to score the instances' own.
     references: the instances, as rows with `premise` and, for pairs, `hypothesis`.
     model: a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function.
-    operator, k, protocol, precision, labels, baselines, seed, synergy: as for `spanex_metric.score`.
+    operator, k, protocol, precision, labels, baselines, seed, synergy, draws, target, bounds, cross_check: as for
+        `spanex_metric.score`.
 Returns:
     A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts, groups and synergy.
+    With cross_check, it also has the verdicts.
 """
 
 
@@ -88,4 +90,8 @@ class SpanexMetricBase(evaluate.Metric):
         if len(set(predictions)) > 1:
             raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")
         explanations = [row["interactions"] for row in rows] if "given" in predictions else None
-        return score(model, rows, explanations, **options).summary
+        result = score(model, rows, explanations, **options)
+        if not result.summary["cross_check"]:
+            return result.summary
+        verdicts = result.analysis.verdicts
+        return {**result.summary, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
 from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
@@ -12,6 +13,7 @@ from spanex_metric.models.paper import CHECKPOINTS
 __all__ = [
     "CHECKPOINTS",
     "DEFAULT_BUDGET",
+    "DEFAULT_DRAWS",
     "SCORE_COLUMNS",
     "Baselines",
     "Method",

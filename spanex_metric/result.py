@@ -12,11 +12,12 @@ from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, log
 from spanex_metric.choices import Scale
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
+from spanex_metric.results.filtering import Names, filtered
 from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import read_results
-from spanex_metric.results.rows import flat_frame, main_rows
+from spanex_metric.results.rows import main_rows, mean_frame
 from spanex_metric.results.saving import check_out, save
 
 if TYPE_CHECKING:
@@ -31,27 +32,39 @@ class Result:
 
     @cached_property
     def summary(self) -> Json:
-        """The six mean scores, `n`, the settings, counts of what was skipped or cut, and means by `groups`."""
+        """The mean scores, `n`, the settings, counts of what was skipped or cut, and means by `groups`."""
         return self._data.summary
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """One row for each model, instance and explanation, as in `scores.parquet`."""
-        return main_rows(self._data.rows).to_pandas()
+        return main_rows(self._data.scored.rows).to_pandas()
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """The synergy test: one row for each model, pair or control, and class, as in `pairs.parquet`."""
         if not self._data.has_synergy:
             log.warning("These results have no synergy. Score them with synergy=True, as `evaluate` does.")
-        return measured_pairs(self._data.pairs).to_pandas()
+        return measured_pairs(self._data.scored.pairs).to_pandas()
 
     @cached_property
     def analysis(self) -> "Analysis":
-        """The paper's analyses, synergy and the comparison of explainers, with intervals."""
+        """The verdicts, the paper's analyses, synergy and the comparison of explainers, with intervals."""
         from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
 
-        return Analysis(flat_frame(self._data.rows), self._data.instances, self.summary, self._data.pairs)
+        data = self._data
+        return Analysis(mean_frame(data.scored.rows), data.instances, self.summary, data.scored.pairs, data.cross_check)
+
+    def where(self, *, correct: bool | None = None, label: Names = None, task: Names = None) -> "Result":
+        """The part of this result that passes every filter given, with its own analysis and report. No model is run.
+
+        Args:
+            correct: True for the instances that each model classifies correctly, and False for those that it gets
+                wrong. Instances without a gold label pass neither.
+            label: A gold label, or several.
+            task: A task, such as "snli", or several.
+        """
+        return Result(filtered(self._data, correct, label, task))
 
     def save(self, out: PathLike, *, report: bool = True, scale: Scale = "per-word") -> None:
         """Write the result folder. The scores are on disk before the report is begun.
@@ -62,7 +75,7 @@ class Result:
             scale: The scores that the report shows first: "per-word" or "raw".
         """
         check_choice("scale", scale, list(SCALES))
-        check_out(Path(out), report=report, synergy=self._data.has_synergy)
+        check_out(Path(out), self._data.settings, report=report)
         self._save(Path(out), report=report, scale=scale)
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:
@@ -85,7 +98,7 @@ def load_results(*folders: PathLike) -> Result:
     """Read saved results. No model is needed.
 
     Args:
-        *folders: One result folder, or several to pool. Runs with different operators, protocols or k are refused.
+        *folders: One result folder, or several to pool. Runs whose scores mean different things are refused.
     """
     if not folders:
         raise ValueError("No result folder is given. Name at least one.")

@@ -14,6 +14,9 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import spanex_dataset
+from spanex_metric.core.game import Game, Games
+from spanex_metric.core.operators import OPERATORS
+from spanex_metric.models.function import FunctionClassifier
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -148,6 +151,11 @@ def spans_at_level(row, level):
 def ranked_by(rows, name, *pairs):
     links = [{"premise": one, "hypothesis": two, "score": -rank} for rank, (one, two) in enumerate(pairs)]
     return [{**row, "explainer": name, "interactions": links} for row in rows]
+
+
+def game_of(case, seed=0):
+    """For its words and its draws: it has no model."""
+    return Game(case, Games(FunctionClassifier(None, OPERATORS["delete"]), seed))
 
 
 def never_asked(pairs):

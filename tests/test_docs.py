@@ -57,10 +57,10 @@ model, rows = types.SimpleNamespace(predict_pairs=needs_words("hot", "cold")), a
 found = spanex_metric.explain(model, rows, method="best_words")
 result = spanex_metric.evaluate(model, found, out="results")
 earlier = spanex_metric.load_results(ROOT / "tests/stored/format-1/results")
-print(result.summary["flip"], result.summary["flip_per_word"], earlier.summary["flip"])
+print(result.summary["halved"], result.summary["halved_per_word"], earlier.summary["halved"])
 spanex_cli.main()
 """
     command = ("explain", "--method", "best_words", "--model", bert_folder, "--data", "sample", "--out", "pairs.jsonl")
     done = python("-c", code, *command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
     assert done.out.splitlines() == ["1.0 0.5 None", "Wrote 36 pairs for 36 instances to pairs.jsonl"], done.err
-    assert "Flipped prediction ↑" in (tmp_path / "results/report.html").read_text()
+    assert "Confidence halved ↑" in (tmp_path / "results/report.html").read_text()

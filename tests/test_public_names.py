@@ -47,6 +47,7 @@ FUNCTIONS = {
     **{name: getattr(spanex_dataset, name) for name in spanex_dataset.__all__},
     **{name: getattr(spanex_metric, name) for name in spanex_metric.__all__ if name.islower()},
     "Result.save": spanex_metric.Result.save,
+    "Result.where": spanex_metric.Result.where,
     "Analysis.ranking": spanex_metric.Analysis.ranking,
     "Analysis.ranking_shares": spanex_metric.Analysis.ranking_shares,
     **{f"metric.{name}": getattr(SpanexMetricBase, name) for name in ("add", "add_batch", "compute")},

@@ -9,7 +9,7 @@ import pytest
 
 import spanex_dataset
 from spanex_metric import evaluate, explain, load_results, score
-from tests.helpers import ROOT, needs_words
+from tests.helpers import ROOT, Odds, needs_words, word_tokenizer
 
 STORED = ROOT / "tests/stored/format-1"
 
@@ -39,14 +39,9 @@ def test_an_explanation_file_opens():
 def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
     load_results(STORED / "results").save(tmp_path, report=False)
     stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
-    runs = [{**run, "synergy": False} for run in stored["runs"]]
-    assert {**saved, "digests": None} == {
-        **stored,
-        "digests": None,
-        "spanex_results_format": 2,
-        "synergy": None,
-        "runs": runs,
-    }
+    (stored_run,), (saved_run,) = stored.pop("runs"), saved.pop("runs")
+    assert saved_run.items() >= {**stored_run, "synergy": False, "draws": 1}.items()
+    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 3}.items()
 
 
 def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
@@ -64,7 +59,25 @@ def test_a_folder_of_format_2_opens_with_the_pairs_that_the_same_seed_gives():
 
 def test_the_same_seed_gives_the_stored_rows_with_their_baselines():
     found = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset").scores
-    pd.testing.assert_frame_equal(found, load_results(STORED / "results").scores)
+    stored = pd.read_parquet(STORED / "results/scores.parquet")
+    pd.testing.assert_frame_equal(found.iloc[:, : len(stored.columns)], stored)
+
+
+def test_a_folder_of_format_1_is_analysed_with_its_one_draw_and_pools_with_new_runs(tmp_path):
+    models = {"tall and short": needs_words("tall", "short")}
+    stored, found = load_results(STORED / "results"), evaluate(models, STORED / "dataset", draws=1, synergy=False)
+    pd.testing.assert_frame_equal(stored.analysis.verdicts, found.analysis.verdicts)
+    evaluate({"new": needs_words("tall")}, STORED / "dataset", out=tmp_path, report=False)
+    load_results(STORED / "results", tmp_path).save(tmp_path / "both")
+    assert "have one draw of chance" in (tmp_path / "both/report.html").read_text()
+
+
+def test_a_folder_of_format_3_opens_with_its_draws_bounds_and_cross_check():
+    stored = load_results(ROOT / "tests/stored/format-3/results")
+    model = Odds(tall=9, **{"[MASK]": 0.5}), word_tokenizer()
+    found = evaluate({"tall": model}, STORED / "dataset", bounds=2, target="LABEL_1", cross_check=True)
+    pd.testing.assert_frame_equal(stored.scores, found.scores)
+    pd.testing.assert_frame_equal(stored.analysis.verdicts, found.analysis.verdicts)
 
 
 def test_occlusion_finds_the_stored_pairs():

@@ -1,6 +1,6 @@
 """Every analysis of a result, as pandas tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 import pandas as pd
@@ -9,20 +9,23 @@ import pyarrow as pa
 from spanex_common.arguments import Json
 from spanex_common.messages import check_choice
 from spanex_dataset.schema import Instance
-from spanex_metric.analysis.bootstrap import estimates
-from spanex_metric.analysis.findings import Sentence, against_chance, between_explainers, by_type
-from spanex_metric.analysis.pairing import SETTING, minus, minus_baselines
+from spanex_metric.analysis import claims, findings
+from spanex_metric.analysis.cuts import headline_cuts
+from spanex_metric.analysis.eraser import eraser_iou_f1
+from spanex_metric.analysis.findings import Sentence
+from spanex_metric.analysis.pairing import CUT, LEAD, Evidence
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
 from spanex_metric.analysis.synergy_findings import together
-from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
-from spanex_metric.core.explanation import ANNOTATION, is_relevant
-from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
-from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
-from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer
+from spanex_metric.analysis.verdicts import Verdict, verdicts_on, verdicts_table
+from spanex_metric.core.controls import PAPER_CONTROL_NAMES
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.scores import SCALES
+from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES
+from spanex_metric.results.result_data import Scored
+from spanex_metric.results.rows import is_control, is_peoples, mean_frame, text_keys
 
 _CELL = ["task", "label", "level"]
-_CUT = ["model", "view", "at"]
 
 
 def scores_on(scale: str) -> list[str]:
@@ -33,54 +36,80 @@ def scores_on(scale: str) -> list[str]:
 class Analysis:
     """Get one from `Result.analysis`.
 
-    Each table has a line for each group and `score`, with its `mean`, the 95% interval from `low` to `high`, the number
-    of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a table may be empty.
+    Each table but `verdicts` has a line for each group and `score`, with its `mean`, the 95% interval from `low` to
+    `high`, the number of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a
+    table may be empty.
     """
 
     def __init__(
-        self, rows: pd.DataFrame, instances: Mapping[str, Instance], summary: Json, pairs: pa.Table | None = None
+        self,
+        rows: pd.DataFrame,
+        instances: Mapping[str, Instance],
+        summary: Json,
+        pairs: pa.Table | None = None,
+        cross_check: Scored | None = None,
     ) -> None:
         self._instances, self._summary = instances, summary
-        self._pairs = PAIR_SCHEMA.empty_table() if pairs is None else pairs
-        self._rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
-        self._main = self._rows[~is_view(self._rows)]
-        self._annotated = self._main[is_peoples(self._main)]
+        texts, seed = text_keys(instances), summary["runs"][0]["seed"]
+        self._evidence = Evidence(rows, PAIR_SCHEMA.empty_table() if pairs is None else pairs, texts, seed)
+        self._cross_check = cross_check and Evidence(mean_frame(cross_check.rows), cross_check.pairs, texts, seed)
+        self._estimates = self._evidence.estimates
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """For each model and explainer: does it rely on the spans more than on chance, and use the pairs together?
+
+        The `verdict` is yes, no or unclear. It comes with its `effect`, the interval, `n` and the `reason`.
+        """
+        return verdicts_table(self._verdicts)
 
     @cached_property
     def types(self) -> pd.DataFrame:
         """Figure 2: the annotations by type. `matched` stands beside each type; the other baselines pool the types."""
-        rows = self._annotated
+        rows = self._evidence.annotated
         pooled = rows.assign(type=rows.type.mask(rows.explainer.isin(PAPER_CONTROL_NAMES), ""))
         return self._estimates(pooled, [*_CELL, "type", "explainer"])
 
     @cached_property
     def differences(self) -> pd.DataFrame:
         """Each type's paired difference from each baseline, named under `versus`."""
-        return self._estimates(minus_baselines(self._annotated), [*_CELL, "type", "versus"])
+        return self._estimates(self._evidence.differences, [*_CELL, "type", "versus"])
 
     @cached_property
     def overall(self) -> pd.DataFrame:
         """Each model's and explainer's paired difference from `matched`; of the annotations, only the relevant ones."""
-        paired = minus_baselines(self._main[~is_control(self._main) | (self._main.explainer == MATCHED)])
-        if self._annotated.relevant.any():
-            paired = paired[paired.relevant | ~is_peoples(paired)]
-        return self._estimates(paired, ["model", "explainer"])
+        return self._estimates(self._evidence.leads, ["model", "explainer"])
 
     @cached_property
     def synergy(self) -> pd.DataFrame:
         """The synergy of each type of pair. The scores are the `pairs`' mean, the `controls`', and the `difference`."""
-        return self._estimates(self._compared_pairs, SYNERGY_GROUP, SYNERGY_SCORES)
+        return self._estimates(self._evidence.pairs, SYNERGY_GROUP, SYNERGY_SCORES)
 
     @cached_property
     def models(self) -> pd.DataFrame:
         """Figure 3: the relevant types, model by model."""
-        rows = self._annotated
+        rows = self._evidence.annotated
         return self._estimates(rows[rows.relevant & (rows.explainer == ANNOTATION)], [*_CELL, "type", "model"])
+
+    @cached_property
+    def model_contrasts(self) -> pd.DataFrame:
+        """Each model less each other, named under `versus`, on the explanations that both scored.
+
+        Among the scores are the `lead` of comprehensiveness over chance, and the pairs' `synergy` over their controls.
+        """
+        evidence, by = self._evidence, ["explainer", "model", "versus"]
+        return _stacked(
+            by,
+            self._estimates(evidence.scores_between_models, by),
+            self._estimates(evidence.leads_between_models, by, [LEAD]),
+            self._estimates(evidence.synergy_between_models, by, ["synergy"]),
+        )
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
         """Figure 4: the relevant interactions, by how many `annotators` marked them."""
-        rows = self._rows[self._rows["view"] == "agreement"].rename(columns={"at": "annotators"})
+        rows = self._evidence.rows
+        rows = rows[rows["view"] == "agreement"].rename(columns={"at": "annotators"})
         return self._estimates(rows, [*_CELL, "type", "annotators"])
 
     def ranking(self, scale: str = "per-word") -> pd.DataFrame:
@@ -104,21 +133,20 @@ class Analysis:
     @cached_property
     def comparison(self) -> pd.DataFrame:
         """Explainers, annotations and chance at common sizes. `words` and `short` are among the scores."""
-        rows = self._compared.assign(short=self._compared.short.astype(float))
-        return self._estimates(rows, [*_CUT, "explainer", "baseline_of"], [*SCORE_COLUMNS, "words", "short"])
+        rows = self._evidence.compared.astype({"short": float})
+        return self._estimates(rows, [*CUT, "explainer", "baseline_of"], [*self._evidence.scores, "words", "short"])
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
         """Paired differences at those sizes: each explainer `versus` its chance, the others, and the annotations."""
-        own = self._compared[~is_control(self._compared)]
-        between = minus(own, own, SETTING)
-        paired = pd.concat([minus_baselines(self._compared), between[between.explainer != between.versus]])
-        return self._estimates(paired, [*_CUT, "explainer", "versus"])
+        return self._estimates(self._evidence.contrasts, [*CUT, "explainer", "versus"])
 
     @cached_property
     def plausibility(self) -> pd.DataFrame:
         """How closely each explainer matches the annotations, and each annotator the others."""
-        return self._estimates(self._plausibility_rows.by_annotation, ["explainer"], MEASURES)
+        rows = self._plausibility_rows
+        erasers = eraser_iou_f1(self._evidence.by_text(rows.by_text), self._evidence.seed)
+        return _stacked(["explainer"], self._estimates(rows.by_annotation, ["explainer"], MEASURES), erasers)
 
     @cached_property
     def recall(self) -> pd.DataFrame:
@@ -127,46 +155,51 @@ class Analysis:
 
     @cached_property
     def findings(self) -> list[str]:
-        """In sentences, every difference from a control or between explainers whose interval is clear of zero."""
+        """In sentences, every difference that survives the correction for all comparisons, and any cross-check."""
         return [sentence.text for sentence in self._sentences if sentence.is_finding]
 
     @cached_property
     def undecided(self) -> list[str]:
-        """In sentences, what the data could not decide."""
+        """In sentences, the comparisons that gave no finding."""
         return [sentence.text for sentence in self._sentences if not sentence.is_finding]
 
     @cached_property
+    def _claims(self) -> list[claims.Claim]:
+        return claims.claims_of(self._evidence, self._cross_check)
+
+    @cached_property
+    def _verdicts(self) -> list[Verdict]:
+        return verdicts_on(self._claims, self._summary["operator"])
+
+    @cached_property
     def _sentences(self) -> list[Sentence]:
+        evidence, operator, target = self._evidence, self._summary["operator"], self._summary["target"]
+        only_relevant = evidence.annotated.relevant.any()
+
+        def claims_on(topic: str) -> list[claims.Claim]:
+            return [claim for claim in self._claims if claim.topic == topic]
+
+        def verdicts(question: str) -> list[Verdict]:
+            return [verdict for verdict in self._verdicts if verdict.claim.topic == question]
+
         return [
-            *against_chance(self.overall, self._summary["operator"], self._annotated.relevant.any()),
-            *by_type(self.differences, self._main.model.nunique()),
-            *self._synergy_sentences,
-            *between_explainers(self.contrasts),
+            *findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
+            *findings.by_type(claims_on(claims.BY_TYPE), evidence.main.model.nunique()),
+            *together(verdicts(claims.TOGETHER), claims_on(claims.SYNERGY_BY_TYPE), evidence.pairs, target),
+            *findings.between_explainers(claims_on(claims.EXPLAINERS), headline_cuts(evidence.contrasts).by_words),
+            *findings.between_models(claims_on(claims.MODELS), only_relevant),
         ]
 
     @cached_property
-    def _synergy_sentences(self) -> list[Sentence]:
-        return list(together(self.synergy, self._compared_pairs))
-
-    @cached_property
-    def _compared_pairs(self) -> pd.DataFrame:
-        return pair_lines(self._pairs).dropna(subset="controls")
-
-    @cached_property
-    def _compared(self) -> pd.DataFrame:
-        """Only the instances that every explainer of a cut explains, so that all means are over the same ones."""
-        rows = self._rows[is_view(self._rows) & (self._rows["view"] != "agreement")]
-        judged = rows.assign(explainer=judged_explainer(rows))
-        here = judged.groupby(SETTING).explainer.transform("nunique")
-        anywhere = judged.groupby(_CUT).explainer.transform("nunique")
-        return rows[here == anywhere]
-
-    @cached_property
     def _plausibility_rows(self) -> PlausibilityRows:
-        explained = self._main[~is_control(self._main) & ~is_peoples(self._main)]
+        main = self._evidence.main
+        explained = main[~is_control(main) & ~is_peoples(main)]
         explainers = explained.groupby("instance").explainer.nunique()
         shared = explainers.index[explainers == explained.explainer.nunique()]
         return plausibility_rows({key: self._instances[key] for key in shared})
 
-    def _estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = SCORE_COLUMNS) -> pd.DataFrame:
-        return estimates(rows, by, scores, self._summary["runs"][0]["seed"])
+
+def _stacked(by: list[str], *tables: pd.DataFrame) -> pd.DataFrame:
+    """Tables with other scores of the same groups as one, group by group."""
+    filled = [table for table in tables if not table.empty] or tables[:1]
+    return pd.concat(filled).sort_values(by, kind="stable", ignore_index=True)

@@ -1,6 +1,6 @@
 """Means with 95% bootstrap intervals that resample instances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import special
 
 from spanex_dataset.schema import scheme_order
-from spanex_metric.results.rows import distinct_instances
 
 RESAMPLES = 2000
 SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.
@@ -40,10 +39,15 @@ def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed
     """One line for each group and score. Instances are averaged first, and then annotators and models."""
     lines = []
     rows = rows[list(dict.fromkeys([*by, "instance", "model", "annotator", *scores]))]
-    rows = rows.assign(instance=distinct_instances(rows))
     for key, group in sorted(rows.groupby(list(by)), key=lambda item: _order(item[0])):
         lines += [(*key, *estimate) for estimate in _group_estimates(group, scores, seed)]
     return pd.DataFrame(lines, columns=[*by, *Estimate._fields])
+
+
+def estimate_from_sums(sums: pd.DataFrame, score: str, value_of: Callable[..., np.ndarray], seed: int) -> Estimate:
+    """For a score that is no mean. `sums` has a line for each instance, and `value_of` takes each column's total."""
+    values = value_of(*(sums.to_numpy(float).T @ _weights(len(sums), seed)))
+    return Estimate(score, float(values[0]), *_interval(values[1:], len(sums)), len(sums), len(sums) < SMALLEST_GROUP)
 
 
 def lines_of(table: pd.DataFrame, *names: str) -> Iterator[tuple[tuple[str, ...], Estimate]]:
@@ -67,7 +71,7 @@ def _group_estimates(group: pd.DataFrame, scores: Sequence[str], seed: int) -> I
     for score, total, count in zip(scores, totals, counted, strict=True):
         n = int(sample_sizes[score])
         if n:
-            effective = min(n, _effective_size(by_annotator[score].to_numpy()))
+            effective = min(n, effective_size(by_annotator[score].to_numpy()))
             means = total[count > 0] / count[count > 0]
             low, high = _interval(means[1:], effective)
             yield Estimate(score, float(means[0]), low, high, n, small=effective < SMALLEST_GROUP)
@@ -85,7 +89,7 @@ def _sums_over_strata(cells: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndar
     return totals, counted
 
 
-def _effective_size(by_annotator: np.ndarray) -> int:
+def effective_size(by_annotator: np.ndarray) -> int:
     """Annotators weigh the same, so one with few instances makes the mean less sure than n suggests."""
     sizes = by_annotator[by_annotator > 0]
     return round(len(sizes) ** 2 / (1 / sizes).sum())

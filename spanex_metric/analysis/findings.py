@@ -1,16 +1,19 @@
 """Plain sentences about raw, paired differences in comprehensiveness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from spanex_common.messages import counted
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, Estimate, lines_of
-from spanex_metric.core.controls import MATCHED
-from spanex_metric.core.explanation import ANNOTATION, is_relevant
+from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, Estimate
+from spanex_metric.analysis.claims import Claim
+from spanex_metric.analysis.cuts import Cut
+from spanex_metric.analysis.verdicts import MARGINS, Verdict, is_under_the_margin
+from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import OPERATORS
-from spanex_metric.results.rows import NO_SIZE
+from spanex_metric.core.target import PREDICTED, described
 
 
 class Sentence(NamedTuple):
@@ -18,60 +21,34 @@ class Sentence(NamedTuple):
     is_finding: bool
 
 
-class Cut(NamedTuple):
-    """A common size at which explainers are compared."""
-
-    view: str
-    at: int
-
-    def of(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[(table["view"] == self.view) & (table["at"] == self.at)]
-
-
-class Headline(NamedTuple):
-    by_pairs: Cut
-    by_words: Cut
-
-
-def headline_cuts(table: pd.DataFrame) -> Headline:
-    """The common k and the common number of words to tabulate: the annotations' own, where there are any."""
-    if (table["view"] == "same_k").any():
-        return Headline(Cut("same_k", NO_SIZE), Cut("same_words", NO_SIZE))
-    ks = set(table[table["view"] == "top_k"]["at"])
-    nearest_to_three = min(ks, key=lambda k: (abs(k - 3), k), default=3)
-    return Headline(Cut("top_k", nearest_to_three), Cut("word_share", 20))
-
-
-def against_chance(overall: pd.DataFrame, operator: str, only_relevant: bool) -> Iterator[Sentence]:
-    annotated = "the annotated interactions that justify the label" if only_relevant else "the annotated spans"
+def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only_relevant: bool) -> Iterator[Sentence]:
     action = OPERATORS[operator].action
-    for (model, explainer), lead in _leads(overall, "model", "explainer"):
-        subject = annotated if explainer == ANNOTATION else f"the spans from {explainer}"
-        side = lead.side_of_zero
+    confidence = "its confidence" if target == PREDICTED else f"its confidence in {described(target)}"
+    for verdict in verdicts:
+        claim = verdict.claim
+        (model, explainer), side = claim.names, claim.side
+        subject = _spans(explainer, only_relevant)
         if side:
             yield Sentence(
-                f"{model} relies on {subject} {side} than on chance: {action} them lowers its confidence by "
-                f"{abs(lead.mean):.3f} {side} than {action} as many random words ({interval_text(lead)}).",
+                f"{model} relies on {subject} {side} than on chance: {action} them lowers {confidence} by "
+                f"{abs(claim.lead.mean):.3f} {side} than {action} as many random words "
+                f"({interval_text(claim.lead, side)}).{margin_note(claim)}",
                 is_finding=True,
             )
         else:
-            reason = "there are too few instances" if lead.small else "the difference from chance is not clear of zero"
-            yield Sentence(f"For {model} and {subject}, {reason} ({interval_text(lead)}).", is_finding=False)
+            yield Sentence(f"For {model} and {subject}, {verdict.reason} ({interval_text(claim.lead)}).", False)
 
 
-def by_type(differences: pd.DataFrame, models: int) -> Iterator[Sentence]:
+def by_type(claims: Sequence[Claim], models: int) -> Iterator[Sentence]:
     pooled = f" on average over the {models} models" if models > 1 else ""
-    unclear, small, groups = [], 0, 0
-    from_chance = differences[differences.versus == MATCHED]
-    for (task, label, level, kind), lead in _leads(from_chance, "task", "label", "level", "type"):
-        if not is_relevant(label, kind):
-            continue
-        groups += 1
+    unclear, small = [], 0
+    for claim in claims:
+        task, label, level, kind = claim.names
         where = ", ".join(filter(None, (task.upper(), label, level and f"{level} level")))
-        if lead.side_of_zero:
-            claim = f"{kind} matters {lead.side_of_zero} than chance, by {abs(lead.mean):.3f}{pooled}"
-            yield Sentence(f"{where}: {claim} ({interval_text(lead)}).", is_finding=True)
-        elif lead.small:
+        if claim.side:
+            found = f"{kind} matters {claim.side} than chance, by {abs(claim.lead.mean):.3f}{pooled}"
+            yield Sentence(f"{where}: {found} ({interval_text(claim.lead, claim.side)}).", is_finding=True)
+        elif claim.lead.small:
             small += 1
         else:
             unclear.append(f"{kind} ({where})")
@@ -79,35 +56,62 @@ def by_type(differences: pd.DataFrame, models: int) -> Iterator[Sentence]:
         yield Sentence(f"Not distinguishable from chance: {'; '.join(unclear)}.", is_finding=False)
     if small:
         yield Sentence(
-            f"Too small to judge, with under {SMALLEST_GROUP} instances: {small} of the {groups} groups of "
+            f"Too small to judge, with under {SMALLEST_GROUP} instances: {small} of the {len(claims)} groups of "
             "relevant interactions by task, label and level.",
             is_finding=False,
         )
 
 
-def between_explainers(contrasts: pd.DataFrame) -> Iterator[Sentence]:
-    cut = headline_cuts(contrasts).by_words
+def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
     size = "as many words as the annotations" if cut.view == "same_words" else f"{cut.at}% of the words"
-    for (model, explainer, versus), lead in _leads(cut.of(contrasts), "model", "explainer", "versus"):
-        if (explainer, versus) == (ANNOTATION, MATCHED) and cut.view == "same_words":
-            continue  # Said above.
-        side, is_chance = lead.side_of_zero, versus == MATCHED
-        other = "chance" if is_chance else versus
-        start = f"On {model}, at {size}, {explainer}"
-        # Two explainers are in the table both ways round, and get one sentence.
-        if side == "more" or (side and is_chance):
-            text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f} ({interval_text(lead)})."
-            yield Sentence(text, is_finding=True)
-        elif not side and (is_chance or explainer < versus):
-            verdict = "has too few instances to be compared with" if lead.small else "cannot be told from"
-            yield Sentence(f"{start} {verdict} {other} ({interval_text(lead)}).", is_finding=False)
+    for claim in claims:
+        model, one, other = claim.names
+        side, lead = claim.side, claim.lead
+        if other == MATCHED:
+            other = "chance"
+        elif side == "less":
+            one, other, side = other, one, "more"
+        start = f"On {model}, at {size}, {one}"
+        if side:
+            text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f}"
+            yield Sentence(f"{text} ({interval_text(lead, claim.side)}).", is_finding=True)
+        else:
+            yield Sentence(f"{start} {_not_told_from(claim, other)}.", is_finding=False)
 
 
-def _leads(table: pd.DataFrame, *names: str) -> Iterator[tuple[tuple[str, ...], Estimate]]:
-    return lines_of(table[table.score == "aopc_comp"], *names)
+def between_models(claims: Sequence[Claim], only_relevant: bool) -> Iterator[Sentence]:
+    for claim in claims:
+        one, explainer, other = claim.names
+        if claim.side == "less":
+            one, other = other, one
+        subject = _spans(explainer, only_relevant)
+        if claim.side:
+            text = f"{one} relies on {subject} more than {other} does: their lead over chance is larger by"
+            yield Sentence(f"{text} {abs(claim.lead.mean):.3f} ({interval_text(claim.lead, claim.side)}).", True)
+        else:
+            yield Sentence(f"In how far it relies on {subject}, {one} {_not_told_from(claim, other)}.", False)
 
 
-def interval_text(lead: Estimate) -> str:
-    low, high = (-lead.high, -lead.low) if lead.side_of_zero == "less" else (lead.low, lead.high)
-    interval = "" if pd.isna(low) else f"95% interval {low:.3f} to {high:.3f}, "
+def interval_text(lead: Estimate, side: str = "") -> str:
+    """A sentence that says "less" gives the size of the difference, and so must its interval."""
+    low, high = (-lead.high, -lead.low) if side == "less" else (lead.low, lead.high)
+    interval = "" if pd.isna(low) else f"95% interval {round(low, 3) + 0.0:.3f} to {round(high, 3) + 0.0:.3f}, "
     return f"{interval}{counted(lead.n, 'instance')}"
+
+
+def margin_note(claim: Claim) -> str:
+    is_slight = claim.side == "more" and claim.topic in MARGINS and is_under_the_margin(claim)
+    return f" That is under the margin of {MARGINS[claim.topic]} for an effect worth having." if is_slight else ""
+
+
+def _spans(explainer: str, only_relevant: bool) -> str:
+    if explainer != ANNOTATION:
+        return f"the spans from {explainer}"
+    return "the annotated interactions that justify the label" if only_relevant else "the annotated spans"
+
+
+def _not_told_from(claim: Claim, other: str) -> str:
+    """An interval that is clear of zero needs a word on why it is no finding."""
+    verdict = "has too few instances to be compared with" if claim.lead.small else "cannot be told from"
+    why = " under both operators" if claim.own_side else " after the correction for all comparisons"
+    return f"{verdict} {other}{why if claim.apparent_side else ''} ({interval_text(claim.lead)})"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from spanex_dataset.matching import WordPair, relaxed_matches, shared_words, word_pairs
-from spanex_dataset.schema import SYSTEM_TYPES, Annotator, Instance, Interaction
+from spanex_dataset.schema import PARTS, SYSTEM_TYPES, Annotator, Instance, Interaction
 from spanex_metric.core.explanation import grouped
 
 CEILING = "annotator against the others"
@@ -29,6 +29,7 @@ Spans = set[tuple[int, range]]  # Each with its part.
 class PlausibilityRows(NamedTuple):
     by_annotation: pd.DataFrame  # A line for each explainer and set of annotated pairs.
     by_pair: pd.DataFrame  # A line for each explainer and annotated pair, with its type.
+    by_text: pd.DataFrame  # As the first, for each text by itself: its numbers of spans.
 
 
 class _Comparison(NamedTuple):
@@ -40,13 +41,14 @@ class _Comparison(NamedTuple):
 
 
 def plausibility_rows(instances: Mapping[str, Instance]) -> PlausibilityRows:
-    by_annotation, by_pair = [], []
+    by_annotation, by_pair, by_text = [], [], []
     for key, instance in instances.items():
         for annotator, level, gold, explainer, proposed in _comparisons(instance):
             names = ("", key, str(annotator), explainer, level or "")
             predicted, gold_pairs = word_pairs(instance, proposed), word_pairs(instance, gold)
             found = {**measures(predicted, gold_pairs), TYPE_ACCURACY: _type_accuracy(instance, proposed, gold)}
             by_annotation.append({**dict(zip(_NAMES, names, strict=True)), **found})
+            by_text += [(key, explainer, *counts) for counts in _span_counts(predicted, gold_pairs)]
             if _can_pair(predicted, gold_pairs):
                 hits = _exact_hits(gold_pairs, predicted), _relaxed_hits(gold_pairs, predicted)
                 for interaction, exact, relaxed in zip(gold, *hits, strict=True):
@@ -54,6 +56,7 @@ def plausibility_rows(instances: Mapping[str, Instance]) -> PlausibilityRows:
     return PlausibilityRows(
         pd.DataFrame(by_annotation, columns=[*_NAMES, *MEASURES]),
         pd.DataFrame(by_pair, columns=[*_NAMES, "type", *RECALLS]),
+        pd.DataFrame(by_text, columns=["instance", "explainer", "matched", "predicted", "gold"]),
     )
 
 
@@ -71,6 +74,13 @@ def measures(predicted: Sequence[WordPair], gold: Sequence[WordPair]) -> dict[st
             precision, recall = _share(hits(predicted, gold)), _share(hits(gold, predicted))
             found |= {f"{match}_precision": precision, f"{match}_recall": recall, f"{match}_f1": _f1(precision, recall)}
     return found
+
+
+def _span_counts(predicted: Sequence[WordPair], gold: Sequence[WordPair]) -> Iterator[tuple[int, int, int]]:
+    """In each text: the predicted spans that match, all predicted ones, and the annotated ones."""
+    for part in range(len(PARTS)):
+        mine, theirs = ({span for span in _spans(pairs) if span[0] == part} for pairs in (predicted, gold))
+        yield sum(_overlapping_half(mine, theirs)), len(mine), len(theirs)
 
 
 def _comparisons(instance: Instance) -> Iterator[_Comparison]:

@@ -1,14 +1,17 @@
 """Plain sentences on whether a model uses each type of pair together."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, Estimate, lines_of
-from spanex_metric.analysis.findings import Sentence, interval_text
+from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
+from spanex_metric.analysis.claims import Claim
+from spanex_metric.analysis.findings import Sentence, interval_text, margin_note
+from spanex_metric.analysis.verdicts import Verdict
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.synergy import class_of_type
+from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.results.pairs import SYNERGY_GROUP
 
 _FLOORED = " Some of its probabilities are exactly 0, so their rounding alone may cause this."
@@ -18,39 +21,59 @@ _SEARCHED = (
 )
 
 
-def together(synergy: pd.DataFrame, pairs: pd.DataFrame) -> Iterator[Sentence]:
-    """`synergy` is the analysis table, and `pairs` are the `pair_lines` behind it.
+def together(
+    verdicts: Sequence[Verdict], by_type: Sequence[Claim], pairs: pd.DataFrame, target: str
+) -> Iterator[Sentence]:
+    """`pairs` are the `pair_lines` behind the claims."""
+    groups = Counter(claim.names[:2] for claim in by_type)
+    for verdict in verdicts:
+        claim = verdict.claim
+        model, explainer = claim.names
+        subject = f"the {_source(explainer)} pairs"
+        if not claim.side:
+            yield Sentence(
+                f"For {model} and {subject} as a whole, {verdict.reason} ({interval_text(claim.lead)}).", False
+            )
+        elif groups[claim.names] > 1:  # Or else the sentence on its one type says it all.
+            own = pairs[(pairs.model == model) & (pairs.explainer == explainer)]
+            yield _finding(claim, subject, "the class that each is judged on", own)
+    yield from _by_type(by_type, pairs, target)
 
-    A finding needs the pairs to differ from their controls and from zero: the controls alone may be what moves.
-    """
-    own_means = dict(lines_of(synergy[synergy.score == "pairs"], *SYNERGY_GROUP))
+    claims = [*by_type, *(verdict.claim for verdict in verdicts)]
+    if any(claim.side and claim.names[1] != ANNOTATION for claim in claims):
+        yield Sentence(_SEARCHED, is_finding=False)
+
+
+def _by_type(claims: Sequence[Claim], pairs: pd.DataFrame, target: str) -> Iterator[Sentence]:
     pairs_by_group = pairs.groupby(SYNERGY_GROUP)
-    undecided, has_explainers_finding = defaultdict(list), False
-    for group, lead in lines_of(synergy[synergy.score == "difference"], *SYNERGY_GROUP):
-        model, explainer, task, kind, level = group
-        source = "annotated" if explainer == ANNOTATION else f"{explainer} explainer's"
+    target_class = "its prediction" if target == PREDICTED else described(target)
+    undecided = defaultdict(list)
+    for claim in claims:
+        model, explainer, task, kind, level = claim.names
         where = ", ".join(filter(None, (task.upper(), level and f"{level} level")))
         where = where and f" ({where})"
-        if lead.side_of_zero and lead.side_of_zero == own_means[group].side_of_zero:
-            subject = " ".join(filter(None, ("the", source, kind, f"pairs{where}")))
-            yield Sentence(_finding(model, subject, lead, pairs_by_group.get_group(group)), is_finding=True)
-            has_explainers_finding |= explainer != ANNOTATION
+        if claim.side:
+            subject = " ".join(filter(None, ("the", _source(explainer), kind, f"pairs{where}")))
+            own, own_class = pairs_by_group.get_group(claim.names), class_of_type(kind)
+            yield _finding(claim, subject, str(own_class) if set(own["class"]) == {own_class} else target_class, own)
         else:
-            undecided[model, source, lead.small].append(f"{kind or 'untyped'}{where}")
+            undecided[model, _source(explainer), claim.lead.small].append(f"{kind or 'untyped'}{where}")
 
-    if has_explainers_finding:
-        yield Sentence(_SEARCHED, is_finding=False)
     for (model, source, is_small), kinds in undecided.items():
         start = f"Too few instances (under {SMALLEST_GROUP}) to tell whether" if is_small else "No clear sign that"
         yield Sentence(f"{start} {model} uses the {source} pairs together: {'; '.join(kinds)}.", is_finding=False)
 
 
-def _finding(model: str, subject: str, lead: Estimate, pairs: pd.DataFrame) -> str:
-    own_class = class_of_type(pairs.type.iloc[0])
-    judged = own_class if set(pairs["class"]) == {own_class} else "its prediction"
-    size = f"{abs(lead.mean):.3f} {lead.side_of_zero} synergy than with other partners ({interval_text(lead)})"
-    if lead.side_of_zero == "more":
-        claim = f"{model} uses {subject} together, for {judged}"
+def _finding(claim: Claim, subject: str, judged: str, pairs: pd.DataFrame) -> Sentence:
+    model, side = claim.names[0], claim.side
+    size = f"{abs(claim.lead.mean):.3f} {side} synergy than with other partners ({interval_text(claim.lead, side)})"
+    if side == "more":
+        found = f"{model} uses {subject} together, for {judged}"
     else:
-        claim = f"For {model}, the spans of {subject} stand in for each other, or together count against {judged}"
-    return f"{claim}: the spans have {size}.{_FLOORED if pairs.floored.any() else ''}"
+        found = f"For {model}, the spans of {subject} stand in for each other, or together count against {judged}"
+    notes = margin_note(claim) + (_FLOORED if pairs.floored.any() else "")
+    return Sentence(f"{found}: the spans have {size}.{notes}", is_finding=True)
+
+
+def _source(explainer: str) -> str:
+    return "annotated" if explainer == ANNOTATION else f"{explainer} explainer's"

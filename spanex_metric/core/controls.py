@@ -6,10 +6,10 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from spanex_metric.core.annotation_sizes import Sizes, SizesByGroup, draw
+from spanex_metric.core.chance import MATCHED, matched_rankings
 from spanex_metric.core.curves import Curve
 from spanex_metric.core.explanation import Explanation
 from spanex_metric.core.ranking import Ranking, Sides
@@ -17,24 +17,29 @@ from spanex_metric.core.ranking import Ranking, Sides
 if TYPE_CHECKING:  # The command reads this table before it has any use for NumPy.
     from spanex_metric.core.game import Game
 
-MATCHED = "matched"
+
+class Drawing(NamedTuple):
+    """What a run's controls are drawn by."""
+
+    sizes: SizesByGroup
+    draws: int
 
 
 @dataclass(frozen=True)
 class Control:
-    """`draw` gives the control's curve for an explanation's curve, or None where there is nothing to draw.
+    """`draw` gives the control's curves for an explanation's curve: none where there is nothing to draw.
 
     The paper's controls are drawn for people's explanations only, and its Figure 2 pools them over the types.
     """
 
     name: str
-    draw: Callable[[Game, Curve, SizesByGroup], Curve | None]
+    draw: Callable[[Game, Curve, Drawing], list[Curve]]
     is_papers: bool
 
 
-def _random_phrase(game: Game, curve: Curve, sizes: SizesByGroup) -> Curve | None:
+def _random_phrase(game: Game, curve: Curve, drawing: Drawing) -> list[Curve]:
     explanation = curve.explanation
-    own_sizes = sizes[game.case.instance.task, explanation.level]
+    own_sizes = drawing.sizes[game.case.instance.task, explanation.level]
     # One draw serves all of an annotator's types, since it does not depend on them.
     generator = game.generator("random_phrase", explanation.annotator, explanation.level)
     parts = range(len(game.layout.parts))
@@ -44,11 +49,11 @@ def _random_phrase(game: Game, curve: Curve, sizes: SizesByGroup) -> Curve | Non
     return _curve_of(interactions, explanation, game)
 
 
-def _part_phrase(game: Game, curve: Curve, sizes: SizesByGroup, *, drawn_part: int) -> Curve | None:
+def _part_phrase(game: Game, curve: Curve, drawing: Drawing, *, drawn_part: int) -> list[Curve]:
     if len(game.layout.parts) == 1:
-        return None
+        return []
     explanation, kept_part = curve.explanation, 1 - drawn_part
-    own_sizes = sizes[game.case.instance.task, explanation.level]
+    own_sizes = drawing.sizes[game.case.instance.task, explanation.level]
     names = (explanation.annotator, explanation.type, explanation.level)
     generator = game.generator(f"part_phrase_p{drawn_part + 1}", *names)
     kept_spans = [game.layout.sides(each)[kept_part] for each in explanation.interactions if each.spans[kept_part]]
@@ -58,8 +63,8 @@ def _part_phrase(game: Game, curve: Curve, sizes: SizesByGroup, *, drawn_part: i
     return _curve_of(interactions, explanation, game)
 
 
-def _matched(game: Game, curve: Curve, sizes: SizesByGroup) -> Curve:
-    return by_chance(curve, matched_ranking(game, curve.explanation, curve.ranking))
+def _matched(game: Game, curve: Curve, drawing: Drawing) -> list[Curve]:
+    return by_chance(curve, matched_rankings(game, curve.explanation, curve.ranking, curve.sizes, drawing.draws))
 
 
 CONTROLS = (
@@ -76,33 +81,13 @@ PAPER_CONTROL_NAMES = tuple(control.name for control in CONTROLS if control.is_p
 CONTROL_SETS = {"none": (), "paper": PAPER_CONTROL_NAMES, "all": CONTROL_NAMES}
 
 
-def matched_ranking(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
-    """A random ranking that has as many words in each part as `ranking` has, at every length.
-
-    Each interaction's new words become a run of the words still free. Runs wrap around, or the middle of a text would
-    be drawn more often than its ends.
-    """
-    names = (explanation.explainer, explanation.annotator, explanation.type, explanation.level)
-    generator = game.generator(MATCHED, *names)
-    free = game.layout.by_part(game.visible)
-    words: list[int] = []
-    for start, stop in pairwise(ranking.sizes):
-        parts = [game.layout.part_of(word) for word in ranking.words[start:stop]]
-        drawn = {}
-        for part in sorted(set(parts)):
-            at, count = generator.randrange(len(free[part])), parts.count(part)
-            turned = free[part][at:] + free[part][:at]
-            drawn[part], free[part] = iter(turned[:count]), turned[count:]
-        words += [next(drawn[part]) for part in parts]
-    return Ranking(tuple(words), ranking.sizes)
+def by_chance(curve: Curve, matched: Sequence[Ranking]) -> list[Curve]:
+    chance = replace(curve, control=MATCHED, truncated=False, short=False)
+    return [replace(chance, ranking=ranking, draw=number) for number, ranking in enumerate(matched)]
 
 
-def by_chance(curve: Curve, matched: Ranking) -> Curve:
-    return replace(curve, ranking=matched, control=MATCHED, truncated=False, short=False)
-
-
-def _curve_of(interactions: Sequence[Sides], explanation: Explanation, game: Game) -> Curve | None:
-    return Curve.whole(explanation, Ranking.of(interactions, game.visible, game.cut)) if interactions else None
+def _curve_of(interactions: Sequence[Sides], explanation: Explanation, game: Game) -> list[Curve]:
+    return [Curve.whole(explanation, Ranking.of(interactions, game.visible, game.cut))] if interactions else []
 
 
 def _random_span(game: Game, part: int, sizes: Sizes, generator: random.Random) -> range:

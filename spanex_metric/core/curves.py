@@ -26,6 +26,11 @@ class Curve:
     view: str | None = None
     at: int | None = None
     short: bool = False
+    draw: int = 0  # Its number among a control's draws.
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(point.size for point in self.points)
 
     @classmethod
     def whole(cls, explanation: Explanation, ranking: Ranking) -> Curve:

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from spanex_metric.core.curves import Curve
 from spanex_metric.core.game import Game, only, without
 from spanex_metric.core.scores import SCORES, Outcome, Score
+from spanex_metric.core.target import target_class
 
 
 class Measured(NamedTuple):
     curve: Curve
     means: dict[str, float | None]  # By column. A per-word score is None where no word is perturbed.
-    series: dict[str, list[float]]  # Each raw score, point by point.
+    series: dict[str, list[float]]  # Each main score, point by point.
 
 
-def measure(game: Game, curves: Sequence[Curve]) -> list[Measured]:
+def measure(game: Game, curves: Sequence[Curve], target: str) -> list[Measured]:
     """All the questions go out at once, so that they take one round."""
     questions = []
     for curve in curves:
@@ -23,11 +24,11 @@ def measure(game: Game, curves: Sequence[Curve]) -> list[Measured]:
             questions += [without(words), only(words)]
     answers = iter(game.ask(questions).tolist())
     intact = game.intact().tolist()
-    predicted = intact.index(max(intact))
+    explained = target_class(game, target)
 
     measured = []
     for curve in curves:
-        outcomes = [Outcome(intact, next(answers), next(answers), predicted) for _ in curve.points]
+        outcomes = [Outcome(intact, next(answers), next(answers), explained) for _ in curve.points]
         measured.append(_measured(curve, outcomes, len(game.visible)))
     return measured
 
@@ -36,9 +37,10 @@ def _measured(curve: Curve, outcomes: Sequence[Outcome], visible: int) -> Measur
     measured = Measured(curve, {}, {})
     for score in SCORES:
         values = [score.measure(outcome) for outcome in outcomes]
-        measured.series[score.name] = values
         measured.means[score.name] = _mean(values)
-        measured.means[score.per_word] = _mean(_per_word(score, values, curve, visible))
+        if score.is_main:
+            measured.series[score.name] = values
+            measured.means[score.per_word] = _mean(_per_word(score, values, curve, visible))
     return measured
 
 

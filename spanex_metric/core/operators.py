@@ -30,3 +30,8 @@ OPERATORS = {
         Operator("delete", "deleting", needs_mask=False, perturb=_delete),
     )
 }
+
+
+def other_operator(name: str) -> str:
+    """The one that a cross-check runs under."""
+    return next(other for other in OPERATORS if other != name)

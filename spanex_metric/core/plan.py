@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from spanex_common.messages import log, shown
 from spanex_metric.core.annotation_sizes import SizesByGroup, annotation_sizes
 from spanex_metric.core.cases import Case
-from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS
+from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS, Drawing
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import ANNOTATION, Explanation
 from spanex_metric.core.game import Game
@@ -42,7 +42,7 @@ class Plan:
         if self.with_views:
             yield from agreement_views(game)
             ks = self.settings.k if isinstance(self.settings.k, tuple) else COMMON_K
-            yield from comparison_views(game, self.ranked_explainers, ks)
+            yield from comparison_views(game, self.ranked_explainers, ks, self.settings.draws)
 
     def _own_curve(self, game: Game, explanation: Explanation) -> Curve:
         ranking, k = ranking_of(explanation, game), self.settings.k
@@ -57,8 +57,7 @@ class Plan:
         is_annotated = curve.explanation.is_peoples and curve.explanation.interactions
         for control in CONTROLS:
             if control.name in CONTROL_SETS[self.settings.baselines] and (is_annotated or not control.is_papers):
-                drawn = control.draw(game, curve, self.sizes)
-                if drawn is not None:
+                for drawn in control.draw(game, curve, Drawing(self.sizes, self.settings.draws)):
                     yield replace(drawn, control=control.name)
 
 

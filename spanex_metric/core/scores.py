@@ -1,8 +1,12 @@
 """The scores. Their columns, headings and directions everywhere else come from this table."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+# Stands in for a probability of exactly 0, which has no logarithm.
+FLOOR = 1e-9
 
 
 class Outcome(NamedTuple):
@@ -22,6 +26,7 @@ class Score:
     measure: Callable[[Outcome], float]
     higher_is_better: bool
     perturbs_explanation: bool  # Or else all other words. The per-word score divides by those perturbed.
+    is_main: bool = True  # It also has a per-word form, stored points, figures and a column in the terminal.
 
     @property
     def per_word(self) -> str:
@@ -41,7 +46,39 @@ def _sufficiency(outcome: Outcome) -> float:
 
 
 def _post_hoc_accuracy(outcome: Outcome) -> float:
-    return float(outcome.only.index(max(outcome.only)) == outcome.target)
+    return float(_predicted(outcome.only) == _predicted(outcome.intact))
+
+
+def _comp_log_odds(outcome: Outcome) -> float:
+    return _drop_in_log_odds(outcome.intact, outcome.without, outcome.target)
+
+
+def _suff_log_odds(outcome: Outcome) -> float:
+    return _drop_in_log_odds(outcome.intact, outcome.only, outcome.target)
+
+
+def _flip(outcome: Outcome) -> float:
+    return float(_predicted(outcome.without) != _predicted(outcome.intact))
+
+
+def _predicted(probabilities: Sequence[float]) -> int:
+    return probabilities.index(max(probabilities))
+
+
+def _drop_in_log_odds(before: Sequence[float], after: Sequence[float], target: int) -> float:
+    """The other classes are added up, as 1 - p would round to 0 for a model that is sure."""
+    terms = []
+    for probabilities in (before, after):
+        terms += [probabilities[target], sum(probabilities[:target]) + sum(probabilities[target + 1 :])]
+    if min(terms) == 0:
+        terms = [max(term, FLOOR) for term in terms]
+    for_before, against_before, for_after, against_after = map(math.log, terms)
+    return (for_before - against_before) - (for_after - against_after)
+
+
+def _further(name: str, title: str, measure: Callable[[Outcome], float], *, perturbs_explanation: bool) -> Score:
+    """Perturbing a good explanation moves the model much, and perturbing the rest moves it little."""
+    return Score(name, title, name, measure, perturbs_explanation, perturbs_explanation, is_main=False)
 
 
 SCORES = (
@@ -50,12 +87,17 @@ SCORES = (
     ),
     Score("aopc_suff", "Sufficiency", "suff", _sufficiency, higher_is_better=False, perturbs_explanation=False),
     Score("pha", "Post-hoc accuracy", "pha", _post_hoc_accuracy, higher_is_better=True, perturbs_explanation=False),
+    _further("comp_log_odds", "Comp. in log-odds", _comp_log_odds, perturbs_explanation=True),
+    _further("suff_log_odds", "Suff. in log-odds", _suff_log_odds, perturbs_explanation=False),
+    _further("flip", "Flipped prediction", _flip, perturbs_explanation=True),
 )
 
-RAW_COLUMNS = tuple(score.name for score in SCORES)
-PER_WORD_COLUMNS = tuple(score.per_word for score in SCORES)
+MAIN_SCORES = tuple(score for score in SCORES if score.is_main)
+RAW_COLUMNS = tuple(score.name for score in MAIN_SCORES)
+PER_WORD_COLUMNS = tuple(score.per_word for score in MAIN_SCORES)
+FURTHER_COLUMNS = tuple(score.name for score in SCORES if not score.is_main)
 SCORE_COLUMNS = (*RAW_COLUMNS, *PER_WORD_COLUMNS)
-SCORE_OF_COLUMN = dict(zip(SCORE_COLUMNS, (*SCORES, *SCORES), strict=True))
+SCORE_OF_COLUMN = {score.name: score for score in SCORES} | {score.per_word: score for score in MAIN_SCORES}
 
 # The two scales that the analyses and the report offer.
 SCALES = {"per-word": PER_WORD_COLUMNS, "raw": RAW_COLUMNS}

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Final, Literal, get_args
 
 from spanex_common.messages import check_choice, shown
+from spanex_dataset.names import label_name
+from spanex_metric.core.chance import DEFAULT_DRAWS, MAX_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
 from spanex_metric.core.operators import OPERATORS, Operator
+from spanex_metric.core.target import PREDICTED
 
 Protocol = Literal["text", "authors"]
 Precision = Literal["fp32", "bf16", "fp16"]
@@ -18,6 +21,10 @@ K = Iterable[int] | int | str | None
 Points = tuple[int, ...] | Literal["eraser"] | None
 
 MAX_POINTS = 10_000
+
+# The width of a beam, or no beam, or no bounds.
+Bounds = int | Literal["exact"] | None
+EXACT: Final = "exact"
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,10 @@ class Settings:
     seed: int = 0
     batch_tokens: int | None = None
     synergy: bool = False
+    draws: int = DEFAULT_DRAWS
+    target: str = PREDICTED
+    bounds: Bounds = None
+    cross_check: bool = False
 
     def __post_init__(self) -> None:
         if self.operator is not None:
@@ -46,8 +57,10 @@ class Settings:
         if not isinstance(self.seed, int):
             raise ValueError(f"The seed is {shown(self.seed)}. Give a whole number.")
         check_positive("batch_tokens", self.batch_tokens)
-        if not isinstance(self.synergy, bool):
-            raise ValueError(f"synergy is {shown(self.synergy)}. Give True or False.")
+        check_flag("synergy", self.synergy)
+        check_flag("cross_check", self.cross_check)
+        if type(self.draws) is not int or not 1 <= self.draws <= MAX_DRAWS:
+            raise ValueError(f"draws is {shown(self.draws)}. Give a whole number (an int) from 1 to {MAX_DRAWS:,}.")
 
     @property
     def chosen_operator(self) -> Operator:
@@ -70,6 +83,30 @@ def curve_points(k: K) -> Points:
             f"k is {shown(k)}. Give up to {MAX_POINTS:,} whole numbers from 0, such as 1,3,5, or 'eraser'."
         )
     return tuple(sorted(set(map(int, given))))
+
+
+def target_name(target: object) -> str:
+    if not (isinstance(target, str) and target.strip()):
+        raise ValueError(f"The target is {shown(target)}. Give 'predicted', 'gold' or the name of a class.")
+    return label_name(target)
+
+
+def bounds_search(bounds: object) -> Bounds:
+    """The command's `5` is understood too."""
+    given = bounds.strip().casefold() if isinstance(bounds, str) else bounds
+    if given is None:
+        return None
+    if given == EXACT:
+        return EXACT
+    width = int(given) if isinstance(given, str) and given.isdecimal() else given
+    if type(width) is not int or width < 1:
+        raise ValueError(f"bounds is {shown(bounds)}. Give the width of a beam, such as 5, or 'exact'.")
+    return width
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} is {shown(value)}. Give True or False.")
 
 
 def check_positive(name: str, value: object) -> None:

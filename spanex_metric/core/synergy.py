@@ -7,8 +7,7 @@ import numpy as np
 
 from spanex_dataset.schema import MARKED_TYPES, RELEVANT_TYPES
 from spanex_metric.core.game import Game, Question, without
-
-FLOOR = 1e-9
+from spanex_metric.core.scores import FLOOR
 
 
 class Pair(NamedTuple):

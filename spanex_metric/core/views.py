@@ -7,7 +7,8 @@ from dataclasses import replace
 from spanex_dataset.matching import agreement
 from spanex_dataset.schema import DANGLERS, MARKED_TYPES, RELEVANT_TYPES, Annotator, Interaction
 from spanex_metric.core.cases import Case
-from spanex_metric.core.controls import by_chance, matched_ranking
+from spanex_metric.core.chance import matched_rankings
+from spanex_metric.core.controls import by_chance
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import Explanation, is_relevant
 from spanex_metric.core.game import Game
@@ -36,17 +37,17 @@ def agreement_views(game: Game) -> Iterator[Curve]:
             yield replace(Curve.whole(agreed, ranking_of(agreed, game)), view="agreement", at=count)
 
 
-def comparison_views(game: Game, explainers: Collection[str], ks: Sequence[int]) -> Iterator[Curve]:
+def comparison_views(game: Game, explainers: Collection[str], ks: Sequence[int], draws: int) -> Iterator[Curve]:
     """Each ranking cut to common sizes and to people's sizes, every cut with its own size-matched chance."""
     if not explainers:
         return
     people = [Curve.whole(reasons, ranking_of(reasons, game)) for reasons in _peoples_reasons(game.case)]
     for curve in people:
         cuts = [replace(curve, view="same_k"), replace(curve, view="same_words")]
-        yield from _beside_chance(cuts, matched_ranking(game, curve.explanation, curve.ranking))
+        yield from _beside_chance(game, curve.explanation, curve.ranking, cuts, draws)
     for explanation in game.case.explanations:
         if explanation.explainer in explainers and (explanation.ranked or not explanation.interactions):
-            yield from _explainers_cuts(game, explanation, people, ks)
+            yield from _explainers_cuts(game, explanation, people, ks, draws)
 
 
 def _peoples_reasons(case: Case) -> list[Explanation]:
@@ -62,7 +63,7 @@ def _peoples_reasons(case: Case) -> list[Explanation]:
 
 
 def _explainers_cuts(
-    game: Game, explanation: Explanation, people: Sequence[Curve], ks: Sequence[int]
+    game: Game, explanation: Explanation, people: Sequence[Curve], ks: Sequence[int], draws: int
 ) -> Iterator[Curve]:
     own = ranking_of(explanation, game)
     full = _filled(game, explanation, own)
@@ -82,7 +83,7 @@ def _explainers_cuts(
         paired = replace(unpaired, annotator=curve.explanation.annotator, level=curve.explanation.level)
         cuts.append(replace(top(paired, curve.ranking.length), view="same_k"))
         cuts.append(replace(first_words(paired, len(curve.ranking.words)), view="same_words"))
-    return _beside_chance(cuts, matched_ranking(game, explanation, full))
+    return _beside_chance(game, explanation, full, cuts, draws)
 
 
 def _filled(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
@@ -93,7 +94,10 @@ def _filled(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
     return replace(ranking, words=(*ranking.words, *rest), sizes=(*ranking.sizes, *sizes))
 
 
-def _beside_chance(cuts: Sequence[Curve], chance: Ranking) -> Iterator[Curve]:
+def _beside_chance(
+    game: Game, explanation: Explanation, ranking: Ranking, cuts: Sequence[Curve], draws: int
+) -> Iterator[Curve]:
+    chance = matched_rankings(game, explanation, ranking, {max(cut.sizes) for cut in cuts}, draws)
     for cut in cuts:
         yield cut
-        yield by_chance(cut, chance)
+        yield from by_chance(cut, chance)

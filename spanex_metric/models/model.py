@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from spanex_metric.core.classifier import Classifier
-from spanex_metric.core.operators import OPERATORS
+from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.labels import check_class_count
 
@@ -51,3 +51,15 @@ def with_operator(settings: Settings, models: Sequence[Model]) -> Settings:
         if settings.precision != "fp32" and not model.can_set_precision:
             raise ValueError(f"The model {model.name} sets its own precision. Leave out {settings.precision}.")
     return replace(settings, operator=operator)
+
+
+def for_cross_check(settings: Settings, models: Sequence[Model]) -> Settings:
+    """The settings under the other operator. No verdict rests on the bounds, so they are not searched again."""
+    if settings.baselines != "all" and not settings.synergy:
+        raise ValueError("A cross-check compares verdicts, and this run has none. Add baselines='all' or synergy=True.")
+    if settings.protocol == "authors":
+        raise ValueError("A cross-check needs both operators, but the authors' protocol only masks. Drop one of them.")
+    for model in models:
+        if not model.can_mask:
+            raise ValueError(f"A cross-check needs both operators, but {model.name} has no mask token. Leave it out.")
+    return replace(settings, operator=other_operator(settings.chosen_operator.name), bounds=None)

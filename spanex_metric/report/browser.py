@@ -12,8 +12,8 @@ from spanex_metric.report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
 from spanex_metric.results.pairs import OFFSETS
 
 _RANKED_PAIRS_SHOWN = 5
-_NAMED = ("model", "label", "predicted", "explainer", "annotator", "type", "level")
-_NUMBERS = ("probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")
+_NAMED = ("model", "label", "predicted", "target", "explainer", "annotator", "type", "level")
+_NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")
 
 
 def browser_data(rows: pd.DataFrame, pairs: pd.DataFrame, instances: Mapping[str, Instance]) -> Json:

@@ -6,7 +6,8 @@ import pandas as pd
 
 from spanex_common.tables import printable
 from spanex_dataset.schema import scheme_order
-from spanex_metric.core.controls import MATCHED, PAPER_CONTROL_NAMES
+from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.controls import PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION

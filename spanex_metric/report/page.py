@@ -11,9 +11,13 @@ import jinja2
 from spanex_common.tables import csv_bytes
 from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
+from spanex_metric.analysis.claims import ERROR_RATE
+from spanex_metric.analysis.verdicts import MARGINS
+from spanex_metric.core.target import described
 from spanex_metric.report.browser import browser_data
-from spanex_metric.report.run_settings import command, settings_table
+from spanex_metric.report.run_settings import command, settings_in_brief, settings_table
 from spanex_metric.report.sections import Section, ranking_latex, sections
+from spanex_metric.report.tables import verdicts_table
 from spanex_metric.results.counts import count_sentences
 from spanex_metric.results.file_names import PAGE, RANKING, TABLES
 from spanex_metric.results.pairs import pair_lines
@@ -38,7 +42,7 @@ def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, 
 
 def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale: str) -> str:
     script = (_ASSETS / "report.js").read_text("utf-8")
-    browsed = browser_data(data.explanation_rows, pair_lines(data.pairs), data.instances)
+    browsed = browser_data(data.explanation_rows, pair_lines(data.scored.pairs), data.instances)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -46,6 +50,11 @@ def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale:
     return environment.from_string((_ASSETS / "report.html").read_text("utf-8")).render(
         summary=data.summary,
         analysis=analysis,
+        in_brief=settings_in_brief(data),
+        verdicts=verdicts_table(analysis.verdicts, data.summary["operator"], with_reasons=True),
+        target=described(data.summary["target"]),
+        margins=MARGINS,
+        error_rate=ERROR_RATE,
         sections=parts,
         scale=scale,
         counts=count_sentences(data.summary),

@@ -4,9 +4,37 @@ import shlex
 
 from spanex_common.tables import Table
 from spanex_dataset.reading import SAMPLE_NAME
-from spanex_metric.results.run import Run
+from spanex_metric.core.operators import other_operator
+from spanex_metric.core.target import PREDICTED, described
+from spanex_metric.results import filtering
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.run import Run, Where
 
-_OPTIONS = ("split", "limit", "operator", "protocol", "precision", "k", "baselines", "seed")
+_OPTIONS = (
+    "split",
+    "limit",
+    "operator",
+    "protocol",
+    "precision",
+    "k",
+    "baselines",
+    "seed",
+    "draws",
+    "target",
+    "bounds",
+)
+
+
+def settings_in_brief(data: ResultData) -> list[str]:
+    """What a reader must know before any number."""
+    summary, where = data.summary, data.runs[0].where
+    check = f" (cross-checked with {other_operator(summary['operator'])})" if summary["cross_check"] else ""
+    parts = [f"{summary['operator']} operator{check}", f"{summary['protocol']} protocol", summary["precision"]]
+    if summary["target"] != PREDICTED:
+        parts.append(f"explaining {described(summary['target'])}")
+    if where != Where():
+        parts.append(f"only {filtering.described(where)}")
+    return parts
 
 
 def command(run: Run) -> str:
@@ -25,17 +53,30 @@ def command(run: Run) -> str:
             words += [f"--{option}", ",".join(map(str, value)) if isinstance(value, list) else str(value)]
     if not run.settings.synergy:
         words.append("--no-synergy")
-    return shlex.join([*words, "--out", "results"])
+    if run.settings.cross_check:
+        words.append("--cross-check")
+    lines = [shlex.join([*words, "--out", "results"])]
+    if run.where != Where():
+        lines.append(shlex.join(["spanex", "report", "results", *_filter_options(run.where), "--out", "filtered"]))
+    return "\n".join(lines)
 
 
 def settings_table(run: Run) -> Table:
     stored = run.to_json()
     rows = []
-    for name in ("data", "explanations", *_OPTIONS, "synergy"):
-        if stored.get(name) not in (None, []):
+    for name in ("data", "explanations", *_OPTIONS, "synergy", "cross_check", "where"):
+        if stored.get(name) not in (None, [], {}):
             rows.append((name, str(stored[name])))
     for model in stored["models"]:
         details = [f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine") if model[key]]
         rows.append((model["name"], "; ".join(details)))
     rows.append(("versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
     return Table("", ("Setting", "Value"), rows)
+
+
+def _filter_options(where: Where) -> list[str]:
+    words = [] if where.correct is None else ["--correct" if where.correct else "--wrong"]
+    for option, names in (("--label", where.label), ("--task", where.task)):
+        for name in names or ():
+            words += [option, name]
+    return words

@@ -7,11 +7,14 @@ import pandas as pd
 
 from spanex_common.tables import Table
 from spanex_metric.analysis.analysis import Analysis, scores_on
-from spanex_metric.analysis.findings import headline_cuts
+from spanex_metric.analysis.cuts import headline_cuts
+from spanex_metric.analysis.eraser import ERASER_IOU_F1
+from spanex_metric.analysis.pairing import LEAD
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, TYPE_ACCURACY
-from spanex_metric.core.controls import MATCHED
+from spanex_metric.core.bounds import NORMALISED_COLUMNS
+from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.scores import RAW_COLUMNS, SCALES
+from spanex_metric.core.scores import FURTHER_COLUMNS, RAW_COLUMNS, SCALES
 from spanex_metric.report import figures, tables
 from spanex_metric.report.latex import latex
 from spanex_metric.report.wording import score_title
@@ -75,11 +78,16 @@ def _chance(analysis: Analysis) -> list[Block] | str:
         return "the run has no size-matched baseline; score it with --baselines all."
     blocks = [
         Block(
-            "Each explanation is paired with a random one on the same instance that perturbs as many words in each "
+            "Each explanation is paired with random ones on the same instance that perturb as many words in each "
             "part. Above zero, the model relies on the explanation more than on chance. These scores are always raw."
         ),
         Block(table=tables.estimates_table(analysis.overall, RAW_COLUMNS, signed=True)),
     ]
+    further = _further_scores(analysis.overall)
+    if further:
+        blocks.append(
+            Block(table=tables.estimates_table(analysis.overall, further, signed=True), folded="Further scores")
+        )
     if (analysis.differences.versus == MATCHED).any() and figures.fits_a_figure(analysis.differences):
         files = figures.differences_figure(analysis.differences)
         blocks.insert(1, Block("Paired differences from chance, by type", figure="differences", files=files))
@@ -96,7 +104,7 @@ def _synergy(data: ResultData, analysis: Analysis) -> list[Block] | str:
             "Synergy is what two spans do to a class's log-probability together, beyond what each does by itself. It "
             "is zero for a model that only adds up their effects. Each pair's controls keep one span and change its "
             "partner. Antonyms are judged on contradiction, synonyms and hypernym_p2_p1 on entailment, hypernym_p1_p2 "
-            "on neutral, and other pairs on the predicted class."
+            "on neutral, and other pairs on the class that is explained."
         ),
         Block(table=tables.estimates_table(analysis.synergy, SYNERGY_SCORES, signed=True)),
     ]
@@ -144,13 +152,45 @@ def _ranking(analysis: Analysis) -> list[Block] | str:
 
 
 def _models(data: ResultData, analysis: Analysis) -> list[Block] | str:
-    blocks = [Block(table=tables.models_table(data.summary))]
+    blocks = [Block(table=tables.models_table(data.summary)), *_normalised(data), *_model_contrasts(analysis)]
     if len(data.summary["models"]) == 1:
         return [*blocks, Block("The paper's Figure 3 is left out: it compares two or more models.")]
     if analysis.models.empty:
         return [*blocks, Block(f"The paper's Figure 3 is left out: {_NO_RELEVANT}")]
     intro = Block("The paper's Figure 3: the relevant types, model by model.")
     return [*blocks, intro, *_relevant_blocks("models", analysis.models, analysis.models.model)]
+
+
+def _normalised(data: ResultData) -> list[Block]:
+    if data.summary["bounds"] is None:
+        return []
+    return [
+        Block(
+            "Normalised scores run from 0, the lowest that any order of the words reaches at the same sizes, to 1, the "
+            "highest. Unlike raw scores, they do not depend on how far a model can be moved at all."
+        ),
+        Block(table=tables.normalised_table(data.explanation_rows)),
+    ]
+
+
+def _model_contrasts(analysis: Analysis) -> list[Block]:
+    contrasts = analysis.model_contrasts
+    contrasts = contrasts[contrasts.model < contrasts.versus]
+    if contrasts.empty:
+        return []
+    first = [score for score in (LEAD, "synergy", *NORMALISED_COLUMNS) if (contrasts.score == score).any()]
+    rest = [*RAW_COLUMNS, *(score for score in _further_scores(contrasts) if score not in first)]
+    blocks = [Block("Each model less the other, on the explanations that both scored.")]
+    if first:
+        blocks.append(Block(table=tables.estimates_table(contrasts, first, signed=True)))
+    return [
+        *blocks,
+        Block(table=tables.estimates_table(contrasts, rest, signed=True), folded="Raw scores" if first else ""),
+    ]
+
+
+def _further_scores(table: pd.DataFrame) -> list[str]:
+    return [score for score in (*FURTHER_COLUMNS, *NORMALISED_COLUMNS) if (table.score == score).any()]
 
 
 def _agreement(data: ResultData, analysis: Analysis) -> list[Block] | str:
@@ -173,7 +213,8 @@ def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
         Block(
             "Raw scores at common sizes. “Same k” and “same words” cut each ranking to the size of an annotator's "
             "relevant interactions on that instance. “Short” is how often a ranking ends before that size; missing "
-            "words are then drawn at random."
+            "words are then drawn at random. These numbers compare explainers with each other. For whether a model "
+            "relies on some spans at all, cite their verdict."
         )
     ]
     tabulated = headline_cuts(analysis.comparison).by_pairs.of(analysis.comparison)
@@ -186,7 +227,10 @@ def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
         files = figures.curves_figure(analysis.comparison, model)
         blocks.append(Block(table=tables.comparison_table(analysis.comparison, analysis.contrasts, model)))
         blocks.append(Block(f"Perturbation curves for {model}", figure=f"curves-{number}", files=files))
-    contrasts = analysis.contrasts.assign(at=analysis.contrasts["at"].astype(str).replace(str(NO_SIZE), ""))
+    contrasts = analysis.contrasts[
+        (analysis.contrasts.explainer != ANNOTATION) | (analysis.contrasts.versus != MATCHED)
+    ]
+    contrasts = contrasts.assign(at=contrasts["at"].astype(str).replace(str(NO_SIZE), ""))
     return [
         *blocks,
         Block(table=tables.estimates_table(contrasts, RAW_COLUMNS, signed=True), folded="Every paired difference"),
@@ -196,7 +240,7 @@ def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
 def _plausibility(analysis: Analysis) -> list[Block] | str:
     if analysis.plausibility.empty:
         return "it needs both annotations and an explainer's output."
-    headline = ["word_f1", "iou_f1", "exact_f1", "relaxed_f1"]
+    headline = ["word_f1", "iou_f1", ERASER_IOU_F1, "exact_f1", "relaxed_f1"]
     if (analysis.plausibility.score == TYPE_ACCURACY).any():
         headline.append(TYPE_ACCURACY)
     blocks = [

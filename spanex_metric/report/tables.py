@@ -8,14 +8,26 @@ import pandas as pd
 from spanex_common.arguments import Json
 from spanex_common.tables import Table
 from spanex_metric.analysis.bootstrap import Estimate, lines_of
-from spanex_metric.analysis.findings import Cut, headline_cuts
+from spanex_metric.analysis.claims import RELIES, TOGETHER
+from spanex_metric.analysis.cuts import Cut, headline_cuts
+from spanex_metric.analysis.eraser import ERASER_IOU_F1
+from spanex_metric.analysis.pairing import LEAD
 from spanex_metric.analysis.ranking import PLACES
-from spanex_metric.core.controls import MATCHED
+from spanex_metric.core.bounds import NORMALISED_COLUMNS
+from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.scores import RAW_COLUMNS, SCORE_COLUMNS
-from spanex_metric.report.wording import dagger, estimate_text, score_title
+from spanex_metric.core.operators import other_operator
+from spanex_metric.core.scores import RAW_COLUMNS, SCORE_OF_COLUMN
+from spanex_metric.report.wording import dagger, estimate_text, interval_cell, score_title
 from spanex_metric.results.rows import is_control
 
+_QUESTIONS = {RELIES: "Relies on them?", TOGETHER: "Uses pairs together?"}
+_HEADINGS = {
+    ERASER_IOU_F1: "ERASER's IOU F1",
+    LEAD: "Lead over chance",
+    "naopc_comp": "Normalised comp. ↑",
+    "naopc_suff": "Normalised suff. ↓",
+}
 _SIZES = {"same_k": "same k", "same_words": "same words", "top_k": "k = {}", "word_share": "{}% of words"}
 
 
@@ -30,11 +42,31 @@ def estimates_table(lines: pd.DataFrame, scores: Sequence[str], *, signed: bool 
     return Table("", [*map(str.capitalize, keys), "n", *map(_heading, scores)], rows)
 
 
+def verdicts_table(verdicts: pd.DataFrame, operator: str, *, with_reasons: bool = False) -> Table:
+    rows = []
+    for line in verdicts.itertuples():
+        row = [line.model, line.explainer, _QUESTIONS[line.question], line.verdict]
+        row += [interval_cell(line.effect, line.low, line.high, signed=True), line.n, None]
+        if "other_verdict" in verdicts:
+            other_effect = interval_cell(line.other_effect, line.other_low, line.other_high, signed=True)
+            row[-1] = f"{line.other_verdict}, {other_effect}"
+        rows.append([*row, line.reason if with_reasons else None])
+    header = ("Model", "Spans", "Question", "Verdict", "Effect", "n", f"Under {other_operator(operator)}", "Reason")
+    return Table("", header, rows).without_empty_columns()
+
+
 def models_table(summary: Json) -> Table:
     rows = []
     for model in summary["models"]:
         rows.append([model["name"], model["accuracy"], model["macro_f1"], model["labelled_instances"]])
     return Table("", ("Model", "Accuracy", "Macro F1", "Labelled instances"), rows)
+
+
+def normalised_table(rows: pd.DataFrame) -> Table:
+    lines = []
+    for names, own in rows.groupby(["model", "explainer"], sort=False):
+        lines.append([*names, len(own), *map(float, own[list(NORMALISED_COLUMNS)].mean())])
+    return Table("", ["Model", "Explainer", "Explanations", *map(_heading, NORMALISED_COLUMNS)], lines)
 
 
 def ranking_table(ranked: pd.DataFrame, scores: Sequence[str]) -> Table:
@@ -62,7 +94,7 @@ def ranking_sentence(shares: Mapping[str, float]) -> str:
 
 
 def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: str) -> Table:
-    """Explainers, annotations and chance at the same k and at the same number of words."""
+    """Explainers at the same k and number of words. The annotations' lead over chance stands in their verdict alone."""
     rows: list[list[object]] = []
     for cut in headline_cuts(comparison):
         means, gaps = cut.of(comparison), cut.of(contrasts)
@@ -84,6 +116,9 @@ def _comparison_rows(cut: Cut, means: pd.DataFrame, gaps: pd.DataFrame) -> Itera
             f"{own['short'].mean:.0%}",
         ]
         row += [estimate_text(own[score]) for score in RAW_COLUMNS]
+        if name == ANNOTATION:
+            yield [*row, None, None, None]
+            continue
         row.append(estimate_text(chance[name,]["aopc_comp"]))
         for versus in (MATCHED, ANNOTATION):
             row.append(estimate_text(leads[name, versus], signed=True) if (name, versus) in leads else None)
@@ -99,6 +134,8 @@ def _by_group(lines: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], dict[str
 
 
 def _heading(score: str) -> str:
-    if score in SCORE_COLUMNS:
+    if score in _HEADINGS:
+        return _HEADINGS[score]
+    if score in SCORE_OF_COLUMN:
         return score_title(score, short=True)
     return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU")

@@ -17,12 +17,18 @@ def score_title(column: str, *, short: bool = False) -> str:
 def estimate_text(estimate: Estimate, *, signed: bool = False) -> str:
     """`0.512 [0.430, 0.598]`, with a dagger on a group that is too small to judge."""
     digits = 4 if estimate.score in PER_WORD_COLUMNS else 3
+    return interval_cell(estimate.mean, estimate.low, estimate.high, signed=signed, digits=digits) + dagger(
+        estimate.small
+    )
+
+
+def interval_cell(mean: float, low: float, high: float, *, signed: bool, digits: int = 3) -> str:
     # Adding zero turns -0.0 into 0.0.
-    mean, low, high = (round(value, digits) + 0.0 for value in (estimate.mean, estimate.low, estimate.high))
+    mean, low, high = (round(value, digits) + 0.0 for value in (mean, low, high))
     text = f"{mean:+.{digits}f}" if signed else f"{mean:.{digits}f}"
     if not pd.isna(low):
         text += f" [{low:.{digits}f}, {high:.{digits}f}]"
-    return text.replace("-", "−") + dagger(estimate.small)
+    return text.replace("-", "−")
 
 
 def dagger(is_small: bool) -> str:

@@ -11,7 +11,8 @@ from spanex_common.arguments import Json
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, PAIRS_FROM_A_RANKING, SINGLE_TEXT, TRUNCATED
-from spanex_metric.core.synergy import FLOOR, class_of_type
+from spanex_metric.core.scores import FLOOR
+from spanex_metric.core.synergy import class_of_type
 from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
 
@@ -19,10 +20,12 @@ _INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)
 _COUNT_MEANINGS = {
     "instances_without_interactions": "Instances skipped for having no interaction",
     "instances_past_the_limit": "Instances skipped past the limit",
+    "instances_without_a_gold_target": "Instances skipped for having no gold label to be the target",
+    "instances_left_out_by_the_filter": "Instances that the filter left out for every model",
     "explanations_of_other_instances": "Rows of explanation files skipped for matching no instance",
     "instances_missing_from_an_explanation_file": "Instances missing from an explanation file",
     "rows_repeated_across_runs": "Rows that are in more than one run, and count once",
-    "repeated_instances": "Repeats of an instance's texts and id, scored apart but resampled with it",
+    "repeated_instances": "Repeats of an instance's texts, which are scored apart but count once in the analyses",
     "instances_not_scored_by_every_model": "Instances that not every model scored, so models' means cover other ones",
     "annotators_with_few_instances": "Annotators with under a fifth of another's instances, who still weigh as much",
     "unlabelled_instances": "Instances without a gold label, left out of accuracy",
@@ -32,6 +35,8 @@ _COUNT_MEANINGS = {
     "spans_ending_inside_a_word": "Spans that start or end inside a word, so their offsets may be off",
     "explanations_without_words": "Explanations with no word, left out of aopc_comp_per_word",
     "explanations_of_every_word": "Explanations with every word, left out of the other per-word scores",
+    "explanations_with_equal_comp_bounds": "Explanations whose bounds are equal, left out of naopc_comp",
+    "explanations_with_equal_suff_bounds": "Explanations whose bounds are equal, left out of naopc_suff",
     "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
     "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
     "single_texts": "Single texts, which have no pair to test for synergy",
@@ -40,7 +45,7 @@ _COUNT_MEANINGS = {
     "low_ranked_pairs": f"Pairs below a ranking's top {PAIRS_FROM_A_RANKING}, left out of synergy",
     "pairs_without_control": "Pairs with no other partner to be compared with, left out of the synergy means",
     "typed_pairs_judged_on_the_prediction": (
-        "Pairs judged on the predicted class, as the model does not name their type's class (see --labels)"
+        "Pairs judged on the target class, as the model does not name their type's class (see --labels)"
     ),
     "floored_pairs": f"Pairs whose synergy or controls rest on a probability of 0, taken as {FLOOR:g}",
 }
@@ -53,7 +58,7 @@ def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str
     by_annotator = own[own.explainer == ANNOTATION].groupby("annotator").instance.nunique()
     models_by_instance = own.groupby("instance").model.nunique()
     return {
-        "repeated_instances": len(instances) - len({(each.texts, each.id) for each in instances.values()}),
+        "repeated_instances": len(instances) - len({each.texts for each in instances.values()}),
         "instances_not_scored_by_every_model": int((models_by_instance < own.model.nunique()).sum()),
         "annotators_with_few_instances": int((5 * by_annotator < by_annotator.max()).sum()),
         "unlabelled_instances": sum(instance.label is None for instance in instances.values()),
@@ -65,6 +70,16 @@ def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str
         "explanations_of_every_word": int(own.pha_per_word.isna().sum()),
         "danglers_without_partner": sum(map(_lone_danglers, instances.values())) if protocol == "authors" else 0,
         "part_phrase_baselines_left_out": int(2 * drawn.get("random_phrase", 0) - part_phrases),
+        **_equal_bounds(own[own.comp_upper.notna()]),
+    }
+
+
+def _equal_bounds(bounded: pd.DataFrame) -> dict[str, int]:
+    if bounded.empty:
+        return {}
+    return {
+        "explanations_with_equal_comp_bounds": int(bounded.naopc_comp.isna().sum()),
+        "explanations_with_equal_suff_bounds": int(bounded.naopc_suff.isna().sum()),
     }
 
 
@@ -93,6 +108,8 @@ def count_sentences(summary: Json) -> list[str]:
         sentences.append("These results have no synergy: they were scored without that test of the pairs.")
     elif not all(run["synergy"] for run in summary["runs"]):
         sentences.append("Some of these runs have no synergy, so it covers the others only.")
+    if any(run.get("predates_draws") for run in summary["runs"]):
+        sentences.append("Runs of an early format have one draw of chance, and no log-odds or flips.")
     has_gold_labels = found["unlabelled_instances"] < summary["instances"]
     for model in summary["models"]:
         error = model["precision_error"]

@@ -10,6 +10,7 @@ from spanex_dataset.schema import PARTS
 from spanex_metric.core.game import Game
 from spanex_metric.core.pair_tests import PairTest, pair_tests
 from spanex_metric.core.synergy import Pair, class_of_type, synergies
+from spanex_metric.core.target import target_class
 from spanex_metric.models.model import Model
 from spanex_metric.results.rows import with_numbered_annotators
 
@@ -34,7 +35,7 @@ SYNERGY_SCORES = ("pairs", "controls", "difference")
 Row = dict[str, object]
 
 
-def pair_rows(model: Model, game: Game) -> list[Row]:
+def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
     """A row for each pair or control and each class, and one for each interaction that is skipped."""
     instance = game.case.instance
     shared = {"model": model.name, "instance": game.case.key, "id": instance.id, "task": instance.task}
@@ -48,11 +49,11 @@ def pair_rows(model: Model, game: Game) -> list[Row]:
             asked += [(test, control.kind, control.words) for control in test.controls]
 
     measured = synergies(game, [words for _, _, words in asked])
-    intact = game.intact()
+    intact, explained = game.intact(), target_class(game, target)
     classes = [model.class_name(index, len(intact)) for index in range(len(intact))]
     for (test, control, words), synergy in zip(asked, measured, strict=True):
         own_class = class_of_type(test.interaction.merged_type)
-        judged = own_class if own_class in classes else classes[intact.argmax()]
+        judged = own_class if own_class in classes else classes[explained]
         names = {**shared, **_names(test), **_offsets(game, test, words), "control": control}
         for name, value in zip(classes, synergy.by_class.tolist(), strict=True):
             rows.append(

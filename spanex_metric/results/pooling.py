@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,11 @@ import pyarrow as pa
 
 from spanex_common.messages import shown
 from spanex_dataset.schema import Instance, Interaction
-from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import flat_frame, is_view
+from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, without_views
 from spanex_metric.results.run import Run, ScoredModel
 
-_SHARED_SETTINGS = ("operator", "protocol", "k")
-_ROW_KEY = ["model", "instance", "explainer", "baseline_of", "annotator", "type", "level", "view", "at"]
+_SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "where")
 _SOURCE_KEY = ["model", "instance", "explainer"]
 
 
@@ -25,30 +25,39 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
         runs += [(folder, run) for run in data.runs]
     for setting in _SHARED_SETTINGS:
         _check_one(setting, [(folder, run.to_json()[setting]) for folder, run in runs])
+    # Nobody chose the one draw of an early format, and it stands for the same chance.
+    _check_one("number of draws", [(folder, run.settings.draws) for folder, run in runs if not run.predates_draws])
     unproven = _models_without_proof(runs)
     instances = _all_instances(by_folder)
 
-    tables = [data.rows for data in by_folder.values()]
-    rows = pa.concat_tables(tables)
-    keys = flat_frame(rows.select([*_ROW_KEY, "probability", "k", "curve"]))
-    keys["origin"] = _origins(tables)
+    own = [data.scored for data in by_folder.values()]
+    keys = _row_keys([each.rows for each in own])
     for name in unproven:
         _check_same_model(name, keys[keys.model == name])
+    scored = _once_each(own)
+    checks = [data.cross_check for data in by_folder.values() if data.cross_check]
 
-    is_first = _is_from_first(keys, _ROW_KEY)
     *earlier, last = (run for _, run in runs)
-    repeated = int((~is_first & ~is_view(keys)).sum())
+    repeated = sum(map(_main_row_count, own)) - _main_row_count(scored)
     if repeated:
         last = replace(last, skipped={**last.skipped, "rows_repeated_across_runs": repeated})
-    return ResultData(rows.filter(pa.array(is_first)), _all_pairs(by_folder), instances, (*earlier, last))
+    return ResultData(scored, instances, (*earlier, last), _once_each(checks) if checks else None)
 
 
-def _all_pairs(by_folder: Mapping[str, ResultData]) -> pa.Table:
-    """An explainer's pairs on one model and instance come from the first run that has them."""
-    tables = [data.pairs for data in by_folder.values()]
-    pairs = pa.concat_tables(tables)
-    keys = pairs.select(_SOURCE_KEY).to_pandas().assign(origin=_origins(tables))
-    return pairs.filter(pa.array(_is_from_first(keys, _SOURCE_KEY), pa.bool_()))
+def _once_each(runs: Sequence[Scored]) -> Scored:
+    """A row with its draws, and an explainer's pairs on a model and instance, come from the first run that has them."""
+    rows, pairs = [each.rows for each in runs], [each.pairs for each in runs]
+    pair_keys = pa.concat_tables(pairs).select(_SOURCE_KEY).to_pandas().assign(origin=_origins(pairs))
+    return Scored(_from_first(rows, _row_keys(rows), ROW_KEY), _from_first(pairs, pair_keys, _SOURCE_KEY))
+
+
+def _row_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:
+    keys = flat_frame(pa.concat_tables(tables).select([*ROW_KEY, "probability", "k", "curve"]))
+    return keys.assign(origin=_origins(tables))
+
+
+def _main_row_count(scored: Scored) -> int:
+    return len(first_draws(without_views(scored.rows)))
 
 
 def _origins(tables: Sequence[pa.Table]) -> np.ndarray:
@@ -56,8 +65,9 @@ def _origins(tables: Sequence[pa.Table]) -> np.ndarray:
     return np.repeat(range(len(tables)), list(map(len, tables)))
 
 
-def _is_from_first(keys: pd.DataFrame, columns: list[str]) -> pd.Series:
-    return keys.origin == keys.groupby(columns).origin.transform("min")
+def _from_first(tables: Sequence[pa.Table], keys: pd.DataFrame, columns: list[str]) -> pa.Table:
+    is_first = keys.origin == keys.groupby(columns).origin.transform("min")
+    return pa.concat_tables(tables).filter(pa.array(is_first, pa.bool_()))
 
 
 def _models_without_proof(runs: Sequence[tuple[str, Run]]) -> list[str]:
@@ -84,8 +94,7 @@ def _all_instances(by_folder: Mapping[str, ResultData]) -> dict[str, Instance]:
 
 
 def _check_one(what: str, found: Sequence[tuple[str, object]]) -> None:
-    first_folder, first = found[0]
-    for folder, value in found:
+    for (first_folder, first), (folder, value) in pairwise(found):
         if value != first:
             raise ValueError(
                 f"These runs cannot be pooled: the {what} is {first} in {first_folder} but {value} in {folder}. "

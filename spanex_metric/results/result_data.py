@@ -3,34 +3,50 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_dataset.schema import Instance
-from spanex_metric.results.rows import flat_frame, is_control, without_views
+from spanex_metric.core.settings import Settings
+from spanex_metric.results.rows import is_control, mean_frame, without_views
 from spanex_metric.results.run import Run
 from spanex_metric.results.summary import summarise
 
 
-@dataclass(frozen=True, eq=False)
-class ResultData:
+class Scored(NamedTuple):
+    """What the models gave under one operator."""
+
     rows: pa.Table
     pairs: pa.Table  # The synergy test's rows, with the interactions that it skipped.
+
+
+@dataclass(frozen=True, eq=False)
+class ResultData:
+    scored: Scored
     instances: Mapping[str, Instance]  # By the key that the rows name.
     runs: tuple[Run, ...]
+    cross_check: Scored | None = None  # Under the other operator.
 
     @cached_property
     def summary(self) -> Json:
-        return summarise(flat_frame(without_views(self.rows)), self.pairs, self.instances, self.runs)
+        return summarise(self.main_frame, self.scored.pairs, self.instances, self.runs)
+
+    @property
+    def settings(self) -> list[Settings]:
+        return [run.settings for run in self.runs]
 
     @property
     def has_synergy(self) -> bool:
-        return any(run.settings.synergy for run in self.runs)
+        return any(settings.synergy for settings in self.settings)
 
     @cached_property
+    def main_frame(self) -> pd.DataFrame:
+        """The explanations and their controls, without views."""
+        return mean_frame(without_views(self.scored.rows))
+
+    @property
     def explanation_rows(self) -> pd.DataFrame:
-        """A flat frame of the explanations' own rows, without controls or views."""
-        frame = flat_frame(without_views(self.rows))
-        return frame[~is_control(frame)]
+        return self.main_frame[~is_control(self.main_frame)]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from spanex_common.arguments import Json
@@ -14,25 +15,54 @@ from spanex_common.tables import csv_bytes
 from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
-from spanex_metric.results.file_names import GROUPS, INSTANCES, PAIR_FILES, PAIRS, SCORES, SKIPPED_PAIRS, SUMMARY, VIEWS
+from spanex_metric.results.file_names import (
+    CHECK_PAIRS,
+    CHECK_SCORES,
+    DRAWS,
+    GROUPS,
+    INSTANCES,
+    PAIR_FILES,
+    PAIRS,
+    SCORES,
+    SKIPPED_PAIRS,
+    SUMMARY,
+    VIEWS,
+    further_files,
+)
 from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
-from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import SCHEMA, main_rows, only_views
+from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.rows import (
+    SCHEMA,
+    further_draws,
+    main_rows,
+    view_rows,
+    with_numbered_annotators,
+    without_unused_bounds,
+)
 from spanex_metric.results.run import Run
 
-FORMAT = 2
+FORMAT = 3
+
+
+def score_tables(data: ResultData) -> dict[str, pa.Table]:
+    rows, pairs = data.scored
+    further = {
+        PAIRS: measured_pairs(pairs),
+        SKIPPED_PAIRS: skipped_pairs(pairs),
+        DRAWS: with_numbered_annotators(further_draws(rows)),
+    }
+    if data.cross_check:
+        further[CHECK_SCORES] = with_numbered_annotators(without_unused_bounds(data.cross_check.rows))
+        further[CHECK_PAIRS] = with_numbered_annotators(data.cross_check.pairs)
+    return {VIEWS: view_rows(rows), SCORES: main_rows(rows)} | {
+        name: further[name] for name in further_files(data.settings)
+    }
 
 
 def score_files(data: ResultData) -> dict[str, bytes]:
-    files = {
-        VIEWS: parquet_bytes(only_views(data.rows)),
-        SCORES: parquet_bytes(main_rows(data.rows)),
-        INSTANCES: json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances)),
-        GROUPS: csv_bytes(data.summary["groups"]),
-    }
-    if data.has_synergy:
-        files[PAIRS] = parquet_bytes(measured_pairs(data.pairs))
-        files[SKIPPED_PAIRS] = parquet_bytes(skipped_pairs(data.pairs))
+    files = {name: parquet_bytes(table) for name, table in score_tables(data).items()}
+    files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
+    files[GROUPS] = csv_bytes(data.summary["groups"])
     return files
 
 
@@ -49,9 +79,19 @@ def read_results(folder: Path) -> ResultData:
         raise FileNotFoundError(
             f"{folder} has no {SUMMARY} from spanex. Give a folder that `spanex evaluate` finished."
         )
-    check_whole(folder, summary)
+    runs = _stored_runs(folder, summary)
+    further = further_files(run.settings for run in runs)
+    for name in (SCORES, VIEWS, INSTANCES, *further):
+        if not has_digest(folder / name, summary["digests"].get(name)):
+            raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
+
+    def table(names: Sequence[str], schema: pa.Schema) -> pa.Table:
+        return _one_table(folder, [name for name in names if name in (SCORES, VIEWS, *further)], schema)
+
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
-    return ResultData(stored_rows(folder), stored_pairs(folder, summary), instances, stored_runs(folder, summary))
+    scored = Scored(_with_targets(table((SCORES, VIEWS, DRAWS), SCHEMA)), table(PAIR_FILES, PAIR_SCHEMA))
+    cross_check = Scored(table([CHECK_SCORES], SCHEMA), table([CHECK_PAIRS], PAIR_SCHEMA))
+    return ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
 
 
 def stored_summary(folder: Path) -> Json | None:
@@ -69,13 +109,7 @@ def stored_summary(folder: Path) -> Json | None:
     return summary
 
 
-def check_whole(folder: Path, summary: Json) -> None:
-    for name in (SCORES, VIEWS, INSTANCES, *_pair_files(summary)):
-        if not has_digest(folder / name, summary["digests"].get(name)):
-            raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
-
-
-def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
+def _stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
     try:
         return tuple(map(Run.from_json, summary["runs"]))
     except (KeyError, TypeError, ValueError) as error:
@@ -83,14 +117,6 @@ def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
             f"{folder / SUMMARY} has a damaged record of its runs ({first_line(error)}). "
             "Undo the edit, or run `spanex evaluate` again."
         ) from None
-
-
-def stored_rows(folder: Path) -> pa.Table:
-    return _one_table(folder, (SCORES, VIEWS), SCHEMA)
-
-
-def stored_pairs(folder: Path, summary: Json) -> pa.Table:
-    return _one_table(folder, _pair_files(summary), PAIR_SCHEMA)
 
 
 def digest(content: bytes) -> str:
@@ -106,8 +132,11 @@ def has_digest(path: Path, expected: str | None) -> bool:
     )  # git may change line ends.
 
 
-def _pair_files(summary: Json) -> tuple[str, ...]:
-    return PAIR_FILES if summary.get("synergy") is not None else ()
+def _with_targets(rows: pa.Table) -> pa.Table:
+    """Before format 3, the target was always the prediction."""
+    for name, source in (("target", "predicted"), ("target_probability", "probability")):
+        rows = rows.set_column(SCHEMA.names.index(name), name, pc.coalesce(rows[name], rows[source]))
+    return rows
 
 
 def _one_table(folder: Path, names: Sequence[str], schema: pa.Schema) -> pa.Table:

@@ -1,14 +1,20 @@
 """A score row: its columns, and how it is made."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spanex_dataset.schema import Instance
+from spanex_metric.core.bounds import BOUND_COLUMNS, BOUNDED, NORMALISED_COLUMNS, Search
+from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.measuring import Measured, measure
 from spanex_metric.core.plan import Plan
-from spanex_metric.core.scores import RAW_COLUMNS, SCORE_COLUMNS
+from spanex_metric.core.scores import FURTHER_COLUMNS, RAW_COLUMNS, SCORE_COLUMNS
+from spanex_metric.core.target import target_class
 from spanex_metric.models.model import Model
 
 _POINT = pa.struct([("k", pa.int32()), ("words", pa.int32()), *((name, pa.float64()) for name in RAW_COLUMNS)])
@@ -22,20 +28,24 @@ SCHEMA = pa.schema(
         *((name, pa.bool_()) for name in ("truncated", "input_truncated", "ranked")),
         ("k", pa.list_(pa.int32())),
         ("curve", pa.list_(_POINT)),
+        ("target", pa.string()),
+        *((name, pa.float64()) for name in ("target_probability", *FURTHER_COLUMNS, *BOUND_COLUMNS)),
         ("view", pa.string()),
         ("at", pa.int32()),
         ("short", pa.bool_()),
+        ("draw", pa.int32()),  # Null on a control's first draw, as on every other row.
     ]
 )
 VIEW_COLUMNS = ["view", "at", "short"]
 NAME_COLUMNS = ["task", "label", "baseline_of", "annotator", "type", "level", "view"]
+ROW_KEY = ["model", "instance", "explainer", "baseline_of", "annotator", "type", "level", "view", "at"]
 NO_SIZE = -1  # In a flat frame, the `at` of a row that has none.
 
 
 def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
     """One row for each curve of the game's instance."""
-    measured = measure(game, list(plan.curves(game)))
-    instance, intact = game.case.instance, game.intact()
+    measured = measure(game, list(plan.curves(game)), plan.settings.target)
+    instance, intact, target = game.case.instance, game.intact(), target_class(game, plan.settings.target)
     shared = {
         "model": model.name,
         "instance": game.case.key,
@@ -45,9 +55,19 @@ def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
         "label": instance.label,
         "predicted": model.class_name(int(intact.argmax()), len(intact)),
         "probability": float(intact.max()),
+        "target": model.class_name(target, len(intact)),
+        "target_probability": float(intact[target]),
         "input_truncated": bool(game.cut),
     }
-    return [{**shared, **_curve_columns(each)} for each in measured]
+    bounds = plan.settings.bounds
+    searches = [Search(game, bounded, target, bounds) for bounded in BOUNDED] if bounds else []
+    rows = []
+    for each in measured:
+        rows.append({**shared, **_curve_columns(each)})
+        if each.curve.view is None:
+            for search in searches:
+                rows[-1].update(search.columns(each))
+    return rows
 
 
 def _curve_columns(measured: Measured) -> dict[str, object]:
@@ -68,6 +88,7 @@ def _curve_columns(measured: Measured) -> dict[str, object]:
         "view": curve.view,
         "at": curve.at,
         "short": curve.short,
+        "draw": curve.draw or None,
     }
 
 
@@ -75,13 +96,25 @@ def without_views(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.is_null(rows["view"]))
 
 
-def only_views(rows: pa.Table) -> pa.Table:
-    return rows.filter(pc.is_valid(rows["view"]))
+def first_draws(rows: pa.Table) -> pa.Table:
+    return rows.filter(pc.is_null(rows["draw"])).drop_columns("draw")
+
+
+def further_draws(rows: pa.Table) -> pa.Table:
+    return without_unused_bounds(rows.filter(pc.is_valid(rows["draw"])))
+
+
+def view_rows(rows: pa.Table) -> pa.Table:
+    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns(list(BOUND_COLUMNS))
 
 
 def main_rows(rows: pa.Table) -> pa.Table:
     """One row for each model, instance and explanation or baseline."""
-    return with_numbered_annotators(without_views(rows).drop_columns(VIEW_COLUMNS))
+    return with_numbered_annotators(without_unused_bounds(first_draws(without_views(rows))).drop_columns(VIEW_COLUMNS))
+
+
+def without_unused_bounds(rows: pa.Table) -> pa.Table:
+    return rows if rows["comp_upper"].null_count < len(rows) else rows.drop_columns(list(BOUND_COLUMNS))
 
 
 def with_numbered_annotators(table: pa.Table) -> pa.Table:
@@ -98,9 +131,29 @@ def flat_frame(rows: pa.Table) -> pd.DataFrame:
     return frame.fillna({**dict.fromkeys(NAME_COLUMNS, ""), "at": NO_SIZE}).astype({"at": int})
 
 
-def distinct_instances(frame: pd.DataFrame) -> pd.Series:
-    """Each row's instance, with the repeats of one under the same key."""
-    return frame.instance.astype(str).str.replace("-.*", "", regex=True)
+def mean_frame(rows: pa.Table) -> pd.DataFrame:
+    """A flat frame in which `matched` is the mean of its draws. `spread` is their deviation in comprehensiveness."""
+    frame = flat_frame(rows)
+    averaged = score_columns(frame)
+    # Sorted, so that saved rows, which come in another order, give the same means to the last bit.
+    draws = frame[frame.explainer == MATCHED].sort_values([*ROW_KEY, "draw"]).groupby(ROW_KEY)
+    spread, means = draws.aopc_comp.transform("std", ddof=0), draws[averaged].transform("mean")
+    frame = frame[frame.draw.isna()].drop(columns="draw").assign(spread=spread)
+    is_matched = frame.explainer == MATCHED
+    frame.loc[is_matched, averaged] = means.loc[frame.index[is_matched]]
+    return frame
+
+
+def score_columns(frame: pd.DataFrame) -> list[str]:
+    """The scores that a flat frame has. Early results have the six alone, and bounds are an option."""
+    further = [name for name in FURTHER_COLUMNS if frame[name].notna().any()]
+    return [*SCORE_COLUMNS, *further, *(NORMALISED_COLUMNS if frame.comp_upper.notna().any() else ())]
+
+
+def text_keys(instances: Mapping[str, Instance]) -> dict[str, str]:
+    """For each instance's key, one that all instances with the same texts share, whatever their ids."""
+    first: dict[tuple[str, ...], str] = {}
+    return {key: first.setdefault(instances[key].texts, key) for key in sorted(instances)}
 
 
 def is_control(frame: pd.DataFrame) -> pd.Series:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 from spanex_common.arguments import Json
 from spanex_metric.core.settings import Settings, curve_points
+from spanex_metric.core.target import PREDICTED
 from spanex_metric.running.work import PrecisionChange
 
 
@@ -57,6 +58,28 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Where:
+    """The filter that results went through after they were scored. None lets everything pass."""
+
+    correct: bool | None = None
+    label: tuple[str, ...] | None = None
+    task: tuple[str, ...] | None = None
+
+    def to_json(self) -> Json:
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "Where":
+        label, task = (tuple(stored[name]) if name in stored else None for name in ("label", "task"))
+        return cls(stored.get("correct"), label, task)
+
+
+# What the first formats, which had none of these settings, were run with.
+_EARLY_SETTINGS = {"synergy": False, "draws": 1, "target": PREDICTED, "bounds": None, "cross_check": False, "where": {}}
+
+
+@dataclass(frozen=True)
 class Run:
     data: str
     settings: Settings
@@ -64,6 +87,8 @@ class Run:
     skipped: Mapping[str, int]
     versions: Mapping[str, str]
     selection: Selection | None = None  # `score` takes all that it is given.
+    where: Where = Where()
+    predates_draws: bool = False
 
     def to_json(self) -> Json:
         k = self.settings.k
@@ -74,18 +99,30 @@ class Run:
             "models": [model.to_json() for model in self.models],
             "skipped": dict(self.skipped),
             "versions": dict(self.versions),
+            "where": self.where.to_json(),
         }
+        if self.predates_draws:
+            stored["predates_draws"] = True
         if self.selection:
             stored |= {**asdict(self.selection), "explanations": list(self.selection.explanations)}
         return stored
 
     @classmethod
     def from_json(cls, stored: Json) -> "Run":
-        stored = {"synergy": False, **stored}  # Format 1 has none.
+        stored = {**_EARLY_SETTINGS, "predates_draws": "draws" not in stored, **stored}
         settings = {field.name: stored[field.name] for field in fields(Settings)}
         settings["k"] = curve_points(stored["k"])
         models = tuple(map(ScoredModel.from_json, stored["models"]))
         selection = None
         if "explanations" in stored:
             selection = Selection(tuple(stored["explanations"]), stored["split"], stored["limit"])
-        return cls(stored["data"], Settings(**settings), models, stored["skipped"], stored["versions"], selection)
+        return cls(
+            stored["data"],
+            Settings(**settings),
+            models,
+            stored["skipped"],
+            stored["versions"],
+            selection,
+            Where.from_json(stored["where"]),
+            stored["predates_draws"],
+        )

@@ -5,38 +5,48 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spanex_common.messages import log
 from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
-from spanex_metric.results.file_names import INSTANCES, PAIR_FILES, SCORE_FILES, SUMMARY, VIEWS, report_files
-from spanex_metric.results.pairs import PAIR_KEY, measured_pairs
+from spanex_metric.core.bounds import NORMALISED_COLUMNS
+from spanex_metric.core.scores import FURTHER_COLUMNS
+from spanex_metric.core.settings import Settings
+from spanex_metric.results.file_names import (
+    CHECK_FILES,
+    DRAWS,
+    INSTANCES,
+    PAIR_FILES,
+    SCORE_FILES,
+    SUMMARY,
+    VIEWS,
+    further_files,
+    report_files,
+)
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import (
     all_files,
-    check_whole,
     digest,
     has_digest,
+    read_results,
     score_files,
-    stored_pairs,
-    stored_rows,
-    stored_runs,
+    score_tables,
     stored_summary,
 )
-from spanex_metric.results.rows import VIEW_COLUMNS, flat_frame, only_views, without_views
+from spanex_metric.results.rows import VIEW_COLUMNS
 from spanex_metric.results.run import Run
 
 _ROUNDING = 1e-5  # Batching alone can move a score by less than this.
-_SYNERGY_ROUNDING = 1e-3  # It adds up four logits.
+_MAGNIFIED_ROUNDING = 1e-3  # The same in these, which add up logits or divide by a small range.
+_MAGNIFIED = ("synergy", *FURTHER_COLUMNS, *NORMALISED_COLUMNS)
 
 Files = Mapping[str, bytes]
 
 
-def check_out(folder: Path, *, report: bool, synergy: bool, inputs: Sequence[Path] = ()) -> None:
+def check_out(folder: Path, runs: Sequence[Settings], *, report: bool, inputs: Sequence[Path] = ()) -> None:
     """Fail now, rather than after the work, if saving would replace anything but earlier results."""
-    _check(folder, [*SCORE_FILES, *(PAIR_FILES if synergy else ()), *(report_files(folder) if report else ())], inputs)
+    _check(folder, [*SCORE_FILES, *further_files(runs), *(report_files(folder) if report else ())], inputs)
 
 
 def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None) -> None:
@@ -93,7 +103,9 @@ def _earlier_files(folder: Path) -> list[str]:
         return []
     # A save that was killed may have written these before the summary that names them.
     listed = summary["digests"] if summary else {}
-    names += [name for name in PAIR_FILES if name in listed or _has_columns(folder / name, PAIR_KEY)]
+    for name in (*PAIR_FILES, DRAWS, *CHECK_FILES):
+        if name in listed or _has_columns(folder / name, ["model", "instance", "explainer", "annotator", "level"]):
+            names.append(name)
     return [name for name in names if (folder / name).is_file()]
 
 
@@ -114,18 +126,13 @@ def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
     if summary is None or summary["digests"].get(INSTANCES) != digest(scores[INSTANCES]):
         return False
     try:
-        check_whole(folder, summary)
-        is_same_run = list(map(_what_ran, stored_runs(folder, summary))) == list(map(_what_ran, data.runs))
+        stored = read_results(folder)
     except (OSError, ValueError):  # Damaged results are still someone's.
         return False
-    if not is_same_run:
+    if list(map(_what_ran, stored.runs)) != list(map(_what_ran, data.runs)):
         return False
     # A function or a loaded model has no revision, so only the scores can tell one from another.
-    rows = pa.concat_tables([without_views(data.rows), only_views(data.rows)])
-    if not _are_close(flat_frame(stored_rows(folder)), flat_frame(rows), _ROUNDING):
-        return False
-    stored, new = (measured_pairs(each).drop_columns("row") for each in (stored_pairs(folder, summary), data.pairs))
-    return _are_close(stored.to_pandas(), new.to_pandas(), _SYNERGY_ROUNDING)
+    return all(map(_are_close, score_tables(stored).values(), score_tables(data).values()))
 
 
 def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
@@ -136,14 +143,21 @@ def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
 
 
 def _what_ran(run: Run) -> tuple[object, ...]:
-    return run.data, run.settings, [(model.name, model.revision) for model in run.models]
+    return run.data, run.settings, run.where, [(model.name, model.revision) for model in run.models]
 
 
-def _are_close(one: pd.DataFrame, other: pd.DataFrame, tolerance: float) -> bool:
-    numbers = one.select_dtypes("float").columns
-    if not one.drop(columns=numbers).equals(other.drop(columns=numbers)):
+def _are_close(one: pa.Table, other: pa.Table) -> bool:
+    if one.schema != other.schema or len(one) != len(other):
         return False
-    return np.allclose(one[numbers], other[numbers], rtol=0, atol=tolerance, equal_nan=True)
+    for name in set(one.column_names) - {"curve", "row"}:  # The scores stand for the curve, and order may change.
+        if pa.types.is_floating(one[name].type):
+            tolerance = _MAGNIFIED_ROUNDING if name in _MAGNIFIED else _ROUNDING
+            is_same = np.allclose(one[name].to_numpy(), other[name].to_numpy(), rtol=0, atol=tolerance, equal_nan=True)
+        else:
+            is_same = one[name].equals(other[name])
+        if not is_same:
+            return False
+    return True
 
 
 def _set_aside(folder: Path, names: Sequence[str]) -> None:

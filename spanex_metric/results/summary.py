@@ -9,11 +9,10 @@ import pyarrow as pa
 from spanex_common.arguments import Json
 from spanex_dataset.reading import annotator_of
 from spanex_dataset.schema import Instance, scheme_order
-from spanex_metric.core.scores import SCORE_COLUMNS
 from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
-from spanex_metric.results.rows import distinct_instances, is_control, with_rankings_whole
+from spanex_metric.results.rows import is_control, score_columns, text_keys, with_rankings_whole
 from spanex_metric.results.run import Run, ScoredModel
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
@@ -22,38 +21,43 @@ GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type
 def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]) -> Json:
     """The scores are plain means over all models' and explainers' explanations; controls are in `groups`."""
     own = frame[~is_control(frame)]
-    models = _by_model(own, runs)
+    columns = score_columns(frame)
+    models = _by_model(own, columns, runs)
     stored_runs = [run.to_json() for run in runs]
     summary = {
-        **_means(own),
+        **_means(own, columns),
         "instances": len(instances),
         "accuracy": models[0]["accuracy"] if len(models) == 1 else None,
         "macro_f1": models[0]["macro_f1"] if len(models) == 1 else None,
         "data": " + ".join(dict.fromkeys(run.data for run in runs)),
-        **{name: stored_runs[0][name] for name in ("operator", "protocol", "k")},
+        **{
+            name: stored_runs[0][name]
+            for name in ("operator", "protocol", "k", "target", "bounds", "cross_check", "where")
+        },
+        "draws": max(run.settings.draws for run in runs),
         "precision": " + ".join(dict.fromkeys(run.settings.precision for run in runs)),
         "skipped": _skipped(runs),
         "counts": counts(frame, instances, runs[0].settings.protocol),
         "models": models,
-        "explainers": {name: _means(rows) for name, rows in own.groupby("explainer")},
-        "groups": _groups(with_rankings_whole(frame)),
+        "explainers": {name: _means(rows, columns) for name, rows in own.groupby("explainer")},
+        "groups": _groups(with_rankings_whole(frame), columns),
         "synergy": None,
         "runs": stored_runs,
     }
     if any(run.settings.synergy for run in runs):
         lines = pair_lines(pairs)
-        summary["synergy"] = _synergy_groups(lines)
+        summary["synergy"] = _synergy_groups(lines.assign(instance=lines.instance.map(text_keys(instances))))
         summary["counts"] |= pair_counts(pairs, lines)
     return summary
 
 
-def _by_model(own: pd.DataFrame, runs: Sequence[Run]) -> list[Json]:
+def _by_model(own: pd.DataFrame, columns: Sequence[str], runs: Sequence[Run]) -> list[Json]:
     models: dict[str, ScoredModel] = {}
     for run in runs:
         models |= {model.name: model for model in run.models}
     lines = []
     for name, rows in own.groupby("model", sort=False):
-        lines.append({**models[name].to_json(), **_means(rows), **_accuracy(rows, models[name])})
+        lines.append({**models[name].to_json(), **_means(rows, columns), **_accuracy(rows, models[name])})
     return lines
 
 
@@ -72,8 +76,8 @@ def _number(value: float) -> float | None:
     return None if pd.isna(value) else float(value)
 
 
-def _means(rows: pd.DataFrame) -> Json:
-    means = {name: _number(rows[name].mean()) for name in SCORE_COLUMNS}
+def _means(rows: pd.DataFrame, columns: Sequence[str]) -> Json:
+    means = {name: _number(rows[name].mean()) for name in columns}
     return {**means, "n": len(rows)}
 
 
@@ -84,8 +88,8 @@ def _accuracy(rows: pd.DataFrame, model: ScoredModel) -> Json:
     return {**accuracy_and_f1(list(labelled.label), list(labelled.predicted)), "labelled_instances": len(labelled)}
 
 
-def _groups(frame: pd.DataFrame) -> list[Json]:
-    averaged = [*SCORE_COLUMNS, "words"]
+def _groups(frame: pd.DataFrame, columns: Sequence[str]) -> list[Json]:
+    averaged = [*columns, "words"]
     grouped = frame.groupby(GROUP_COLUMNS)
     means = grouped[averaged].mean().assign(n=grouped.size(), truncated=grouped.truncated.sum())
     groups = []
@@ -99,7 +103,7 @@ def _groups(frame: pd.DataFrame) -> list[Json]:
 
 def _synergy_groups(lines: pd.DataFrame) -> list[Json]:
     """Instances are averaged first and then annotators, so that these are the means of `Analysis.synergy`."""
-    compared = lines.assign(instance=distinct_instances(lines)).dropna(subset="controls")
+    compared = lines.dropna(subset="controls")
     groups = []
     for key, own in sorted(compared.groupby(SYNERGY_GROUP), key=lambda item: scheme_order(item[0])):
         by_instance = own.groupby(["annotator", "instance"])[list(SYNERGY_SCORES)].mean()

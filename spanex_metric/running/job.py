@@ -20,8 +20,6 @@ from spanex_metric.running.processes import Processes
 from spanex_metric.running.saved_chunks import SavedChunks
 from spanex_metric.running.work import Done, Work, do_chunk, merged
 
-CHUNK_INSTANCES = 32
-
 
 @cache
 def library_versions() -> dict[str, str]:
@@ -52,7 +50,8 @@ class Job:
     def run(self, model: Model, *, progress: bool) -> Done:
         """The model's rows from all processes, in the order of their instances' keys."""
         own = self._cases[self.processes.rank :: self.processes.count]
-        chunks = [own[start : start + CHUNK_INSTANCES] for start in range(0, len(own), CHUNK_INSTANCES)]
+        size = self.work.chunk_instances
+        chunks = [own[start : start + size] for start in range(0, len(own), size)]
         earlier = [self._load(model, chunk) for chunk in chunks]
         to_do = [chunk for chunk, done in zip(chunks, earlier, strict=True) if done is None]
         reused = len(own) - sum(map(len, to_do))

@@ -14,6 +14,8 @@ from spanex_metric.core.game import Game, Games
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.model import Model
 
+CHUNK_INSTANCES = 32
+
 _ROWS_CHECKED_IN_FP32 = 8  # In each chunk.
 
 
@@ -29,6 +31,7 @@ class Work:
     # About how many forward passes an instance takes, if they come in several rounds. It paces the progress bar.
     passes: int | None = None
     checks_precision: bool = False
+    chunk_instances: int = CHUNK_INSTANCES
 
 
 class PrecisionChange(NamedTuple):

@@ -7,17 +7,8 @@ from tests.helpers import NLI_MODEL, PAIR, python, write_rows
 
 
 def test_the_authors_protocol_gives_the_authors_numbers(shared, tmp_path, spanex):
-    outcome = spanex(
-        "evaluate",
-        "--model",
-        NLI_MODEL,
-        "--data",
-        shared / "epr-snli.jsonl",
-        "--protocol",
-        "authors",
-        "--out",
-        tmp_path,
-    )
+    options = ("--protocol", "authors", "--baselines", "none", "--no-synergy", "--out", tmp_path)
+    outcome = spanex("evaluate", "--model", NLI_MODEL, "--data", shared / "epr-snli.jsonl", *options)
     assert outcome.status == 0
     assert outcome.out.splitlines()[-1] == f"Report: {tmp_path / 'report.html'}"
     keys = ["annotator", "type", "level", "label"]

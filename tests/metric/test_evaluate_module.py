@@ -85,3 +85,12 @@ print(alone.compute(model={str(bert_folder)!r})["instances"], whole and whole["i
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(lambda rank: python("-c", code, rank, cwd=tmp_path), range(2)))
     assert [outcome.out.strip() for outcome in outcomes] == ["3 5", "2 None"], outcomes
+
+
+def test_the_options_of_the_verdicts_reach_the_module(metric, bert_folder):
+    options = {"draws": 2, "target": "gold", "bounds": 1, "cross_check": True}
+    found = metric.compute(references=ROWS[:1], model=str(bert_folder), baselines="all", **options)
+    assert found.items() >= options.items()
+    assert 0 <= found["naopc_comp"] <= 1
+    (verdict,) = json.loads(json.dumps(found["verdicts"], allow_nan=False))
+    assert (verdict["verdict"], verdict["other_verdict"], verdict["needed"]) == ("unclear", "unclear", 10)

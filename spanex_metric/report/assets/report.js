@@ -79,13 +79,14 @@ function card(row) {
     rows.ranked[row] ? "top pairs shown" : "", rows.truncated[row] ? "cut by truncation" : ""];
   const others = new Map(groups.filter((group) => group[0] !== explainer).reverse().map((group) => [group[0], group[1]]));
   const sides = [...others].sort().map(([name, who]) => side(source(name, who), texts, linksOf(name, who)));
-  const p = rows.probability[row];
+  const p = rows.target_probability[row];
+  const target = nameOf("target", row) === nameOf("predicted", row) ? "" : `, p of ${nameOf("target", row)}`;
   const mean = rows.ranked[row] ? " (mean over k)" : "";
   return element("article", "card",
     element("p", "about", "Predicted ", element("strong", "", nameOf("predicted", row)),
       ...[nameOf("label", row) && `gold ${nameOf("label", row)}`, nameOf("model", row), id].filter(Boolean).map((text) => ` · ${text}`)),
     element("div", "sides", side(title.filter(Boolean).join(" · "), texts, own), ...sides),
-    element("div", "moves", move("Intact", p), move(`Without these spans${mean}`, p - rows.aopc_comp[row]),
+    element("div", "moves", move(`Intact${target}`, p), move(`Without these spans${mean}`, p - rows.aopc_comp[row]),
       move(`Only these spans${mean}`, p - rows.aopc_suff[row])),
     rows.pairs[row].length ? synergy(texts, rows.pairs[row]) : "");
 }

@@ -1,26 +1,13 @@
 from collections import Counter
 
-from hypothesis import given
-from hypothesis import strategies as st
 from pytest import approx
 
-from spanex_dataset.schema import Instance
 from spanex_dataset.sources import read_data
 from spanex_metric import score
-from spanex_metric.core.cases import Case, own_cases
-from spanex_metric.core.controls import matched_ranking
-from spanex_metric.core.explanation import Explanation
-from spanex_metric.core.game import Game, Games
-from spanex_metric.core.operators import OPERATORS
+from spanex_metric.core.cases import own_cases
 from spanex_metric.core.plan import Plan
-from spanex_metric.core.ranking import Ranking
 from spanex_metric.core.settings import Settings
-from spanex_metric.models.function import FunctionClassifier
-from tests.helpers import antonym_rows, needs_words
-
-
-def game_of(case, seed=0):
-    return Game(case, Games(FunctionClassifier(None, OPERATORS["delete"]), seed))
+from tests.helpers import antonym_rows, game_of, needs_words
 
 
 def drawn(rows):
@@ -60,25 +47,6 @@ def test_part_phrases_keep_one_side_and_draw_the_other():
         sets = [frozenset(curve.ranking.words) for curve in found if curve.control == name]
         assert all(kept < words and sorted(word // 100 for word in words) == [0, 0, 1, 1] for words in sets)
         assert len(set(sets)) > 10
-
-
-SPAN = st.tuples(st.integers(0, 6), st.integers(0, 6)).map(lambda ends: range(*sorted(ends)))
-
-
-@given(st.lists(st.tuples(SPAN, SPAN), max_size=5), st.integers(0, 99))
-def test_matched_has_as_many_words_in_each_part_at_every_length(pairs, seed):
-    game = game_of(Case("key", Instance("a b c d e f", "g h i j k l")), seed)
-    ranking = Ranking.of([[one, [word + 6 for word in two]] for one, two in pairs], game.visible)
-    chance = matched_ranking(game, Explanation(()), ranking)
-    assert [word // 6 for word in chance.words] == [word // 6 for word in ranking.words]
-    assert (len(set(chance.words)), chance.sizes) == (len(ranking.words), ranking.sizes)
-
-
-def test_matched_draws_every_word_equally_often():
-    case, ranking, counts = Case("key", Instance("a b c d e f")), Ranking((0, 1, 2), (0, 3)), Counter()
-    for seed in range(2000):
-        counts.update(matched_ranking(game_of(case, seed), Explanation(()), ranking).words)
-    assert [counts[word] for word in range(6)] == approx([1000] * 6, abs=80)
 
 
 def test_the_choice_of_baselines_and_the_seed():

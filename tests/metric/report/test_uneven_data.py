@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from spanex_metric import evaluate, score
-from spanex_metric.results.file_names import SCORE_FILES, report_files
+from spanex_metric.results.file_names import SCORE_FILES, further_files, report_files
 from spanex_metric.terminal import result_lines
 from tests.helpers import files_in
 
@@ -54,13 +54,17 @@ def check_a_report_is_written(seed, folder):
     options = {
         "baselines": generator.choice(("none", "paper", "all", "all")),
         "k": generator.choice((None, None, 0, 2, "eraser")),
+        "draws": generator.choice((1, 3)),
+        "bounds": generator.choice((None, None, 1)),
+        "target": generator.choice(("predicted", "predicted", "LABEL_1")),
     }
     if generator.random() < 0.2:
         result = score(hashed, rows, generator.choice((None, [row["interactions"] for row in rows])), **options)
     else:
         result = evaluate([hashed] * generator.randint(1, 2), rows, **options)
     result.save(folder)
-    assert {"report.html", *SCORE_FILES} <= files_in(folder).keys() <= {*SCORE_FILES, *report_files(folder)}
+    announced = {*SCORE_FILES, *further_files(result._data.settings), *report_files(folder)}
+    assert {"report.html", *SCORE_FILES} <= files_in(folder).keys() <= announced
     assert list(result_lines(result, folder, report=True))[-1] == f"Report: {folder / 'report.html'}"
 
 

@@ -1,8 +1,10 @@
+import re
 import shutil
 
 import pytest
 
 from spanex_metric import evaluate, load_results
+from spanex_metric.report import run_settings
 from tests.helpers import HOSTILE_MODELS, antonym_rows, hostile_rows, needs_words
 
 
@@ -15,13 +17,25 @@ def test_runs_are_pooled_as_if_scored_together_and_nothing_counts_twice(tmp_path
     assert pooled.summary["skipped"]["rows_repeated_across_runs"] == len(together.scores) / 2
 
 
-@pytest.mark.parametrize("option", [("--operator", "delete"), ("--protocol", "authors")])
-def test_runs_with_other_operators_or_protocols_are_not_pooled(tmp_path, spanex, bert_folder, option):
+@pytest.mark.parametrize(
+    "option",
+    [
+        ("--operator", "delete"),
+        ("--protocol", "authors"),
+        ("--draws", "2"),
+        ("--target", "gold"),
+        ("--bounds", "1"),
+        ("--cross-check",),
+    ],
+)
+def test_runs_whose_scores_mean_other_things_are_not_pooled(tmp_path, spanex, bert_folder, option):
     command = ("evaluate", "--model", bert_folder, "--data", "sample", "--limit", 1, "--no-report", "--out")
     spanex(*command, tmp_path / "a")
     spanex(*command, tmp_path / "b", *option)
     refused = spanex("report", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "c")
-    assert (refused.status, f"cannot be pooled: the {option[0][2:]}" in refused.err) == (1, True)
+    assert refused.status == 1
+    assert re.search(f"cannot be pooled: the (number of )?{option[0][2:].replace('-', '_')}", refused.err)
+    assert " ".join(option) in run_settings.command(load_results(tmp_path / "b")._data.runs[0])
 
 
 def test_a_folder_with_files_of_two_runs_or_of_a_user_is_refused(tmp_path):

@@ -68,7 +68,7 @@ def test_an_input_among_the_earlier_results_is_refused(tmp_path, role):
     before, file = files_in(tmp_path / "r"), tmp_path / "r/instances.jsonl"
     (tmp_path / "link.jsonl").symlink_to(file)
     data = {"data": str(file), "folder": file.parent, "link": tmp_path / "link.jsonl"}.get(role, ROWS)
-    with pytest.raises(ValueError, match=r"instances\.jsonl is also the input"):
+    with pytest.raises(ValueError, match=r"(instances\.jsonl|\.parquet) is also the input"):
         evaluate(never_asked, data, explanations=[file] if role == "explanations" else [], out=tmp_path / "r", limit=2)
     assert files_in(tmp_path / "r") == before
 

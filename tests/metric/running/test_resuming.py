@@ -56,7 +56,9 @@ spanex_cli.main()
     assert not list(tmp_path.rglob(".chunks"))
 
 
-@pytest.mark.parametrize("change", ["nothing", "order", "weights", "data", "seed", "operator", "labels", "damage"])
+@pytest.mark.parametrize(
+    "change", ["nothing", "order", "weights", "data", "seed", "operator", "labels", "draws", "target", "damage"]
+)
 def test_saved_scores_are_reused_only_for_the_same_model_data_and_settings(tmp_path, done_chunks, change):
     model = tmp_path / "model"
     tiny_bert().save_pretrained(model)
@@ -68,6 +70,7 @@ def test_saved_scores_are_reused_only_for_the_same_model_data_and_settings(tmp_p
         next((tmp_path / "out/.chunks").iterdir()).write_bytes(b"PAR1")
     rows = {"data": [{**row, "interactions": row["interactions"][1:]} for row in ROWS], "order": ROWS[::-1]}
     options = {"seed": 1, "operator": "delete", "labels": {str(model): "neutral,entailment,contradiction"}}
+    options |= {"draws": 2, "target": "gold"}
     chosen = {key: options[key] for key in options.keys() & {change}}
     evaluate(model, rows.get(change, ROWS), out=tmp_path / "out", report=False, **chosen)
     assert done_chunks == ([4] if change in ("nothing", "order") else [32, 4])

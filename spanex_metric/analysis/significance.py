@@ -1,0 +1,68 @@
+"""p-values for paired differences, and their correction for the number of comparisons."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from spanex_metric.analysis.bootstrap import effective_size
+
+
+class Significance(NamedTuple):
+    error: float  # The standard error of the mean.
+    p: float
+
+
+def significance(rows: pd.DataFrame, score: str) -> Significance:
+    """A two-sided t-test of the mean that the tables give, in which all rows of an instance count as one."""
+    rows = rows.dropna(subset=score)
+    n = min(rows.instance.nunique(), effective_size(rows.groupby("annotator").instance.nunique().to_numpy()))
+    if n < 2:
+        return Significance(math.nan, 1.0)
+    weights = _weights(rows)
+    mean = float(weights @ rows[score])
+    residuals = (weights * (rows[score] - mean)).groupby(rows.instance).sum()
+    error = math.sqrt(n / (n - 1) * (residuals**2).sum())
+    p = 2 * special.stdtr(n - 1, -_in_errors(mean, error))
+
+    chance_error = _error_of_chance(rows, weights)
+    return Significance(max(error, chance_error), float(max(p, 2 * special.ndtr(-_in_errors(mean, chance_error)))))
+
+
+def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """The p-values after Holm's correction, in which each test has a share of the error rate by its weight."""
+    corrected = [1.0] * len(p_values)
+    remaining, highest = sum(weights), 0.0
+    for test in np.argsort(np.divide(p_values, weights), kind="stable"):
+        highest = max(highest, p_values[test] * remaining / weights[test])
+        corrected[test] = min(1.0, highest)
+        remaining -= weights[test]
+    return corrected
+
+
+def _weights(rows: pd.DataFrame) -> pd.Series:
+    """Each row's share in the mean: instances are averaged first, and then annotators and models."""
+    strata = rows.groupby(["model", "annotator"]).instance
+    rows_of_instance = rows.groupby(["model", "annotator", "instance"]).instance.transform("size")
+    return 1 / (strata.ngroups * strata.transform("nunique") * rows_of_instance)
+
+
+def _error_of_chance(rows: pd.DataFrame, weights: pd.Series) -> float:
+    """How far the mean would move if the explanations were draws of chance themselves.
+
+    Where a model hangs on a rare word, a few random explanations may all miss it. They then trail chance by a steady
+    amount, which fools a t-test. Rows with the same score may well be the same words, so they move together.
+    """
+    if "spread" not in rows:
+        return 0.0
+    moves = (weights * rows.spread).groupby([rows.instance, rows.own_comp]).sum()
+    return math.sqrt((moves**2).sum())
+
+
+def _in_errors(mean: float, error: float) -> float:
+    if error == 0:
+        return math.inf if mean else 0.0
+    return abs(mean) / error

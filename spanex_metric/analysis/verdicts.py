@@ -1,0 +1,130 @@
+"""Yes, no or unclear, for each model, source of spans and question."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+from scipy import special
+
+from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
+from spanex_metric.analysis.claims import ERROR_RATE, QUESTIONS, RELIES, TOGETHER, VERDICTS_SHARE, Claim
+from spanex_metric.core.operators import other_operator
+
+YES, NO, UNCLEAR = "yes", "no", "unclear"
+
+# The least effect worth having: in probability, and in logits. At p = 1/2, the second moves p by the first.
+MARGINS = {RELIES: 0.05, TOGETHER: 0.2}
+
+_EFFECTS = {RELIES: "the difference from chance", TOGETHER: "their synergy"}
+_POWER = 0.8
+_COLUMNS = [
+    "model",
+    "explainer",
+    "question",
+    "verdict",
+    "effect",
+    "low",
+    "high",
+    "n",
+    "reason",
+    "p",
+    "margin",
+    "needed",
+]
+_OTHER_COLUMNS = ["other_verdict", "other_effect", "other_low", "other_high"]
+
+
+class Verdict(NamedTuple):
+    claim: Claim
+    answer: str
+    reason: str
+    needed: int | None = None  # About how many instances would settle an unclear one.
+
+
+def verdicts_on(claims: Sequence[Claim], operator: str) -> list[Verdict]:
+    asked = [claim for claim in claims if claim.topic in QUESTIONS]
+    verdicts = []
+    for claim in asked:
+        verdict = _verdict(claim, len(asked))
+        if claim.other:
+            verdict = _cross_checked(verdict, _verdict(claim.other, len(asked)), operator)
+        if verdict.needed:
+            verdict = verdict._replace(reason=f"{verdict.reason}; about {verdict.needed:,} instances would settle it")
+        verdicts.append(verdict)
+    return verdicts
+
+
+def verdicts_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
+    lines = []
+    for claim, answer, reason, needed in sorted(verdicts, key=lambda verdict: verdict.claim.names):
+        lead, other = claim.lead, claim.other
+        line = [*claim.names, claim.topic, answer, lead.mean, lead.low, lead.high, lead.n, reason]
+        line += [max(claim.p, other.p) if other else claim.p, MARGINS[claim.topic], needed]
+        if other:
+            line += [_answer(other), other.lead.mean, other.lead.low, other.lead.high]
+        lines.append(line)
+    is_cross_checked = any(verdict.claim.other for verdict in verdicts)
+    return pd.DataFrame(lines, columns=_COLUMNS + _OTHER_COLUMNS * is_cross_checked).astype({"needed": "Int64"})
+
+
+def is_under_the_margin(claim: Claim) -> bool:
+    return min(estimate.high for estimate in claim.estimates) < MARGINS[claim.topic]
+
+
+def _answer(claim: Claim) -> str:
+    if claim.own_side == "more":
+        return YES
+    return NO if is_under_the_margin(claim) and not claim.lead.small else UNCLEAR
+
+
+def _verdict(claim: Claim, verdicts: int) -> Verdict:
+    answer = _answer(claim)
+    return Verdict(claim, answer, _reason(claim, answer), _needed(claim, verdicts) if answer == UNCLEAR else None)
+
+
+def _reason(claim: Claim, answer: str) -> str:
+    effect, margin = _EFFECTS[claim.topic], MARGINS[claim.topic]
+    if claim.lead.small:
+        return "there are too few instances"
+    if answer == YES:
+        size = f", though it is under the margin of {margin}" if is_under_the_margin(claim) else ""
+        return f"{effect} is above zero after the correction for all comparisons{size}"
+    if claim.own_side:
+        return f"{effect} is below zero"
+    if claim.apparent_side:
+        doubt = f"{effect} could be luck, given all the comparisons of this run"
+    elif claim.lead.side_of_zero:
+        doubt = "they differ from their controls, but their own synergy is not clear of zero that way"
+    else:
+        doubt = f"{effect} is not clear of zero"
+    return f"{doubt}, and an effect of {margin} or more is ruled out" if answer == NO else doubt
+
+
+def _cross_checked(own: Verdict, other: Verdict, operator: str) -> Verdict:
+    needed = max(own.needed or 0, other.needed or 0) or None
+    if own.answer != other.answer:
+        reason = f"the answer is {own.answer} under {operator} but {other.answer} under {other_operator(operator)}"
+        return Verdict(own.claim, UNCLEAR, reason, needed)
+    return Verdict(own.claim, own.answer, f"{own.reason}, and {other_operator(operator)} gives the same answer", needed)
+
+
+def _needed(claim: Claim, verdicts: int) -> int:
+    """The instances that would give a yes or a no, whichever takes fewer, if the effect is as measured."""
+    fewest = max(SMALLEST_GROUP, claim.lead.n + 1)
+    if math.isnan(claim.error):
+        return fewest
+    effect = min(estimate.mean for estimate in claim.estimates)
+    ways = ((effect, ERROR_RATE * VERDICTS_SHARE / verdicts), (MARGINS[claim.topic] - effect, ERROR_RATE))
+    sizes = []
+    for gap, level in ways:
+        if gap > 0:
+            errors = special.ndtri(1 - level / 2) + special.ndtri(_POWER)
+            sizes.append(claim.lead.n * (errors * claim.error / gap) ** 2)
+    return _rounded_up(max(fewest, math.ceil(min(sizes))))
+
+
+def _rounded_up(count: int) -> int:
+    """To two digits, since it is a rough figure."""
+    unit = 10 ** max(0, len(str(count)) - 2)
+    return math.ceil(count / unit) * unit

@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from benchmarks.error_rates import SHAPES, rates
+from spanex_metric.analysis.significance import holm, significance
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
+def test_with_equal_weights_the_correction_is_holms(p_values):
+    assert holm(p_values, [1] * len(p_values)) == approx(multipletests(p_values, method="holm")[1])
+
+
+def test_a_weighty_test_keeps_its_power_and_passes_its_share_on():
+    assert holm([0.032, 0.02, 0.5], [0.8, 0.1, 0.1]) == approx([0.04, 0.04, 0.5])
+
+
+def test_the_test_is_students_on_the_means_of_instances():
+    values = np.random.default_rng(0).normal(0.2, 1, 60)
+    rows = pd.DataFrame({"model": "m", "annotator": "", "instance": np.arange(60) // 3, "x": values})
+    assert significance(rows, "x").p == approx(stats.ttest_1samp(values.reshape(20, 3).mean(1), 0).pvalue)
+
+
+def test_an_unrelated_model_seldom_gets_a_finding_and_its_intervals_cover_zero():
+    found = rates(SHAPES["20 instances"], runs=30)
+    assert found.any_finding <= 0.1
+    assert min(found.covered, found.synergy_covered) >= 0.85
+
+
+def test_explanations_that_all_miss_a_models_one_word_are_no_finding():
+    assert rates(SHAPES["20, the model hangs on one random word"]._replace(instances=10), runs=20).any_finding <= 0.1
+
+
+def test_a_planted_effect_is_mostly_found():
+    found = rates(SHAPES["100, planted effect of 0.1"], runs=8)
+    assert min(found.yes, found.covered) >= 0.75
