@@ -41,6 +41,7 @@ NAME = "synergy"
 TRIALS = (
     *("scan.IN_CONTEXT=0", "scan.WITH_ONE_CLAIM=0", "scan.SUPPORT=0", "scan.BOTH_ALONE=0", "prober.CLEAR_EFFECT=1"),
     *("decisive.DECISIVE=3", "decisive.DECISIVE=inf", "phrases.PHRASE_TOLERANCE=0.15", "phrases.TO_JOIN=0.5"),
+    *("needed.CLEAR_FALL=inf", "needed.CLEAR_FALL=0.15", "needed.KEPT=0.8", "needed.TO_STAY=0.2"),
 )
 
 

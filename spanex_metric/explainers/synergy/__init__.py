@@ -14,6 +14,7 @@ from spanex_metric.core.game import Game
 from spanex_metric.core.synergy import Pair
 from spanex_metric.explainers.methods import Options
 from spanex_metric.explainers.synergy.decisive import decisive_words
+from spanex_metric.explainers.synergy.needed import pair_with_the_needed_phrase
 from spanex_metric.explainers.synergy.phrases import fitted
 from spanex_metric.explainers.synergy.prober import NOISE, Prober
 from spanex_metric.explainers.synergy.scan import pieces_of, scan
@@ -30,16 +31,19 @@ def find_pairs(game: Game, options: Options) -> list[Interaction]:
     prober, pieces = Prober(game, options.budget), pieces_of(parts, options.budget)
     scanned = scan(prober, pieces, game.labels)
     candidates = scanned.candidates(first=decisive_words(prober, pieces))
-    if not candidates and prober.can_afford([parts]) and np.linalg.norm(prober.synergy(parts)) > NOISE:
+    if not candidates and prober.can_afford([parts]) and prober.sizes([parts])[0] > NOISE:
         candidates = [parts]  # Words that stand in for each other hide their pair, if they lie in two pieces.
 
-    found: list[Pair] = []
-    for pair in _best_for_the_prediction_first(prober, candidates):
+    candidates = _best_for_the_prediction_first(prober, candidates)
+    needed = pair_with_the_needed_phrase(prober, candidates, pieces, parts) if scanned.is_noisy else None
+    found = [needed] if needed else []
+    for pair in candidates:
         if not any(matches_relaxed(pair, earlier) for earlier in found):
             found.append(fitted(prober, pair, parts, found))
+    found = list(dict.fromkeys(found))
 
     interactions = []
-    for rank, pair in enumerate(_best_for_the_prediction_first(prober, list(dict.fromkeys(found))), 1):
+    for rank, pair in enumerate(found if needed else _best_for_the_prediction_first(prober, found), 1):
         kind = _type(game.labels, prober.synergy(pair))
         interactions.append(replace(game.layout.interaction(*pair, score=1 / rank), type=kind))
     return interactions

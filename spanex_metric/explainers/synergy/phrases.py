@@ -15,7 +15,7 @@ TO_JOIN = 0.8
 def fitted(prober: Prober, pair: Pair, parts: Pair, others: Sequence[Pair]) -> Pair:
     """The pair narrowed to its core, and then grown by the neighbours that interact too and are in no other pair."""
     for part in (1, 0):
-        pair = _narrowed(prober, pair, part)
+        pair = narrowed(prober, pair, part)
     taken: set[int] = set()
     for other in others:
         taken.update(*other)
@@ -25,7 +25,7 @@ def fitted(prober: Prober, pair: Pair, parts: Pair, others: Sequence[Pair]) -> P
     return pair
 
 
-def _narrowed(prober: Prober, pair: Pair, part: int) -> Pair:
+def narrowed(prober: Prober, pair: Pair, part: int) -> Pair:
     """Cuts half from either end of one span, or else a quarter, and so on, for as long as the synergy stays."""
     cut = len(pair[part]) // 2
     while cut:

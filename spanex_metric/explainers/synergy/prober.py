@@ -13,7 +13,7 @@ CLEAR_EFFECT = 2.0
 
 
 class Prober:
-    """All its values are in logits. Ask `can_afford` first; a question that is asked again costs nothing."""
+    """Its values are in logits. Ask `can_afford` first; a question that is asked again costs nothing."""
 
     def __init__(self, game: Game, budget: int) -> None:
         self._game, self._budget = game, budget
@@ -35,6 +35,10 @@ class Prober:
     def synergy(self, pair: Pair) -> np.ndarray:
         return self.synergies([pair])[0]
 
+    def sizes(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """How much synergy each pair has, towards whichever classes."""
+        return np.linalg.norm(self.synergies(pairs), axis=1)
+
     def shares(self, others: Sequence[Pair], pair: Pair) -> np.ndarray:
         """How much of the pair's synergy each of the others has, towards the same classes."""
         whole = self.synergy(pair)
@@ -44,6 +48,13 @@ class Prober:
         """How far the predicted class falls without each span."""
         logits = self._logits([without(()), *map(without, spans)])
         predicted = logits[:, logits[0].argmax()]
+        return predicted[0] - predicted[1:]
+
+    def falls(self, spans: Sequence[range]) -> np.ndarray:
+        """As `effects`, but in probability, where only what unsettles the prediction counts."""
+        questions = [without(()), *map(without, spans)]
+        self._asked.update(questions)
+        predicted = self._game.ask(questions)[:, self.predicted()]
         return predicted[0] - predicted[1:]
 
     def for_the_prediction(self, pair: Pair) -> float:

@@ -62,7 +62,7 @@ def split(span: range, count: int) -> list[range]:
 
 def scan(prober: Prober, pieces: Pieces, labels: Sequence[str] | None) -> Scan:
     cells = [Pair(one, two) for one, two in product(*pieces)]
-    sizes = dict(zip(cells, np.linalg.norm(prober.synergies(cells), axis=1), strict=True))
+    sizes = dict(zip(cells, prober.sizes(cells), strict=True))
     interacting = [cell for cell in cells if sizes[cell] > NOISE]
     if len(interacting) <= len(cells) / 2:
         return Scan(sorted(interacting, key=sizes.__getitem__, reverse=True), is_noisy=False)

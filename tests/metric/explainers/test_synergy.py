@@ -164,3 +164,18 @@ def test_the_command_types_a_real_models_pairs_as_the_test_sees_them_and_may_run
     pairs = score(NLI_MODEL, out, operator="delete", synergy=True).pairs
     own = pairs[pairs.control.isna()]
     assert own.judged[own.groupby("pair").synergy.idxmax()].all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_amid_noise_the_first_pair_takes_in_all_the_words_that_keep_the_prediction(seed):
+    """Each word of the phrase suffices for the contradiction, so losing any one piece of it changes little."""
+    phrase = {"cold", "icy", "frozen", "chilly", "frosty"}
+
+    def logits(words):
+        noise = random.Random(repr(sorted(words)))
+        clashes = len(phrase & words) if "hot" in words else 0
+        return [noise.gauss(0, 0.02), 1, 3 * bool(clashes) + 0.2 * clashes]
+
+    row = planted(random.Random(seed), ["hot"], ["cold icy frozen chilly frosty"], lengths=(4, 5))
+    one, two, _ = found(with_logits(logits), row)[0]
+    assert {"hot", *phrase} <= {*one.split(), *two.split()}
