@@ -15,6 +15,7 @@ import pandas as pd
 import spanex_metric
 from spanex_common.tables import Table
 from spanex_dataset.schema import LABELS, PARTS, RELEVANT_TYPES
+from spanex_metric.core.chance import DEFAULT_DRAWS
 
 WORDS = 8  # In each part.
 KEY = "key"
@@ -61,6 +62,8 @@ class Shape(NamedTuple):
     copies: int = 1
     models: int = 1
     explainers: int = 0
+    with_key: float = 1.0  # The share of instances that have the key word.
+    draws: int = DEFAULT_DRAWS
 
 
 SHAPES = {
@@ -71,8 +74,10 @@ SHAPES = {
     "20, each under 5 ids": Shape(20, copies=5),
     "30, with two models and two explainers": Shape(30, models=2, explainers=2),
     "20, the model hangs on one random word": Shape(20, hangs_on_one_word),
+    "The same, with 2 draws": Shape(20, hangs_on_one_word, draws=2),
     "100, planted effect of 0.1": Shape(100, partial(planted, 0.1), 0.1),
     "100, planted effect of 0.05": Shape(100, partial(planted, 0.05), 0.05),
+    "20, effect of 0.07 from one instance in ten": Shape(20, hangs_on_one_word, 0.07, with_key=0.1),
 }
 
 
@@ -112,7 +117,9 @@ def _run(shape: Shape, seed: int) -> Rates:
         row = _row(shape, generator)
         rows += [{**row, "id": f"{number}-{copy}"} for copy in range(shape.copies)]
     models = {f"model {number}": shape.model(f"{seed}/{number}") for number in range(shape.models)}
-    analysis = spanex_metric.evaluate(models, rows, labels=LABELS, seed=seed, progress=False).analysis
+    analysis = spanex_metric.evaluate(
+        models, rows, labels=LABELS, seed=seed, draws=shape.draws, progress=False
+    ).analysis
 
     def share_covering(lines: pd.DataFrame, truth: float) -> float:
         return float(((lines.low <= truth) & (truth <= lines.high)).mean())
@@ -134,10 +141,11 @@ def _row(shape: Shape, generator: random.Random) -> Row:
         sources.append({"explainer": f"explainer {number}", "score": -rank})
 
     premise, hypothesis = ([f"w{word}" for word in generator.sample(range(100, 1000), WORDS)] for _ in PARTS)
-    premise[generator.randrange(WORDS)] = KEY
+    if generator.random() < shape.with_key:
+        premise[generator.randrange(WORDS)] = KEY
     interactions = []
     for source in sources:
-        one = KEY if shape.effect else generator.choice(premise)
+        one = KEY if shape.effect and KEY in premise else generator.choice(premise)
         interactions.append({**source, "premise": one, "hypothesis": generator.choice(hypothesis)})
     texts = {"premise": " ".join(premise), "hypothesis": " ".join(hypothesis)}
     return {**texts, "task": task, "label": label, "interactions": interactions}

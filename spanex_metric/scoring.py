@@ -87,18 +87,18 @@ def score(
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
     """
     settings = Settings(
-        operator,
-        protocol,
-        precision,
-        curve_points(k),
-        baselines,
-        seed,
-        batch_tokens,
-        synergy,
-        draws,
-        target_name(target),
-        bounds_search(bounds),
-        cross_check,
+        operator=operator,
+        protocol=protocol,
+        precision=precision,
+        k=curve_points(k),
+        baselines=baselines,
+        seed=seed,
+        batch_tokens=batch_tokens,
+        synergy=synergy,
+        draws=draws,
+        target=target_name(target),
+        bounds=bounds_search(bounds),
+        cross_check=cross_check,
     )
     data = read_data(instances)
     if explanations is None:
@@ -165,18 +165,18 @@ def evaluate(
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
     """
     settings = Settings(
-        operator,
-        protocol,
-        precision,
-        curve_points(k),
-        baselines,
-        seed,
-        batch_tokens,
-        synergy,
-        draws,
-        target_name(target),
-        bounds_search(bounds),
-        cross_check,
+        operator=operator,
+        protocol=protocol,
+        precision=precision,
+        k=curve_points(k),
+        baselines=baselines,
+        seed=seed,
+        batch_tokens=batch_tokens,
+        synergy=synergy,
+        draws=draws,
+        target=target_name(target),
+        bounds=bounds_search(bounds),
+        cross_check=cross_check,
     )
     check_positive("limit", limit)
     sources = _explanation_sources(explanations)

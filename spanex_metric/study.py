@@ -71,7 +71,7 @@ class Study:
         gold = {case.instance.label for case in self.cases if case.instance.label}
         if model.labels_given:
             check_gold_labels(model.name, model.labels or (), gold)
-        targets = {PREDICTED: set(), GOLD: gold}.get(self.settings.target, {self.settings.target})
+        targets = gold if self.settings.target == GOLD else {self.settings.target} - {PREDICTED}
         for name in sorted(targets):
             if class_index(model.labels, name) is None:
                 known = f"has the classes {', '.join(model.labels)}" if model.labels else "does not name its classes"

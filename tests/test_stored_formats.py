@@ -94,3 +94,8 @@ def test_a_damaged_record_of_a_run_gets_a_message(tmp_path):
     summary.write_text(summary.read_text().replace('"seed"', '"sed"'))
     with pytest.raises(ValueError, match=r"summary\.json has a damaged record of its runs \('seed'\)"):
         load_results(tmp_path / "r")
+
+
+def test_of_a_row_in_an_early_and_a_new_run_the_one_with_all_draws_is_kept(tmp_path):
+    new = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset", out=tmp_path, report=False)
+    pd.testing.assert_frame_equal(load_results(STORED / "results", tmp_path).analysis.overall, new.analysis.overall)

@@ -35,6 +35,11 @@ class Estimate(NamedTuple):
         return "less" if self.high < -SMALLEST_EFFECT else ""
 
 
+class SampleSize(NamedTuple):
+    instances: int
+    effective: int
+
+
 def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed: int) -> pd.DataFrame:
     """One line for each group and score. Instances are averaged first, and then annotators and models."""
     lines = []
@@ -66,12 +71,10 @@ def _group_estimates(group: pd.DataFrame, scores: Sequence[str], seed: int) -> I
     cells = group[list(scores)].groupby([strata, instances]).mean()
     totals, counted = _sums_over_strata(cells, _weights(len(names), seed))
 
-    present = group[list(scores)].notna().groupby([group.annotator.to_numpy(), instances]).any()
-    sample_sizes, by_annotator = present.groupby(level=1).any().sum(), present.groupby(level=0).sum()
+    sizes = sample_sizes(group, scores)
     for score, total, count in zip(scores, totals, counted, strict=True):
-        n = int(sample_sizes[score])
+        n, effective = sizes[score]
         if n:
-            effective = min(n, effective_size(by_annotator[score].to_numpy()))
             means = total[count > 0] / count[count > 0]
             low, high = _interval(means[1:], effective)
             yield Estimate(score, float(means[0]), low, high, n, small=effective < SMALLEST_GROUP)
@@ -89,10 +92,17 @@ def _sums_over_strata(cells: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndar
     return totals, counted
 
 
-def effective_size(by_annotator: np.ndarray) -> int:
-    """Annotators weigh the same, so one with few instances makes the mean less sure than n suggests."""
-    sizes = by_annotator[by_annotator > 0]
-    return round(len(sizes) ** 2 / (1 / sizes).sum())
+def sample_sizes(rows: pd.DataFrame, scores: Sequence[str]) -> dict[str, SampleSize]:
+    """Annotators weigh the same, so one with few instances makes the mean less sure than n suggests.
+
+    So do models, which may share their instances: a mean over them is only as sure as that of the one with fewest.
+    """
+    present = rows[list(scores)].notna().groupby([rows.model, rows.annotator, rows.instance]).any()
+    instances = present.groupby("instance").any().sum()
+    counts = present.groupby(["model", "annotator"]).sum()
+    by_model = (1 / counts.where(counts > 0)).groupby("model")
+    effective = (by_model.count() ** 2 / by_model.sum()).min().fillna(0).round().clip(upper=instances)
+    return {score: SampleSize(int(instances[score]), int(effective[score])) for score in scores}
 
 
 def _interval(resampled: np.ndarray, n: int) -> tuple[float, float]:

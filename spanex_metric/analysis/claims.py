@@ -29,6 +29,7 @@ class Claim:
     lead: Estimate
     error: float
     p: float
+    effective_size: int
     # Pairs must differ from zero as well as from their controls, since the controls alone may be what moves.
     alone: Estimate | None = None
     # After a cross-check, the same claim under the other operator.
@@ -80,7 +81,8 @@ def _between_explainers(evidence: Evidence) -> pd.DataFrame:
     """Each two once. One is set against chance here only if it has no verdict to say so."""
     rows = headline_cuts(evidence.contrasts).by_words.of(evidence.contrasts)
     has_a_verdict = rows.explainer.isin([ANNOTATION, *evidence.leads.explainer.unique()])
-    return rows[(rows.explainer < rows.versus).where(rows.versus != MATCHED, ~has_a_verdict)]
+    is_against_chance = rows.versus == MATCHED
+    return rows[(is_against_chance & ~has_a_verdict) | (~is_against_chance & (rows.explainer < rows.versus))]
 
 
 def _claims(

@@ -9,7 +9,7 @@ from spanex_common.messages import counted
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, Estimate
 from spanex_metric.analysis.claims import Claim
 from spanex_metric.analysis.cuts import Cut
-from spanex_metric.analysis.verdicts import MARGINS, Verdict, is_under_the_margin
+from spanex_metric.analysis.verdicts import Verdict, under_the_margin
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import OPERATORS
@@ -100,8 +100,8 @@ def interval_text(lead: Estimate, side: str = "") -> str:
 
 
 def margin_note(claim: Claim) -> str:
-    is_slight = claim.side == "more" and claim.topic in MARGINS and is_under_the_margin(claim)
-    return f" That is under the margin of {MARGINS[claim.topic]} for an effect worth having." if is_slight else ""
+    slight = under_the_margin(claim) if claim.side == "more" else ""
+    return slight and f" That is slight: {slight}."
 
 
 def _spans(explainer: str, only_relevant: bool) -> str:

@@ -8,20 +8,21 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from spanex_metric.analysis.bootstrap import effective_size
+from spanex_metric.analysis.bootstrap import sample_sizes
 
 
 class Significance(NamedTuple):
     error: float  # The standard error of the mean.
     p: float
+    effective_size: int
 
 
 def significance(rows: pd.DataFrame, score: str) -> Significance:
     """A two-sided t-test of the mean that the tables give, in which all rows of an instance count as one."""
     rows = rows.dropna(subset=score)
-    n = min(rows.instance.nunique(), effective_size(rows.groupby("annotator").instance.nunique().to_numpy()))
+    n = sample_sizes(rows, [score])[score].effective
     if n < 2:
-        return Significance(math.nan, 1.0)
+        return Significance(math.nan, 1.0, n)
     weights = _weights(rows)
     mean = float(weights @ rows[score])
     residuals = (weights * (rows[score] - mean)).groupby(rows.instance).sum()
@@ -29,7 +30,8 @@ def significance(rows: pd.DataFrame, score: str) -> Significance:
     p = 2 * special.stdtr(n - 1, -_in_errors(mean, error))
 
     chance_error = _error_of_chance(rows, weights)
-    return Significance(max(error, chance_error), float(max(p, 2 * special.ndtr(-_in_errors(mean, chance_error)))))
+    chance_p = 2 * special.ndtr(-_in_errors(mean, chance_error))
+    return Significance(max(error, chance_error), float(max(p, chance_p)), n)
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:

@@ -50,7 +50,8 @@ def verdicts_on(claims: Sequence[Claim], operator: str) -> list[Verdict]:
         if claim.other:
             verdict = _cross_checked(verdict, _verdict(claim.other, len(asked)), operator)
         if verdict.needed:
-            verdict = verdict._replace(reason=f"{verdict.reason}; about {verdict.needed:,} instances would settle it")
+            remedy = "it would take {:,} or more" if claim.lead.small else "about {:,} instances would settle it"
+            verdict = verdict._replace(reason=f"{verdict.reason}; {remedy.format(verdict.needed)}")
         verdicts.append(verdict)
     return verdicts
 
@@ -65,17 +66,24 @@ def verdicts_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
             line += [_answer(other), other.lead.mean, other.lead.low, other.lead.high]
         lines.append(line)
     is_cross_checked = any(verdict.claim.other for verdict in verdicts)
-    return pd.DataFrame(lines, columns=_COLUMNS + _OTHER_COLUMNS * is_cross_checked).astype({"needed": "Int64"})
+    columns = _COLUMNS + _OTHER_COLUMNS if is_cross_checked else _COLUMNS
+    return pd.DataFrame(lines, columns=columns).astype({"needed": "Int64"})
 
 
-def is_under_the_margin(claim: Claim) -> bool:
-    return min(estimate.high for estimate in claim.estimates) < MARGINS[claim.topic]
+def under_the_margin(claim: Claim) -> str:
+    """Says which interval ends below the margin, if one does."""
+    margin = MARGINS[TOGETHER if claim.alone else RELIES]
+    if claim.lead.high < margin:
+        return f"an effect of {margin} or more is ruled out"
+    if claim.alone and claim.alone.high < margin:
+        return f"their own synergy is at most {round(claim.alone.high, 3) + 0.0:.3f}, under the margin of {margin}"
+    return ""
 
 
 def _answer(claim: Claim) -> str:
     if claim.own_side == "more":
         return YES
-    return NO if is_under_the_margin(claim) and not claim.lead.small else UNCLEAR
+    return NO if under_the_margin(claim) and not claim.lead.small else UNCLEAR
 
 
 def _verdict(claim: Claim, verdicts: int) -> Verdict:
@@ -84,12 +92,13 @@ def _verdict(claim: Claim, verdicts: int) -> Verdict:
 
 
 def _reason(claim: Claim, answer: str) -> str:
-    effect, margin = _EFFECTS[claim.topic], MARGINS[claim.topic]
-    if claim.lead.small:
+    effect, slight = _EFFECTS[claim.topic], under_the_margin(claim)
+    if claim.lead.n < SMALLEST_GROUP:
         return "there are too few instances"
+    if claim.lead.small:
+        return "the annotators weigh the same, and one has too few instances"
     if answer == YES:
-        size = f", though it is under the margin of {margin}" if is_under_the_margin(claim) else ""
-        return f"{effect} is above zero after the correction for all comparisons{size}"
+        return f"{effect} is above zero after the correction for all comparisons{slight and f', though {slight}'}"
     if claim.own_side:
         return f"{effect} is below zero"
     if claim.apparent_side:
@@ -98,7 +107,7 @@ def _reason(claim: Claim, answer: str) -> str:
         doubt = "they differ from their controls, but their own synergy is not clear of zero that way"
     else:
         doubt = f"{effect} is not clear of zero"
-    return f"{doubt}, and an effect of {margin} or more is ruled out" if answer == NO else doubt
+    return f"{doubt}, and {slight}" if answer == NO else doubt
 
 
 def _cross_checked(own: Verdict, other: Verdict, operator: str) -> Verdict:
@@ -106,12 +115,13 @@ def _cross_checked(own: Verdict, other: Verdict, operator: str) -> Verdict:
     if own.answer != other.answer:
         reason = f"the answer is {own.answer} under {operator} but {other.answer} under {other_operator(operator)}"
         return Verdict(own.claim, UNCLEAR, reason, needed)
-    return Verdict(own.claim, own.answer, f"{own.reason}, and {other_operator(operator)} gives the same answer", needed)
+    reason = f"under {operator} {own.reason}; under {other_operator(operator)} the answer is {own.answer} too"
+    return Verdict(own.claim, own.answer, reason, needed)
 
 
 def _needed(claim: Claim, verdicts: int) -> int:
-    """The instances that would give a yes or a no, whichever takes fewer, if the effect is as measured."""
-    fewest = max(SMALLEST_GROUP, claim.lead.n + 1)
+    """The instances that would give a yes or a no, whichever takes fewer, if further data is like this."""
+    fewest = max(math.ceil(claim.lead.n * SMALLEST_GROUP / claim.effective_size), claim.lead.n + 1)
     if math.isnan(claim.error):
         return fewest
     effect = min(estimate.mean for estimate in claim.estimates)

@@ -21,7 +21,7 @@ _COUNT_MEANINGS = {
     "instances_without_interactions": "Instances skipped for having no interaction",
     "instances_past_the_limit": "Instances skipped past the limit",
     "instances_without_a_gold_target": "Instances skipped for having no gold label to be the target",
-    "instances_left_out_by_the_filter": "Instances that the filter left out for every model",
+    "instances_left_out_by_the_filter": "Instances that a run's filter left out for all of its models",
     "explanations_of_other_instances": "Rows of explanation files skipped for matching no instance",
     "instances_missing_from_an_explanation_file": "Instances missing from an explanation file",
     "rows_repeated_across_runs": "Rows that are in more than one run, and count once",

@@ -30,7 +30,9 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     unproven = _models_without_proof(runs)
     instances = _all_instances(by_folder)
 
-    own = [data.scored for data in by_folder.values()]
+    # Of a row that is in several runs, the one with all its draws is kept.
+    latest_first = sorted(by_folder.values(), key=lambda data: any(run.predates_draws for run in data.runs))
+    own = [data.scored for data in latest_first]
     keys = _row_keys([each.rows for each in own])
     for name in unproven:
         _check_same_model(name, keys[keys.model == name])

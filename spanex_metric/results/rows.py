@@ -137,7 +137,7 @@ def mean_frame(rows: pa.Table) -> pd.DataFrame:
     averaged = score_columns(frame)
     # Sorted, so that saved rows, which come in another order, give the same means to the last bit.
     draws = frame[frame.explainer == MATCHED].sort_values([*ROW_KEY, "draw"]).groupby(ROW_KEY)
-    spread, means = draws.aopc_comp.transform("std", ddof=0), draws[averaged].transform("mean")
+    spread, means = draws.aopc_comp.transform("std"), draws[averaged].transform("mean")
     frame = frame[frame.draw.isna()].drop(columns="draw").assign(spread=spread)
     is_matched = frame.explainer == MATCHED
     frame.loc[is_matched, averaged] = means.loc[frame.index[is_matched]]

@@ -26,8 +26,10 @@ def test_the_table_has_each_source_and_type_with_the_summarys_means():
 def test_a_planted_and_is_a_finding_for_its_type_alone():
     assert sentences(HOT_AND_COLD, antonym_rows(12, [0])) == (
         [
+            "m uses the annotated pairs together, for the class that each is judged on: the spans have 0.667 "
+            "more synergy than with other partners (95% interval 0.667 to 0.667, 12 instances).",
             "m uses the annotated antonym pairs (SNLI, low level) together, for contradiction: the spans have 2.000 "
-            "more synergy than with other partners (95% interval 2.000 to 2.000, 12 instances)."
+            "more synergy than with other partners (95% interval 2.000 to 2.000, 12 instances).",
         ],
         [
             "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); "
@@ -37,7 +39,7 @@ def test_a_planted_and_is_a_finding_for_its_type_alone():
 
 
 def test_a_planted_or_is_said_to_be_one():
-    ((finding,), _) = sentences(HOT_OR_COLD, antonym_rows(12, [0]))
+    ((_, finding), _) = sentences(HOT_OR_COLD, antonym_rows(12, [0]))
     assert "antonym pairs (SNLI, low level) stand in for each other" in finding
     assert "2.000 less synergy" in finding
 
@@ -53,7 +55,7 @@ def test_pairs_without_synergy_are_no_finding_whatever_their_controls_do():
 
 
 def test_few_instances_support_no_finding():
-    findings, (undecided,) = sentences(HOT_AND_COLD, antonym_rows(9, [0]))
+    findings, (_, undecided) = sentences(HOT_AND_COLD, antonym_rows(9, [0]))
     assert findings == []
     assert undecided.startswith("Too few instances (under 10) to tell whether m uses the annotated pairs together")
 
@@ -64,7 +66,7 @@ def test_a_finding_says_what_it_is_judged_on_and_what_could_explain_it_away():
 
     rows = antonym_rows(12, [0])
     analysis = evaluate({"m": certain}, rows, explanations=explain(certain, rows, method="synergy")).analysis
-    annotated, explained = (finding for finding in analysis.findings if "together" in finding)
+    _, annotated, explained = (finding for finding in analysis.findings if "together" in finding)
     assert "antonym pairs (SNLI, low level) together, for its prediction" in annotated
     assert annotated.endswith("exactly 0, so their rounding alone may cause this.")
     assert explained.startswith("m uses the synergy explainer's pairs (SNLI) together")

@@ -89,3 +89,38 @@ def test_models_are_contrasted_on_the_instances_that_both_scored(tmp_path):
     assert (lines.n["aopc_comp"], lines["mean"]["aopc_comp"]) == (12, approx(0.7))
     assert (lines["mean"]["lead"], lines["mean"]["synergy"]) == approx(tuple(alone.effect))
     assert any(re.match("sharp relies on .* more than deaf does", each) for each in analysis.findings)
+
+
+def test_a_mean_over_models_is_as_small_as_its_smallest_model():
+    def wrong_on_six(pairs):
+        few = {f"n{number}" for number in range(6)}
+        return [[0.9, 0.05, 0.05] if few & set(two.split()) and "hot" in one else [0.3, 0.3, 0.4] for one, two in pairs]
+
+    models = {"seldom": wrong_on_six, "always": with_logits(lambda _: [1, 0, 0])}
+    analysis = evaluate(models, antonyms(60), labels=CLASSES).where(correct=False).analysis
+    assert set(analysis.verdicts.n) == {6, 60}
+    assert (analysis.differences.small.all(), analysis.findings) == (True, [])
+
+
+@pytest.mark.parametrize(("synergy", "verdict"), [(0, "no"), (0.15, "yes")])
+def test_where_the_controls_make_the_difference_the_pairs_own_synergy_is_given(synergy, verdict):
+    def logits(words):
+        with_others = ("hot" in words and "It" in words) + ("cold" in words) * len(words & {"Cup", "today"})
+        return [0, 0, 20 + synergy * ({"hot", "cold"} <= words) - 3 * with_others]
+
+    marked = [{"premise": "hot", "hypothesis": "cold"}]
+    rows = [
+        {"premise": f"Cup n{n} is hot today", "hypothesis": "It is cold", "interactions": marked} for n in range(30)
+    ]
+    analysis = evaluate(with_logits(logits), rows).analysis
+    line = analysis.verdicts.set_index("question").loc["together"]
+    note = f"their own synergy is at most {synergy * 2 / 3:.3f}, under the margin of 0.2"
+    assert (line.verdict, line.low > 0.2, note in line.reason) == (verdict, True, True)
+    assert note in " ".join(analysis.findings + analysis.undecided)
+
+
+def test_an_annotator_with_few_instances_is_named_as_the_cause():
+    rows = antonym_rows(2, annotators=[0, 1]) + antonym_rows(40, annotators=[0])[2:]
+    line = verdicts(HOT_AND_COLD, rows).loc["relies"]
+    assert line.reason.startswith("the annotators weigh the same, and one has too few instances")
+    assert line.needed >= 50
