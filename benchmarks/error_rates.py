@@ -149,3 +149,7 @@ def _row(shape: Shape, generator: random.Random) -> Row:
         interactions.append({**source, "premise": one, "hypothesis": generator.choice(hypothesis)})
     texts = {"premise": " ".join(premise), "hypothesis": " ".join(hypothesis)}
     return {**texts, "task": task, "label": label, "interactions": interactions}
+
+
+if __name__ == "__main__":
+    main()
