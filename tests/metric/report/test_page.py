@@ -1,5 +1,6 @@
 import csv
 import shutil
+from hashlib import sha256
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -94,7 +95,10 @@ def test_the_same_seed_gives_the_same_files_and_empty_sections_give_a_reason(tmp
     plain = [{"text": f"hot and cold {number}", "interactions": [{"text": "hot"}]} for number in range(3)]
     for name, order in (("one", plain), ("two", plain[::-1])):
         evaluate({"m": needs_words("hot")}, order, out=tmp_path / name)
-    one, two = ({**files_in(tmp_path / name), "skipped_pairs.parquet": None} for name in ("one", "two"))
+    one, two = (files_in(tmp_path / name) for name in ("one", "two"))
+    for files in one, two:  # This file alone says where each row stood in the input.
+        digest = sha256(files.pop("skipped_pairs.parquet")).hexdigest()
+        files["summary.json"] = files["summary.json"].replace(digest.encode(), b"")
     assert one == two
     page = (tmp_path / "one/report.html").read_text()
     for title in ("Where relevant types rank", "Agreement", "Explainers", "Plausibility"):
