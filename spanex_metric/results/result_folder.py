@@ -79,7 +79,7 @@ def read_results(folder: Path) -> ResultData:
         raise FileNotFoundError(
             f"{folder} has no {SUMMARY} from spanex. Give a folder that `spanex evaluate` finished."
         )
-    runs = _stored_runs(folder, summary)
+    runs = stored_runs(folder, summary)
     further = further_files(run.settings for run in runs)
     for name in (SCORES, VIEWS, INSTANCES, *further):
         if not has_digest(folder / name, summary["digests"].get(name)):
@@ -109,7 +109,7 @@ def stored_summary(folder: Path) -> Json | None:
     return summary
 
 
-def _stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
+def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
     try:
         return tuple(map(Run.from_json, summary["runs"]))
     except (KeyError, TypeError, ValueError) as error:

@@ -32,6 +32,7 @@ from spanex_metric.results.result_folder import (
     read_results,
     score_files,
     score_tables,
+    stored_runs,
     stored_summary,
 )
 from spanex_metric.results.rows import VIEW_COLUMNS
@@ -126,13 +127,23 @@ def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
     if summary is None or summary["digests"].get(INSTANCES) != digest(scores[INSTANCES]):
         return False
     try:
+        if list(map(_what_ran, stored_runs(folder, summary))) != list(map(_what_ran, data.runs)):
+            return False
+        if _has_these_files(folder, summary["digests"], scores):  # Reading them back would double the memory.
+            return True
         stored = read_results(folder)
     except (OSError, ValueError):  # Damaged results are still someone's.
         return False
-    if list(map(_what_ran, stored.runs)) != list(map(_what_ran, data.runs)):
-        return False
     # A function or a loaded model has no revision, so only the scores can tell one from another.
     return all(map(_are_close, score_tables(stored).values(), score_tables(data).values()))
+
+
+def _has_these_files(folder: Path, digests: Mapping[str, str], files: Files) -> bool:
+    for name, content in files.items():
+        path, expected = folder / name, digest(content)
+        if not (digests.get(name) == expected and path.is_file() and has_digest(path, expected)):
+            return False
+    return True
 
 
 def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:

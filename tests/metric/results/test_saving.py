@@ -12,6 +12,7 @@ import pytest
 
 from spanex_metric import evaluate, load_results
 from spanex_metric.report import page
+from spanex_metric.results import saving
 from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, write_rows
 
 ROWS = antonym_rows(3)
@@ -141,6 +142,12 @@ def test_an_edit_is_noticed_where_the_summary_has_no_digests_of_the_report(tmp_p
         put(tmp_path / "tables/overall.csv")
     evaluate(MODEL, ROWS, out=tmp_path)
     assert (b"mine" in files_in(tmp_path).values(), (tmp_path / "earlier-1").exists()) == (is_edited, is_edited)
+
+
+def test_scores_that_were_just_written_are_not_held_in_memory_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "read_results", lambda _: pytest.fail("The scores were read back."))
+    evaluate(MODEL, ROWS, out=tmp_path)
+    assert (tmp_path / "report.html").read_bytes() == b"page"
 
 
 def test_saves_at_the_same_moment_are_all_kept(tmp_path):
