@@ -1,14 +1,24 @@
-"""Words, as spaCy's rule-based English tokenizer finds them."""
+"""Words, as spaCy's rule-based English tokenizer finds them. Where a script has no spaces, each character is one."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
+
+import regex
 
 from spanex_dataset.schema import Span
 
 if TYPE_CHECKING:
     from spacy import Language
+
+# Chinese, Japanese and Tibetan with their punctuation, and the line-break class of Thai, Lao, Khmer and Burmese.
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Tibetan}\p{lb=SA}！（），：；？]"
+_UNSPACED_CHARACTER = regex.compile(rf"(?={_UNSPACED})\X")  # With its marks, such as Thai vowels and tones.
+_UNSPACED_LETTER = regex.compile(rf"(?={_UNSPACED})\p{{L}}")
+_SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED})\p{{L}})+")
+_BETWEEN_LETTERS = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])[\p{L}\p{M}\p{N}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +45,9 @@ class Words:
             return range(0)
         return range(bisect_left(self.starts, span.start), bisect_right(self.ends, span.end))
 
+    def is_start(self, offset: int) -> bool:
+        return bisect_left(self.starts, offset) < bisect_right(self.starts, offset)
+
     def span(self, run: range) -> Span:
         return Span(self.starts[run[0]], self.ends[run[-1]])
 
@@ -48,8 +61,52 @@ def _english() -> "Language":
 
 @lru_cache(maxsize=1024)
 def words_of(text: str) -> Words:
-    tokens = [token for token in _english().tokenizer(text) if not token.is_space]
-    return Words(text, tuple(token.idx for token in tokens), tuple(token.idx + len(token) for token in tokens))
+    return _words_in(text, stretches(text))
+
+
+def english_words(text: str) -> Words:
+    """The words by the English rules alone, whatever the script."""
+    return _words_in(text, [Span(0, len(text))])
+
+
+def _words_in(text: str, spans: list[Span]) -> Words:
+    starts, ends = [], []
+    for start, end in spans:
+        for token in _english().tokenizer(text[start:end]):
+            if not token.is_space:
+                starts.append(start + token.idx)
+                ends.append(start + token.idx + len(token))
+    return Words(text, tuple(starts), tuple(ends))
+
+
+@lru_cache(maxsize=1024)
+def is_unspaced(text: str) -> bool:
+    """Whether it is written without spaces. English that quotes a Chinese name is not."""
+    letters = 0 if text.isascii() else len(_UNSPACED_LETTER.findall(text))
+    return letters > 0 and letters >= len(_SPACED_WORD.findall(text))
+
+
+def stretches(text: str) -> list[Span]:
+    """The pieces that are tokenised apart: the whole text, or each unspaced character and what lies between them."""
+    cuts = {0, len(text)}
+    if is_unspaced(text):
+        for character in _UNSPACED_CHARACTER.finditer(text):
+            cuts.update(character.span())
+    return [Span(start, end) for start, end in pairwise(sorted(cuts))]
+
+
+def needs_space(text: str, left: int, right: int) -> bool:
+    """Whether the characters at these places would fuse into one word, were they put side by side."""
+    is_apart = _UNSPACED_CHARACTER.match(text, left) or _UNSPACED_CHARACTER.match(text, right)
+    return not (is_apart and is_unspaced(text))
+
+
+def cuts_a_word(text: str, span: Span) -> bool:
+    """Whether it starts or ends between two letters or digits of one word."""
+    for offset in span:
+        if _BETWEEN_LETTERS.match(text, offset) and not words_of(text).is_start(offset):
+            return True
+    return False
 
 
 def words(text: str) -> list[str]:
@@ -60,6 +117,8 @@ def words(text: str) -> list[str]:
 
     >>> words("Two women aren't running.")
     ['Two', 'women', 'are', "n't", 'running', '.']
+    >>> words("黑猫叫Tom。")
+    ['黑', '猫', '叫', 'Tom', '。']
     """
     return words_of(text).strings()
 

@@ -35,7 +35,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_docstring_examples():
-    assert doctest.testmod(segmentation) == (0, 1)
+    assert doctest.testmod(segmentation) == (0, 2)
 
 
 def apply_diffs(page, root):

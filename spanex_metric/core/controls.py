@@ -60,6 +60,8 @@ def _part_phrase(game: Game, curve: Curve, drawing: Drawing, *, drawn_part: int)
     interactions = []
     for kept in sorted(filter(None, kept_spans), key=list):
         interactions.append([kept, _random_span(game, drawn_part, own_sizes, generator)])
+    if not any(drawn for _, drawn in interactions):  # The kept spans alone would be the annotation itself.
+        return []
     return _curve_of(interactions, explanation, game)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from spanex_common.messages import shown
 from spanex_dataset.schema import Instance
+from spanex_dataset.segmentation import needs_space
 from spanex_metric.core.classifier import Progress, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
@@ -56,7 +57,9 @@ class EncodedText:
         for previous, index in zip([None, *kept], kept, strict=False):
             if previous is not None:
                 gap = words.text[words.ends[index - 1] : words.starts[index]]
-                pieces.append(gap if gap or previous == index - 1 else " ")  # Strangers must not fuse into one word.
+                are_strangers = not gap and previous != index - 1
+                would_fuse = are_strangers and needs_space(words.text, words.ends[previous] - 1, words.starts[index])
+                pieces.append(" " if would_fuse else gap)
             pieces.append(words.text[words.starts[index] : words.ends[index]])
         return "".join(pieces)
 

@@ -1,6 +1,5 @@
 """The counts of whatever was skipped, cut or doubtful, and the sentences that show them."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_dataset.schema import DANGLERS, Instance
+from spanex_dataset.segmentation import cuts_a_word
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, PAIRS_FROM_A_RANKING, SINGLE_TEXT, TRUNCATED
 from spanex_metric.core.scores import FLOOR
@@ -16,7 +16,6 @@ from spanex_metric.core.synergy import class_of_type
 from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
 
-_INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?!n['’]t|not\b)[a-z]", re.IGNORECASE)  # spaCy parts "don't" and "cannot".
 _COUNT_MEANINGS = {
     "instances_without_interactions": "Instances skipped for having no interaction",
     "instances_past_the_limit": "Instances skipped past the limit",
@@ -38,7 +37,7 @@ _COUNT_MEANINGS = {
     "explanations_with_equal_comp_bounds": "Explanations whose bounds are equal, left out of naopc_comp",
     "explanations_with_equal_suff_bounds": "Explanations whose bounds are equal, left out of naopc_suff",
     "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
-    "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a second text or a span to keep",
+    "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a span to keep or one to draw",
     "single_texts": "Single texts, which have no pair to test for synergy",
     "one_sided_interactions": "Interactions that cover words on one side only, which have no synergy",
     "truncated_pairs": "Pairs that lose words to truncation, left out of synergy",
@@ -134,6 +133,6 @@ def _spans_ending_inside_a_word(instance: Instance) -> int:
     count = 0
     for interaction in instance.interactions:
         for text, span in zip(instance.texts, interaction.spans, strict=False):
-            if span and (_INSIDE_A_WORD.match(text, span.start) or _INSIDE_A_WORD.match(text, span.end)):
+            if span and cuts_a_word(text, span):
                 count += 1
     return count

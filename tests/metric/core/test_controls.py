@@ -7,7 +7,7 @@ from spanex_metric import score
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.settings import Settings
-from tests.helpers import antonym_rows, game_of, needs_words
+from tests.helpers import PAIR, antonym_rows, game_of, needs_words
 
 
 def drawn(rows):
@@ -60,3 +60,10 @@ def test_the_choice_of_baselines_and_the_seed():
         paper | {"matched"},
     ]
     assert list(scores(baselines="all", seed=1).aopc_comp) != list(scores(baselines="all").aopc_comp)
+
+
+def test_a_part_phrase_with_nothing_to_draw_is_left_out():
+    rows = [{**PAIR, "interactions": [{"hypothesis": "men"}]}]
+    result = score(needs_words("men"), rows, baselines="paper")
+    assert set(result.scores.explainer) == {"annotation", "random_phrase"}
+    assert result.summary["counts"]["part_phrase_baselines_left_out"] == 2
