@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import spanex_dataset
 from spanex_cli._output import say, say_counts
+from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.annotating import stats_tables
@@ -16,7 +17,7 @@ from spanex_dataset.schema import Task
 
 brat = typer.Typer(help="Annotate new pairs with brat.", no_args_is_help=True)
 
-DataArgument = Annotated[str, Argument(help="sample (model-labelled, not SpanEx), snli, fever, a file, or a folder.")]
+DataArgument = Annotated[str, Argument(help=DATA_HELP)]
 SplitOption = Annotated[str, Option(help="train, test or all.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON instead.")]
 
@@ -31,6 +32,10 @@ def build(
     splits_from: Annotated[list[Path] | None, Option(help="A local copy of SNLI or FEVER; repeat it for both.")] = None,
     type_map: Annotated[list[str] | None, Option(help="SPELLING=TYPE says what a type in the source means.")] = None,
     derive: Annotated[bool, Option("--derive", help="Add surface-match synonyms and danglers.")] = False,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
 ) -> None:
     """Build the typed dataset, with its splits and card."""
     built = spanex_dataset.build(
@@ -41,15 +46,29 @@ def build(
         splits_from=splits_from or (),
         type_map=_type_map(type_map or []),
         derive=derive,
+        columns=joined(columns),
+        data_labels=data_labels,
+        bad_spans=bad_spans,
+        encoding=encoding,
     )
     title = f"Built {out}: {counted(built['instances'], 'instance')}, {counted(built['judgements'], 'judgement')}"
     say(Table(title, ("Task", "Split", "Instances"), [list(split.values()) for split in built["splits"]]))
     say(*built["notes"], f"Load it with datasets.load_dataset({json.dumps(str(out))})")
 
 
-def check(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = False) -> None:
+def check(
+    data: DataArgument,
+    split: SplitOption = "all",
+    as_json: JsonOption = False,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
+) -> None:
     """List the annotations that break the paper's quality rules. Exits with 1 if there are any."""
-    problems = spanex_dataset.check(data, split=split)
+    problems = spanex_dataset.check(
+        data, split=split, columns=joined(columns), data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
+    )
     if as_json:
         print(json.dumps(problems, indent=2))
     elif problems:
@@ -64,9 +83,19 @@ def check(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = 
         raise typer.Exit(1)
 
 
-def stats(data: DataArgument, split: SplitOption = "all", as_json: JsonOption = False) -> None:
+def stats(
+    data: DataArgument,
+    split: SplitOption = "all",
+    as_json: JsonOption = False,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
+) -> None:
     """Count instances and interactions, and measure span lengths and agreement (the paper's Tables 1 to 4)."""
-    figures = spanex_dataset.stats(data, split=split)
+    figures = spanex_dataset.stats(
+        data, split=split, columns=joined(columns), data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
+    )
     if as_json:
         print(json.dumps(figures, indent=2))
     else:
@@ -80,9 +109,22 @@ def export_brat(
     out: Annotated[Path, Option(help="A new folder for the brat project.")],
     annotators: Annotated[int | None, Option(help="How many get a copy. Default: those in the data, or 3.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
 ) -> None:
     """Write pairs as a brat project, with a folder for each annotator."""
-    done = spanex_dataset.export_brat(data, out, annotators=annotators, limit=limit)
+    done = spanex_dataset.export_brat(
+        data,
+        out,
+        annotators=annotators,
+        limit=limit,
+        columns=joined(columns),
+        data_labels=data_labels,
+        bad_spans=bad_spans,
+        encoding=encoding,
+    )
     say(f"Wrote {counted(done['documents'], 'document')} for {counted(done['annotators'], 'annotator')} to {out}")
     say_counts("Left out", done["left_out"])
 

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 import spanex_metric
 from spanex_cli._output import say
+from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
 from spanex_common.exits import is_main_process
-from spanex_common.messages import counted, shown
+from spanex_common.messages import counted, log, shown
 from spanex_metric.choices import (
     DEFAULT_BUDGET,
     DEFAULT_DRAWS,
@@ -20,9 +21,6 @@ from spanex_metric.choices import (
     Scale,
 )
 
-_DATA_HELP = "sample (model-labelled, not SpanEx), snli, fever, a file, or a folder."
-
-
 SplitOption = Annotated[str | None, Option(help="train, test or all. Default: test, where the data has splits.")]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N instances.")]
 OperatorOption = Annotated[Operator | None, Option(help="Default: mask if every model has a mask token, else delete.")]
@@ -32,7 +30,7 @@ SeedOption = Annotated[int, Option(help="Seeds every random draw.")]
 
 def evaluate(
     model: Annotated[list[str], Option(help="A Hub id, a folder, paper:snli or paper:fever. Repeat it for more.")],
-    data: Annotated[list[str], Option(help=_DATA_HELP)],
+    data: Annotated[list[str], Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
     explanations: Annotated[
         list[Path] | None, Option(help="An explainer's file, to compare. Repeat it for more.")
@@ -57,6 +55,10 @@ def evaluate(
     cross_check: Annotated[
         bool, Option("--cross-check", help="Repeat under the other operator; a verdict must hold under both.")
     ] = False,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
     if len(data) > 1:
@@ -82,6 +84,10 @@ def evaluate(
         target=target,
         bounds=bounds,
         cross_check=cross_check,
+        columns=joined(columns),
+        data_labels=data_labels,
+        bad_spans=bad_spans,
+        encoding=encoding,
     )
     if is_main_process():
         _print_result(result, out, report=report)
@@ -89,7 +95,7 @@ def evaluate(
 
 def explain(
     model: Annotated[str, Option(help="A Hub id or a folder.")],
-    data: Annotated[str, Option(help=_DATA_HELP)],
+    data: Annotated[str, Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
     method: Annotated[Method, Option(help="How pairs are found.")] = "occlusion",
     name: Annotated[str | None, Option(help="The explainer's name in results. Default: the method's.")] = None,
@@ -105,6 +111,10 @@ def explain(
     split: SplitOption = None,
     limit: LimitOption = None,
     seed: SeedOption = 0,
+    columns: ColumnsOption = None,
+    data_labels: DataLabelsOption = None,
+    bad_spans: BadSpansOption = "error",
+    encoding: EncodingOption = None,
 ) -> None:
     """Find the span pairs that a model uses, ranked. The same command resumes an interrupted run."""
     rows = spanex_metric.explain(
@@ -123,6 +133,10 @@ def explain(
         split=split,
         limit=limit,
         seed=seed,
+        columns=joined(columns),
+        data_labels=data_labels,
+        bad_spans=bad_spans,
+        encoding=encoding,
     )
     pairs = sum(len(row["interactions"]) for row in rows)
     if is_main_process():
@@ -147,6 +161,8 @@ def report(
         what = "Filtered results" if is_filtered else "Pooled runs"
         raise ValueError(f"{what} need a folder of their own. Give --out a new one.")
     result = spanex_metric.load_results(*folders).where(correct=correct, label=label or None, task=task or None)
+    for note in result.summary["notes"]:
+        log.warning("%s", note)
     result.save(out or folders[0], scale=scale)
     _print_result(result, out or folders[0], report=True)
 

@@ -5,8 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spanex_common.messages import first_line, shown
+
+if TYPE_CHECKING:
+    from datasets import DatasetDict
 
 _TIMEOUT_SECONDS = 5
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN to a token with write access."
@@ -40,6 +44,15 @@ def dataset_commit(repo: str, revision: str | None = None) -> tuple[str, set[str
 
     info = HfApi().dataset_info(repo, revision=revision, timeout=_TIMEOUT_SECONDS)
     return str(info.sha), {sibling.rfilename for sibling in info.siblings or ()}
+
+
+def hub_dataset(repo: str, config: str | None = None, *, failure: str) -> "DatasetDict":
+    import datasets
+
+    with hub_errors(failure):
+        if not datasets.config.HF_HUB_OFFLINE:
+            dataset_commit(repo)  # `load_dataset` takes minutes to give up on a Hub that is out of reach.
+        return datasets.load_dataset(repo, config)
 
 
 @dataclass(frozen=True)

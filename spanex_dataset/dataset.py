@@ -14,8 +14,11 @@ from spanex_dataset.building.corpora import CORPORA, hub_corpus, local_corpus
 from spanex_dataset.building.download import published_names
 from spanex_dataset.building.pipeline import SourceFiles, build_from, published_files
 from spanex_dataset.formats.files import is_data_file
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions
 from spanex_dataset.schema import TASKS, TYPES, Task
-from spanex_dataset.sources import SAMPLE_PATH, input_files, source_files
+from spanex_dataset.sources.data import SAMPLE_PATH, input_files, path_of
+from spanex_dataset.sources.folder import data_files
 
 __all__ = ["CORPORA", "build", "dataset_upload", "hub_corpus", "load", "local_corpus"]
 
@@ -29,6 +32,10 @@ def build(
     splits_from: PathLike | Iterable[PathLike] = (),
     type_map: Mapping[str, str] | None = None,
     derive: bool = False,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+    encoding: str | None = None,
 ) -> Json:
     """Write a folder that `datasets.load_dataset` reads, and return its counts and notes.
 
@@ -40,6 +47,10 @@ def build(
         splits_from: Local copies of SNLI or FEVER, in which each instance's split is looked up.
         type_map: From a type's spelling in the source to SpanEx's name for it.
         derive: Whether to add the system interactions: surface-match synonyms and danglers.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+        encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     sources: list[PathLike] = one_or_several(source)
     copies: list[PathLike] = one_or_several(splits_from)
@@ -49,6 +60,7 @@ def build(
         check_choice("--type-map target", kind, TYPES)
     if sources and revision:
         raise ValueError("--revision picks a commit of the published files, so it cannot go with --source.")
+    reading = Reading(ReadOptions.of(columns, data_labels, bad_spans, encoding), type_map)
     inputs = []
     for each in sources:
         inputs += input_files(each)
@@ -56,8 +68,8 @@ def build(
         inputs += filter(is_data_file, Path(copy).rglob("*"))
     built_folder.check_out(Path(out), inputs)
     corpora = [local_corpus(Path(copy)) for copy in copies]
-    files = _local_files(sources, task) if sources else published_files(task, revision)
-    return build_from(files, Path(out), corpora, type_map, derive=derive)
+    files = _local_files(sources, task, reading) if sources else published_files(task, revision)
+    return build_from(files, Path(out), corpora, reading, derive=derive)
 
 
 def load(name: Task | None = None, *, revision: str | None = None, refresh: bool = False, **options: object) -> Any:  # noqa: ANN401  # As with `load_dataset`, the options decide the type.
@@ -75,12 +87,12 @@ def load(name: Task | None = None, *, revision: str | None = None, refresh: bool
     return datasets.load_dataset(str(cached_build(revision, refresh=refresh)), name, **options)
 
 
-def _local_files(sources: Sequence[PathLike], task: str | None) -> SourceFiles:
+def _local_files(sources: Sequence[PathLike], task: str | None, reading: Reading) -> SourceFiles:
     by_place = {}
     for source in sources:
         if built_folder.read_manifest(Path(source)):
             raise ValueError(f"{source} is already a built dataset. Give --source the files that it was built from.")
-        for path in source_files(source):
+        for path in data_files(path_of(source), reading):
             by_place[path.resolve()] = path
     paths = list(by_place.values())
     for path, other in product(paths, TASKS):

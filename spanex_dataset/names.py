@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -9,12 +10,17 @@ from spanex_dataset.schema import DANGLERS, LABELS, LEVELS
 
 FEVER_LABELS = dict(zip(LABELS, ("supports", "nei", "refutes"), strict=True))
 
+TWO_WAY = "not_entailment"  # Neutral or contradiction.
+
 _FEVER_SPELLINGS = {
     **dict.fromkeys(("supports", "supported", "support"), "entailment"),
     **dict.fromkeys(("nei", "notenoughinfo", "notenoughinformation"), "neutral"),
     **dict.fromkeys(("refutes", "refuted", "refute"), "contradiction"),
 }
 _LABEL_SPELLINGS = {**{label: label for label in LABELS}, **_FEVER_SPELLINGS}
+_ANLI_LETTERS = {label[0]: label for label in LABELS}
+_OTHER_SPELLINGS = {"neg": "negative", "pos": "positive"} | dict.fromkeys(("notentailment", "nonentailment"), TWO_WAY)
+_SPLITS = {"train": "train", "test": "test", **dict.fromkeys(("validation", "valid", "val", "dev"), "validation")}
 _SIDES = (
     ("p", "p1", "premise", "part1", "evidence"),
     ("h", "p2", "hyp", "hypothesis", "part2", "claim"),
@@ -42,9 +48,41 @@ def squeezed(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
+def own_label(name: str) -> str:
+    """The label in lower case."""
+    return squeezed(name) if squeezed(name) in LABELS else unicodedata.normalize("NFC", name).strip().casefold()
+
+
+@lru_cache(maxsize=1024)
 def label_name(name: str) -> str:
-    """SpanEx's name for an NLI or FEVER label; any other label keeps its own, in lower case."""
-    return _LABEL_SPELLINGS.get(squeezed(name), unicodedata.normalize("NFC", name).strip().casefold())
+    """SpanEx's name for a label that is known to be NLI's or FEVER's."""
+    return _LABEL_SPELLINGS.get(squeezed(name), own_label(name))
+
+
+def label_names(names: Sequence[str], *, of_pairs: bool = True) -> list[str]:
+    """A whole set of labels: "support" is not FEVER's beside "sales", nor is "c" ANLI's beside "a"."""
+    keys = set(map(squeezed, names))
+    if of_pairs and keys <= _ANLI_LETTERS.keys():
+        return [_ANLI_LETTERS[squeezed(name)] for name in names]
+    verdicts = {_FEVER_SPELLINGS[key] for key in keys if key in _FEVER_SPELLINGS}
+    are_fever = len(verdicts) > 1 or (keys <= _LABEL_SPELLINGS.keys() and keys != {"support"})
+    return list(map(label_name if are_fever else own_label, names))
+
+
+@lru_cache(maxsize=1024)
+def label_meaning(name: str) -> str:
+    """What a model's class and a gold label are matched by, as each was named by its own set."""
+    key = squeezed(name)
+    return _ANLI_LETTERS.get(key) or _OTHER_SPELLINGS.get(key) or label_name(name)
+
+
+def split_name(name: str) -> str | None:
+    """The split that a word stands for, if any."""
+    return _SPLITS.get(name.casefold())
+
+
+def splits_named_in(file_name: str) -> set[str]:
+    return set(filter(None, map(split_name, re.findall("[a-z]+", file_name.lower()))))
 
 
 @lru_cache(maxsize=1024)

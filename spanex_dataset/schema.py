@@ -1,7 +1,7 @@
 """What an instance is: two texts, a label, and the interactions between their spans."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from spanex_common.arguments import Json
@@ -84,6 +84,8 @@ class Instance:
     interactions: tuple[Interaction, ...] = ()
     # Explainers that ran on this instance, so that one which found nothing is still scored.
     explainers: tuple[str, ...] = ()
+    # Where it starts among the user's rows, from 0. Saved work is known by an instance's repr, and holds for any order.
+    row: int = field(default=0, compare=False, repr=False)
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -103,10 +103,7 @@ def needs_space(text: str, left: int, right: int) -> bool:
 
 def cuts_a_word(text: str, span: Span) -> bool:
     """Whether it starts or ends between two letters or digits of one word."""
-    for offset in span:
-        if _BETWEEN_LETTERS.match(text, offset) and not words_of(text).is_start(offset):
-            return True
-    return False
+    return any(_BETWEEN_LETTERS.match(text, offset) and not words_of(text).is_start(offset) for offset in span)
 
 
 def words(text: str) -> list[str]:

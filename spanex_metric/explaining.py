@@ -14,7 +14,16 @@ import pyarrow as pa
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_common.writing import json_lines, write_file
-from spanex_dataset.reading import check_rows_replaceable, credited, input_files, read_data
+from spanex_dataset.reading import (
+    BadSpans,
+    Columns,
+    DataLabels,
+    Reading,
+    check_rows_replaceable,
+    credited,
+    input_files,
+    read_data,
+)
 from spanex_dataset.schema import LABELS, Instance, Interaction, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
@@ -56,6 +65,10 @@ def explain(
     seed: int = 0,
     progress: bool = True,
     labels: Labels | None = None,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+    encoding: str | None = None,
 ) -> list[Json]:
     """Find the span pairs that a model uses: one row for each instance, with its pairs as scored interactions.
 
@@ -84,6 +97,10 @@ def explain(
         seed: Seeds every random draw.
         progress: Whether to show a progress bar.
         labels: The model's class names in order, where it does not name them itself. Synergy's types need them.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+        encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     check_choice("method", method, list(EXPLAINERS))
     check_positive("limit", limit)
@@ -95,7 +112,7 @@ def explain(
         _check_out(file, instances)
     processes = join_if_all_come()
 
-    data = read_data(instances, split)
+    data = read_data(instances, split, Reading.of(columns, data_labels, bad_spans, encoding))
     cases = _cases(data.instances[:limit], data.name, method)
     checked = model_of(model, tokenizer, labels)
     if request.explainer.needs_attention and not checked.can_attend:

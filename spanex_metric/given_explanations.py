@@ -6,13 +6,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from spanex_common.messages import located, shown
-from spanex_dataset.reading import check_scores, credited, parse_interactions, read_data
+from spanex_common.messages import shown
+from spanex_dataset.reading import (
+    Reading,
+    Renaming,
+    check_scores,
+    credited,
+    is_written_by_us,
+    parse_interactions,
+    read_data,
+)
 from spanex_dataset.schema import Instance
 from spanex_metric.core.explanation import ANNOTATION
 
 
-def with_explanations(instances: Sequence[Instance], lists: object, name: str = "explanations") -> list[Instance]:
+def with_explanations(
+    instances: Sequence[Instance], lists: object, reading: Reading, name: str = "explanations"
+) -> list[Instance]:
     """The instances with `lists[i]` in place of their own interactions."""
     if isinstance(lists, str | dict) or not isinstance(lists, Iterable):
         raise ValueError(f"The {name} must be one list of interactions for each instance, not {shown(lists)}.")
@@ -22,24 +32,34 @@ def with_explanations(instances: Sequence[Instance], lists: object, name: str = 
             f"There are {len(instances)} instances but {len(lists)} {name}. "
             "Give one list of interactions for each instance, an empty one if need be."
         )
-    explained = []
+    renaming, explained = Renaming(reading.options.columns, reading), []
     for index, (instance, items) in enumerate(zip(instances, lists, strict=True)):
-        with located(f"{name}[{index}]"):
-            interactions = parse_interactions(items, instance)
+        with reading.at(f"{name}[{index}]"):
+            interactions = parse_interactions(renaming.interactions(items), instance, reading)
             check_scores(interactions)
         explained.append(replace(instance, interactions=interactions, explainers=()))
+    reading.finish()
     return explained
 
 
-def beside(instances: Sequence[Instance], sources: Sequence[object], skipped: Counter[str]) -> list[Instance]:
+def beside(
+    instances: Sequence[Instance], sources: Sequence[object], skipped: Counter[str], reading: Reading
+) -> list[Instance]:
     """The instances with each source's interactions added, matched by their texts and then by id."""
     joined = list(instances)
     for number, source in enumerate(sources, 1):
-        data = read_data(source, "all")
+        data = read_data(source, "all", reading.for_further_source(is_ours=_is_ours(source)))
+        reading.include(data.reading.outcome())
         name = Path(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else f"explainer_{number}"
         rows = [replace(row, interactions=credited(row.interactions, name)) for row in data.instances]
         joined = _joined(joined, rows, data.name, skipped)
     return joined
+
+
+def _is_ours(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return is_written_by_us(Path(source))
+    return isinstance(source, list) and all(isinstance(row, dict) and "spanex_format" in row for row in source)
 
 
 def _joined(

@@ -5,7 +5,7 @@ from html import escape
 from itertools import pairwise
 
 from spanex_common.arguments import Json
-from spanex_dataset.reading import parse_row
+from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, parse_row
 from spanex_dataset.schema import Interaction, to_row
 from spanex_metric.core.explanation import grouped
 from spanex_metric.given_explanations import with_explanations
@@ -38,16 +38,28 @@ class ExplainedRows(list[Json]):
         return "<hr>".join(Explained(row)._repr_html_() for row in self[:_ROWS_SHOWN]) + more
 
 
-def highlight(instance: object, interactions: Iterable[object] | None = None) -> Json:
+def highlight(
+    instance: object,
+    interactions: Iterable[object] | None = None,
+    *,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+) -> Json:
     """The instance as a row that a notebook shows as highlighted text.
 
     Args:
         instance: One row.
         interactions: Interactions to show in place of its own.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
     """
-    parsed = parse_row(instance)
+    reading = Reading.of(columns, data_labels, bad_spans)
+    parsed = parse_row(instance, reading)
+    reading.finish()
     if interactions is not None:
-        (parsed,) = with_explanations([parsed], [interactions])
+        (parsed,) = with_explanations([parsed], [interactions], reading)
     return Explained(to_row(parsed))
 
 

@@ -17,7 +17,7 @@ from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import read_results
-from spanex_metric.results.rows import main_rows, mean_frame
+from spanex_metric.results.rows import in_input_order, main_rows, mean_frame
 from spanex_metric.results.saving import check_out, save
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Result:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """One row for each model, instance and explanation, as in `scores.parquet`."""
-        return main_rows(self._data.scored.rows).to_pandas()
+        """One row for each model, instance and explanation, as in `scores.parquet`: in input order, with its `row`."""
+        return in_input_order(main_rows(self._data.scored.rows)).to_pandas()
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import shown
-from spanex_dataset.reading import input_files, read_data
+from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input_files, read_data
 from spanex_metric.choices import Baselines, Operator
 from spanex_metric.core.cases import explicit_cases, own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
@@ -62,6 +62,10 @@ def score(
     target: str = PREDICTED,
     bounds: int | str | None = None,
     cross_check: bool = False,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+    encoding: str | None = None,
 ) -> Result:
     """Score one model on given explanations, or on the instances' own.
 
@@ -85,6 +89,10 @@ def score(
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+        encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     settings = Settings(
         operator=operator,
@@ -100,12 +108,12 @@ def score(
         bounds=bounds_search(bounds),
         cross_check=cross_check,
     )
-    data = read_data(instances)
+    data = read_data(instances, None, Reading.of(columns, data_labels, bad_spans, encoding))
     if explanations is None:
         cases = own_cases(data.instances)
     else:
-        cases = explicit_cases(with_explanations(data.instances, explanations))
-    study = Study.of(data.name, cases, settings, Counter())
+        cases = explicit_cases(with_explanations(data.instances, explanations, data.reading))
+    study = Study.of(data, cases, settings, Counter())
     models = [study.checked(model_of(model, tokenizer, labels))]
     jobs = study.jobs(models, Processes(best_device()), with_views=baselines != "none")
     return Result(study.run(jobs, progress=progress))
@@ -134,6 +142,10 @@ def evaluate(
     target: str = PREDICTED,
     bounds: int | str | None = None,
     cross_check: bool = False,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+    encoding: str | None = None,
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -163,6 +175,10 @@ def evaluate(
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+        encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     settings = Settings(
         operator=operator,
@@ -179,6 +195,7 @@ def evaluate(
         cross_check=cross_check,
     )
     check_positive("limit", limit)
+    reading = Reading.of(columns, data_labels, bad_spans, encoding)
     sources = _explanation_sources(explanations)
     folder = None if out is None else Path(out)
     if folder:
@@ -186,12 +203,12 @@ def evaluate(
         check_out(folder, [settings], report=report, inputs=inputs)
     processes = join_processes()
 
-    found = read_data(data, split)
+    found = read_data(data, split, reading)
     instances = found.instances[:limit]
     skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    cases = own_cases(beside(instances, sources, skipped))
+    cases = own_cases(beside(instances, sources, skipped, found.reading))
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    study = Study.of(found.name, cases, settings, skipped, Selection(files, split, limit))
+    study = Study.of(found, cases, settings, skipped, Selection(files, split, limit))
 
     jobs = study.jobs(_models(study, models, labels), processes, with_views=True, folder=folder)
     result = Result(study.run(jobs, progress=progress))

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spanex_common.messages import shown
+from spanex_dataset.reading import Data
 from spanex_metric.core.bounds import check_lengths
 from spanex_metric.core.cases import Case
 from spanex_metric.core.game import Game
@@ -20,10 +21,10 @@ from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD, PREDICTED, class_index
 from spanex_metric.models.labels import check_gold_labels
 from spanex_metric.models.model import Model, for_cross_check, with_operator
-from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows, with_positions
+from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows
 from spanex_metric.results.result_data import ResultData, Scored
-from spanex_metric.results.rows import SCHEMA, score_rows
-from spanex_metric.results.run import PrecisionCheck, Run, ScoredModel, Selection
+from spanex_metric.results.rows import SCHEMA, score_rows, with_positions
+from spanex_metric.results.run import HowRead, PrecisionCheck, Run, ScoredModel, Selection
 from spanex_metric.running.job import Job, library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.work import CHUNK_INSTANCES, Done, Work
@@ -38,7 +39,7 @@ _SCORED = pa.schema(
 class Study:
     """The cases of one run that have something to score, and where they came from."""
 
-    data_name: str
+    data: Data
     cases: Sequence[Case]
     settings: Settings
     skipped: Mapping[str, int]
@@ -47,7 +48,7 @@ class Study:
     @classmethod
     def of(
         cls,
-        data_name: str,
+        data: Data,
         cases: Sequence[Case],
         settings: Settings,
         skipped: Counter[str],
@@ -56,16 +57,16 @@ class Study:
         explained = [case for case in cases if case.explanations]
         if not explained:
             raise ValueError(
-                f"No instance in {data_name} has an interaction. List them under 'interactions' or 'relations' (in a "
+                f"No instance in {data.name} has an interaction. List them under 'interactions' or 'relations' (in a "
                 "table: premise_start, premise_end, ...), or let `spanex explain` find some."
             )
         scored = [case for case in explained if case.instance.label or settings.target != GOLD]
         if not scored:
-            raise ValueError(f"The target is the gold class, but no instance in {data_name} has a label. Give another.")
+            raise ValueError(f"The target is the gold class, but no instance in {data.name} has a label. Give another.")
         check_lengths(scored, settings.bounds)
         skipped = skipped + Counter(instances_without_a_gold_target=len(explained) - len(scored))
-        counts = {"instances_without_interactions": len(cases) - len(explained), **skipped}
-        return cls(data_name, scored, settings, counts, selection)
+        counts = {"instances_without_interactions": len(cases) - len(explained), **skipped, **+data.reading.skipped}
+        return cls(data, scored, settings, counts, selection)
 
     def checked(self, model: Model) -> Model:
         gold = {case.instance.label for case in self.cases if case.instance.label}
@@ -99,13 +100,15 @@ class Study:
         for check in checks:
             cross_check = self._joined([check.run(model, progress=progress) for model in check.models])
         records = tuple(map(partial(_record, job), job.models, done))
-        run = Run(self.data_name, job.work.settings, records, self.skipped, library_versions(), self.selection)
+        reading = self.data.reading
+        read = HowRead(reading.options.given(), tuple(reading.notes), tuple(reading.bad_spans))
+        run = Run(self.data.name, job.work.settings, records, self.skipped, library_versions(), self.selection, read)
         return ResultData(self._joined(done), {case.key: case.instance for case in self.cases}, (run,), cross_check)
 
     def _joined(self, by_model: Sequence[Done]) -> Scored:
         table = pa.concat_tables(done.rows for done in by_model)
-        pairs = with_positions(_unnested(table["pairs"]), {case.key: case.position for case in self.cases})
-        return Scored(_unnested(table["scores"]), pairs)
+        positions = {case.key: case.instance.row for case in self.cases}
+        return Scored(*(with_positions(_unnested(table[name]), positions) for name in ("scores", "pairs")))
 
 
 def _work(plan: Plan) -> Work:

@@ -1,16 +1,16 @@
-"""Turn one score for each word or token, as captum and SHAP give, into a ranked explanation."""
+"""Turn what captum, SHAP or LIME give into a ranked explanation."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from spanex_common.arguments import Json
-from spanex_dataset.reading import credited, list_of, parse_row, ranked_words, score_of
-from spanex_dataset.schema import Instance, interaction_row
+from spanex_common.arguments import Json, is_list_like
+from spanex_dataset.reading import Columns, Reading, credited, list_of, parse_texts, ranked_words
+from spanex_dataset.schema import interaction_row
+from spanex_metric.attributions.arrays import one_for_each, summed_by_word
+from spanex_metric.attributions.libraries import is_lime, is_shap, lime_pieces, shap_output
+from spanex_metric.attributions.pieces import are_pieces, in_any_order, in_order
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import OPERATORS
-from spanex_metric.models.forward.tokens import Tokens, own_copy
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -18,37 +18,40 @@ if TYPE_CHECKING:
 
 def rank_words(
     instance: object,
-    scores: Iterable[float],
+    scores: object,
     *,
     tokenizer: PreTrainedTokenizerBase | None = None,
     name: str = "word_scores",
+    columns: Columns = None,
 ) -> list[Json]:
     """One scored interaction for each word of an instance.
 
     Args:
         instance: One row.
-        scores: One number for each word, Part 1 first. With `tokenizer`, one for each token of the encoded pair,
-            special tokens too; a word then gets the sum of its tokens'.
-        tokenizer: The tokenizer whose tokens `scores` are for.
+        scores: One number for each word, Part 1 first; a `shap.Explanation`; or LIME's explanation, or its list of
+            words and weights. With `tokenizer`, one number for each token of the encoded pair, special tokens too, as
+            captum gives them: they may have a batch or an embedding axis, and be padded or truncated.
+        tokenizer: The tokenizer whose tokens `scores` are for. A word gets the sum of its tokens' scores.
         name: The explainer's name in results.
+        columns: From our names of fields to the row's, such as {"premise": "passage"}.
     """
-    parsed = parse_row(instance)
-    if tokenizer is not None:
-        token_scores = [score_of(each) for each in list_of(scores, "scores")]
-        scores = _summed_by_word(parsed, token_scores, tokenizer)
-    return [interaction_row(each, parsed) for each in credited(ranked_words(scores, parsed), name)]
+    reading = Reading.of(columns)
+    parsed = parse_texts(instance, reading)
+    reading.finish()
+    by_word = _by_word(Layout.of(parsed), scores, tokenizer)
+    return [interaction_row(each, parsed) for each in credited(ranked_words(by_word, parsed), name)]
 
 
-def _summed_by_word(instance: Instance, scores: list[float], tokenizer: PreTrainedTokenizerBase) -> list[float]:
-    tokens = Tokens(own_copy("the model", tokenizer), tokenizer.model_max_length, OPERATORS["delete"])
-    encoded = tokens.encode(Layout.of(instance))
-    if len(scores) != len(encoded.token_words):
-        raise ValueError(
-            f"There are {len(scores)} scores for {len(encoded.token_words)} tokens. Give one for each token of "
-            "tokenizer(premise, hypothesis, truncation=True, split_special_tokens=True), without padding."
-        )
-    sums = [0.0] * len(encoded.layout)
-    for score, words in zip(scores, encoded.token_words, strict=True):
-        for word in words:
-            sums[word] += score / len(words)
-    return sums
+def _by_word(layout: Layout, scores: object, tokenizer: PreTrainedTokenizerBase | None) -> list[float]:
+    if is_lime(scores):
+        return in_order(layout, lime_pieces(scores))
+    if is_shap(scores):
+        scores, strings = shap_output(scores)
+        if strings:
+            return in_order(layout, list(zip(strings, scores, strict=True)))
+    if is_list_like(scores) and not hasattr(scores, "shape"):
+        scores = list_of(scores, "scores")
+    if are_pieces(scores):
+        return in_any_order(layout, scores)
+    numbers = one_for_each(scores)
+    return numbers if tokenizer is None else summed_by_word(layout, numbers, tokenizer)

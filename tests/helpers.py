@@ -14,6 +14,8 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import spanex_dataset
+from spanex_dataset.reading import Reading, read_data
+from spanex_dataset.schema import to_row
 from spanex_metric.core.game import Game, Games
 from spanex_metric.core.operators import OPERATORS
 from spanex_metric.models.function import FunctionClassifier
@@ -191,3 +193,14 @@ def with_logits(logits_of):
 # The logit of contradiction is 3 with both words, or with either. Less the mean over the classes, that is 2.
 HOT_AND_COLD = with_logits(lambda words: [0, 0, 3 * ({"hot", "cold"} <= words)])
 HOT_OR_COLD = with_logits(lambda words: [0, 0, 3 * bool({"hot", "cold"} & words)])
+
+
+def read_with_notes(source, **options):
+    """The rows, and the notes on reading them."""
+    data = read_data(source, options.pop("split", None), Reading.of(**options))
+    return [to_row(instance) for instance in data.instances], list(data.reading.notes)
+
+
+def quoted(row, *names):
+    """Each interaction's two spans as text, and the fields named."""
+    return [(*(each.get(part, {}).get("text") for part in PAIR), *map(each.get, names)) for each in row["interactions"]]

@@ -41,7 +41,7 @@ def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
     stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
     (stored_run,), (saved_run,) = stored.pop("runs"), saved.pop("runs")
     assert saved_run.items() >= {**stored_run, "synergy": False, "draws": 1}.items()
-    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 3}.items()
+    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 4}.items()
 
 
 def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
@@ -76,8 +76,17 @@ def test_a_folder_of_format_3_opens_with_its_draws_bounds_and_cross_check():
     stored = load_results(ROOT / "tests/stored/format-3/results")
     model = Odds(tall=9, **{"[MASK]": 0.5}), word_tokenizer()
     found = evaluate({"tall": model}, STORED / "dataset", bounds=2, target="LABEL_1", cross_check=True)
-    pd.testing.assert_frame_equal(stored.scores, found.scores)
+    pd.testing.assert_frame_equal(stored.scores.drop(columns="row"), found.scores.drop(columns="row"))
+    assert stored.scores.row.isna().all() and stored.summary["notes"] == []
     pd.testing.assert_frame_equal(stored.analysis.verdicts, found.analysis.verdicts)
+
+
+def test_a_folder_of_format_4_opens_with_its_notes_and_rows():
+    stored = load_results(ROOT / "tests/stored/format-4/results")
+    assert list(dict.fromkeys(zip(stored.scores.id, stored.scores.row, strict=True))) == [("b", 0), ("a", 2)]
+    assert ["'weight'" in note for note in stored.summary["notes"]] == [True, False]
+    assert stored.summary["runs"][0]["read_options"] == {"columns": "premise=passage", "bad_spans": "skip"}
+    assert stored.summary["skipped"]["bad_spans"] == 1
 
 
 def test_occlusion_finds_the_stored_pairs():

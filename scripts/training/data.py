@@ -8,7 +8,7 @@ from pathlib import Path
 from spanex_common.messages import check_choice, counted, located, log
 from spanex_dataset.dataset import CORPORA, hub_corpus, local_corpus
 from spanex_dataset.names import label_name
-from spanex_dataset.reading import parse_record
+from spanex_dataset.reading import Reading, parse_record, with_label_names
 from training.recipes import LABEL_NAMES, Run
 
 SPLITS = ("train", "validation", "test")
@@ -35,10 +35,10 @@ def digest(rows: object) -> str:
     return hashlib.sha256(repr(rows).encode()).hexdigest()[:16]
 
 
-def load_splits(run: Run) -> dict[str, Split]:
+def load_splits(run: Run, reading: Reading) -> dict[str, Split]:
     source = run.data or CORPORA[run.task]
     try:
-        corpus = local_corpus(Path(run.data)) if run.data else hub_corpus(run.task)
+        corpus = local_corpus(Path(run.data), reading) if run.data else hub_corpus(run.task)
     except ConnectionError as error:
         raise ConnectionError(f"{error} With a local copy, give --data FOLDER.") from None
     classes = [label_name(name) for name in LABEL_NAMES[run.task]]
@@ -46,7 +46,7 @@ def load_splits(run: Run) -> dict[str, Split]:
     for name in SPLITS:
         examples, unlabelled = [], 0
         for record in corpus.get(name, ()):
-            pair = parse_record(record)
+            (pair,) = with_label_names([parse_record(record, reading if run.data else None)])
             with located(record.place):
                 if pair.hypothesis is None:
                     raise ValueError("there is no hypothesis or claim. Training needs pairs")

@@ -16,7 +16,7 @@ from spanex_common.writing import (
     write_files,
     writing_to,
 )
-from spanex_dataset.reading import Data, read_data
+from spanex_dataset.reading import Data, Reading, read_data
 from spanex_metric.for_training import Processes, folder_digest, is_native
 from training.cards import checkpoint_card, is_checkpoint_card
 from training.data import digest, load_splits
@@ -27,10 +27,12 @@ from training.trainer import train
 
 def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> Json:
     """Leave model, tokenizer, card and record in `out`, and return the record. A finished run is not repeated."""
-    splits = load_splits(run)
+    reading = run.reading()
+    splits = load_splits(run, reading)
     data = {name: split.summary() for name, split in splits.items()}
     settings = {**_without_local_paths(run), **{f"{name} data": summary["digest"] for name, summary in data.items()}}
-    annotated = _annotated(run)
+    annotated = _annotated(run, reading)
+    reading.finish()
     settings["annotated data"] = annotated and digest(annotated.instances)
     settings["backbone files"] = folder_digest(Path(run.model)) if Path(run.model).is_dir() else None
     record = read_json(out / RECORD)
@@ -66,6 +68,8 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> J
 def _without_local_paths(run: Run) -> Json:
     """The record is published, so a file or folder appears in it as `./NAME`."""
     settings = asdict(run)
+    for name in ("columns", "data_labels", "bad_spans", "encoding"):
+        del settings[name]  # The data's digests say what they led to.
     for name in ("model", "data", "annotated"):
         if settings[name] and Path(settings[name]).exists():
             settings[name] = f"./{Path(settings[name]).resolve().name}"
@@ -100,11 +104,11 @@ def _precision(asked: str, processes: Processes) -> str:
     return "bf16" if is_native("bf16", device) else "fp16" if device.type == "cuda" else "fp32"
 
 
-def _annotated(run: Run) -> Data | None:
+def _annotated(run: Run, reading: Reading) -> Data | None:
     """The annotated instances of this run's task, read now so that a bad file fails before the training."""
     if run.annotated is None:
         return None
-    data = read_data(run.annotated)
+    data = read_data(run.annotated, None, reading)
     instances = [each for each in data.instances if each.task in (None, run.task) and each.annotations]
     if not instances:
         raise ValueError(f"{data.name} has no annotated {run.task} instance. Give another --annotated.")

@@ -32,6 +32,10 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--max-eval-samples", type=count, help="validate and test on seeded random subsets")
     add("--max-steps", type=count, help="train for this many steps, whatever the epochs")
     add("--save-steps", type=count, default=500, help="steps between checkpoints (default: %(default)s)")
+    add("--columns", help="our names for the data's fields, as premise=passage,hypothesis=question")
+    add("--data-labels", help="the names of the data's class ids from 0, as a,b,c")
+    add("--bad-spans", choices=("error", "skip"), help="skip leaves out spans that are not in their text")
+    add("--encoding", help="of the data's text files, such as cp1252 (default: UTF-8)")
     add_upload_options(parser)
 
 

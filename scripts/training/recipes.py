@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from spanex_dataset.reading import BadSpans, Reading
+
 EPOCHS = (2, 3, 4)
 WEIGHT_DECAY = 0.01
 WARMUP_SHARE = 0.06
@@ -58,3 +60,10 @@ class Run:
     max_eval_samples: int | None
     max_steps: int | None
     annotated: str | None
+    columns: str | None = None
+    data_labels: str | None = None
+    bad_spans: BadSpans | None = None
+    encoding: str | None = None
+
+    def reading(self) -> Reading:
+        return Reading.of(self.columns, self.data_labels, self.bad_spans or "error", self.encoding)

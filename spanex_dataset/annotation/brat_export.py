@@ -7,12 +7,15 @@ from itertools import islice, product
 from pathlib import Path
 
 from spanex_common.arguments import Json
-from spanex_common.messages import located
 from spanex_common.writing import is_vacant, json_lines, write_new_folder
 from spanex_dataset.annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
 from spanex_dataset.formats import values
 from spanex_dataset.formats.fever import evidence_sentences
-from spanex_dataset.formats.rows import Record, parse_record
+from spanex_dataset.formats.fields import PART_NAMES
+from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.rows import parse_record
 from spanex_dataset.schema import LABELS, SYSTEM_TYPES, Annotator, Instance, Interaction, Span, to_row
 
 MAX_ANNOTATORS = 100
@@ -20,13 +23,16 @@ MAX_ANNOTATORS = 100
 _COLOURS = {"High": "#56B4E9", "Low": "#F0E442"}
 
 
-def write_project(records: Iterable[Record], out: Path, annotators: int | None, limit: int | None) -> Json:
+def write_project(
+    records: Iterable[Record], reading: Reading, out: Path, annotators: int | None, limit: int | None
+) -> Json:
     if not is_vacant(out):
         raise FileExistsError(f"{out} is not empty, and may hold someone's annotations. Choose another --out.")
     if annotators is not None and not 1 <= annotators <= MAX_ANNOTATORS:
         raise ValueError(f"--annotators is {annotators}. Give a number from 1 to {MAX_ANNOTATORS}.")
     left_out: Counter[str] = Counter()
-    pairs = list(islice(_pairs(records, left_out), limit))
+    pairs = list(islice(_pairs(records, reading, left_out), limit))
+    reading.finish()
     if not pairs:
         raise ValueError(f"There is no pair to export. Left out: {dict(+left_out)}.")
     people = _people(pairs, annotators)
@@ -63,11 +69,10 @@ def _fits_brat(link: Interaction) -> bool:
     return link.type in RELATIONS and link.level in ENTITIES and link.annotator is not None and all(link.spans)
 
 
-def _pairs(records: Iterable[Record], left_out: Counter[str]) -> Iterator[Instance]:
+def _pairs(records: Iterable[Record], reading: Reading, left_out: Counter[str]) -> Iterator[Instance]:
     for record in records:
-        instance = parse_record(record)
-        with located(record.place):
-            evidence = None if record.row is instance else values.fields_of(record.row, "a row").get("evidence")
+        (instance,) = with_label_names([parse_record(record, reading)])
+        evidence = None if isinstance(record.row, Instance) else values.first_of(record.row, PART_NAMES[0])
         if isinstance(evidence, list) and len(evidence_sentences(evidence)) > 1:
             left_out["claims with several evidence sentences"] += 1
         elif instance.hypothesis is None or not all(text.strip() for text in instance.texts):

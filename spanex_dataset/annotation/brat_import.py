@@ -14,7 +14,7 @@ from spanex_common.writing import json_lines, write_file
 from spanex_dataset.annotation.brat_layout import PAIRS_FILE, RELATIONS, document
 from spanex_dataset.annotation.brat_standoff import read_standoff
 from spanex_dataset.annotation.derive import with_system_interactions
-from spanex_dataset.formats.files import decoded, file_records, read_bytes
+from spanex_dataset.formats.files import file_records, read_text
 from spanex_dataset.formats.own_files import check_rows_replaceable
 from spanex_dataset.formats.rows import parse_record
 from spanex_dataset.schema import Instance, Interaction, to_row
@@ -135,7 +135,7 @@ def _documents(folder: Path, problems: list[str], passed_over: Counter[str]) -> 
         text_file, standoff = folder / f"{name}.txt", folder / f"{name}.ann"
         if standoff not in unclaimed:
             passed_over["documents without an .ann file"] += 1
-        elif text_file.is_file() and _lines(decoded(read_bytes(text_file), text_file)) != _lines(document(instance)[0]):
+        elif text_file.is_file() and _lines(read_text(text_file)) != _lines(document(instance)[0]):
             problems.append(f"{text_file} was edited after the export. Restore it, so that the offsets hold.")
         else:
             yield standoff, instance

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spanex_common.messages import shown
 from spanex_dataset.annotation.brat_layout import ENTITIES, RELATIONS, document
-from spanex_dataset.formats.files import decoded, read_bytes
+from spanex_dataset.formats.files import read_text
 from spanex_dataset.names import type_name
 from spanex_dataset.schema import Instance, Interaction, Span
 
@@ -27,7 +27,7 @@ def read_standoff(
     path: Path, instance: Instance, annotator: int, problems: list[str], passed_over: Counter[str]
 ) -> list[Interaction]:
     """The links in an `.ann` file. What cannot be read is added to `problems`, with its file and line."""
-    lines = re.split(r"\r\n|\r|\n", decoded(read_bytes(path), path))
+    lines = re.split(r"\r\n|\r|\n", read_text(path))
     marks: dict[str, _Mark | None] = {}
     links = []
     for number, line in enumerate(lines, 1):

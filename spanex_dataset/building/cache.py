@@ -5,6 +5,7 @@ from pathlib import Path
 from spanex_common.messages import log
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.pipeline import build_from, published_files
+from spanex_dataset.formats.notes import Reading
 
 
 def cached_build(revision: str | None = None, *, refresh: bool = False) -> Path:
@@ -17,7 +18,8 @@ def cached_build(revision: str | None = None, *, refresh: bool = False) -> Path:
         notes = []
         if manifest is None or manifest["lookup_failed"]:  # A passing failure must not leave its splits in the cache.
             try:
-                notes = build_from(published_files(None, revision), cache / "spanex", [], {}, derive=False)["notes"]
+                files = published_files(None, revision)
+                notes = build_from(files, cache / "spanex", [], Reading(type_map={}), derive=False)["notes"]
             except ConnectionError:
                 if manifest is None:
                     raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +16,10 @@ from spanex_dataset.building.download import PUBLISHED_INSTANCES, download, publ
 from spanex_dataset.building.splits import with_splits
 from spanex_dataset.formats.extended import merged
 from spanex_dataset.formats.files import file_records
-from spanex_dataset.formats.rows import parse_record
+from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.rows import parse_records
+from spanex_dataset.formats.shapes import in_our_format
 from spanex_dataset.schema import TASKS, TYPES, Instance, Task
 
 
@@ -33,12 +37,12 @@ def published_files(task: Task | None, revision: str | None) -> SourceFiles:
     return SourceFiles(tasks, "hub", commit)
 
 
-def build_from(
-    files: SourceFiles, out: Path, corpora: Sequence[Corpus], type_map: Mapping[str, str], *, derive: bool
-) -> Json:
+def build_from(files: SourceFiles, out: Path, corpora: Sequence[Corpus], reading: Reading, *, derive: bool) -> Json:
     """Without local `corpora`, the splits of the Hub's files are looked up on the Hub."""
-    instances = _read(files.tasks, type_map)
-    notes = verify.check_direction(instances, type_map)
+    instances = _read(files.tasks, reading)
+    notes = verify.check_direction(instances, reading.type_map or {})
+    if reading.bad_spans:
+        notes.append(f"Interactions left out for a bad span: {len(reading.bad_spans):,}.")
     failures: list[str] = []
     instances = with_splits(
         instances, corpora if corpora or files.origin != "hub" else _hub_corpora(instances, failures)
@@ -58,20 +62,21 @@ def build_from(
     return _write(out, instances, manifest)
 
 
-def _read(files: Mapping[Path, str | None], type_map: Mapping[str, str]) -> list[Instance]:
+def _read(files: Mapping[Path, str | None], reading: Reading) -> list[Instance]:
     read: dict[Path, list[Instance]] = {path: [] for path in files}
     unknown_types: dict[str | None, str] = {}
     for path, task in files.items():
-        for record in file_records(path):
-            instance = parse_record(record, type_map)
+        records = in_our_format(list(file_records(path, reading)), reading, path)
+        for record, instance in zip(records, with_label_names(parse_records(records, reading)), strict=True):
             with located(record.place):
                 read[path].append(verify.completed(instance, task))
             for kind in {interaction.type for interaction in instance.interactions}.difference(TYPES):
                 unknown_types.setdefault(kind, record.place)
         if not read[path]:
             raise ValueError(f"{path} holds no instances. Remove it from the source, or fetch it again.")
-    instances = merged(read)
-    verify.check_types(instances, unknown_types, type_map)
+    instances = list(chain.from_iterable(merged(read, reading).values()))
+    reading.finish()
+    verify.check_types(instances, unknown_types, reading.type_map or {})
     return instances
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from spanex_common.messages import located
 from spanex_dataset.building.corpora import Corpus
 from spanex_dataset.formats import values
-from spanex_dataset.formats.fever import with_brackets
-from spanex_dataset.formats.interactions import PART_NAMES
+from spanex_dataset.formats.fever import without_codes
+from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.schema import Instance
 
 Key = tuple[str, ...]
@@ -62,7 +62,7 @@ def _row_keys(row: object) -> list[Key]:
 
 def _claim_keys(claim: str, identifiers: Sequence[str | None]) -> list[Key]:
     """The most telling key first. An id alone could match by chance, so it only picks among equal claims."""
-    claim = _normalised(with_brackets(claim))
+    claim = _normalised(without_codes(claim))
     return [*(("claim", claim, identifier) for identifier in identifiers if identifier), ("claim", claim)]
 
 

@@ -5,6 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spanex_common.arguments import Json
+from spanex_dataset.formats.fields import LABEL_FIELDS
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.names import column_name
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -12,23 +15,30 @@ if TYPE_CHECKING:
 Decoder = Callable[[object], object]
 
 
-def named_rows(dataset: "Dataset") -> Iterator[object]:
-    decode = class_decoder(dataset.features.to_dict() if dataset.features else {})
+def named_rows(dataset: "Dataset", reading: Reading) -> Iterator[object]:
+    decode = row_decoder(dataset.features.to_dict() if dataset.features else {}, reading)
     return map(decode, dataset.with_format(None)) if decode else iter(dataset.with_format(None))
 
 
-def class_decoder(feature: Json | list[Json]) -> Decoder | None:
+def row_decoder(features: Json, reading: Reading) -> Decoder | None:
+    """`data_labels` names the class ids in place of the dataset's own names."""
+    options = reading.options
+    kept_as_ids = {*LABEL_FIELDS, *map(options.columns.get, LABEL_FIELDS)} if options.data_labels else set()
+    return _class_decoder({name: each for name, each in features.items() if column_name(name) not in kept_as_ids})
+
+
+def _class_decoder(feature: Json | list[Json]) -> Decoder | None:
     """For a feature as `datasets` writes it in JSON; None if it holds no ClassLabel."""
     if isinstance(feature, list):
         feature = {"_type": "List", "feature": feature[0]}
     if feature.get("_type") == "ClassLabel":
         return partial(_class_name, feature["names"])
     if "_type" in feature:
-        decode_item = class_decoder(feature["feature"]) if "feature" in feature else None
+        decode_item = _class_decoder(feature["feature"]) if "feature" in feature else None
         return partial(_decoded_list, decode_item) if decode_item else None
     decoders = {}
     for name, inner in feature.items():
-        decode = class_decoder(inner)
+        decode = _class_decoder(inner)
         if decode:
             decoders[name] = decode
     return partial(_decoded_fields, decoders) if decoders else None

@@ -5,28 +5,29 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from spanex_common.messages import counted, log
+from spanex_common.messages import counted
+from spanex_dataset.formats.notes import Reading
 from spanex_dataset.schema import Instance, Interaction
 
 
-def merged(files: Mapping[Path, list[Instance]]) -> list[Instance]:
-    """All the files' instances, with `NAME.jsonl` folded into `NAME_extended.jsonl` where both are there."""
+def merged(files: Mapping[Path, list[Instance]], reading: Reading) -> dict[Path, list[Instance]]:
+    """The files' instances, with `NAME.jsonl` folded into `NAME_extended.jsonl` where both are there."""
     by_stem = {(path.parent, path.name.split(".")[0]): path for path in files}
     plain_of = {}
     for (folder, stem), path in by_stem.items():
         twin = by_stem.get((folder, f"{stem}_extended"))
         if twin:
             plain_of[twin] = path
-    instances = []
+    kept = {}
     for path, own in files.items():
         if path in plain_of:
-            instances += _folded(own, files[plain_of[path]], plain_of[path].name)
+            kept[path] = _folded(own, files[plain_of[path]], plain_of[path].name, reading)
         elif path not in plain_of.values():
-            instances += own
-    return instances
+            kept[path] = own
+    return kept
 
 
-def _folded(extended: list[Instance], plain: list[Instance], plain_name: str) -> list[Instance]:
+def _folded(extended: list[Instance], plain: list[Instance], plain_name: str, reading: Reading) -> list[Instance]:
     waiting = defaultdict(list)
     for instance in reversed(plain):
         waiting[_identity(instance)].append(instance)
@@ -42,13 +43,10 @@ def _folded(extended: list[Instance], plain: list[Instance], plain_name: str) ->
     for twins in waiting.values():
         unmatched += reversed(twins)
     if unmatched or judgements:
-        log.warning(
-            "Kept %s and %s that only %s holds.",
-            counted(len(unmatched), "instance"),
-            counted(judgements, "further judgement"),
-            plain_name,
-        )
-    return instances + unmatched
+        kept = f"{counted(len(unmatched), 'instance')} and {counted(judgements, 'further judgement')}"
+        reading.remark(f"Kept {kept} that only {plain_name} holds.")
+    after = instances[-1].row + 1 if instances else 0
+    return instances + [replace(each, row=row) for row, each in enumerate(unmatched, after)]
 
 
 def _identity(instance: Instance) -> tuple[object, ...]:

@@ -1,23 +1,44 @@
-"""FEVER evidence in the form that SpanEx gives it."""
+"""Evidence as one text, in the form that SpanEx gives it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from spanex_common.messages import shown
+from spanex_dataset.formats.values import plain, whole_number
 
-_BRACKETS = {"-LRB-": "(", "-LSB-": "(", "-RRB-": ")", "-RSB-": ")"}
-_BRACKET_CODE = re.compile("|".join(_BRACKETS))
-
-
-def with_brackets(text: str) -> str:
-    return _BRACKET_CODE.sub(lambda match: _BRACKETS[match.group()], text)
+# SpanEx has round brackets for square ones.
+_CODES = {"-LRB-": "(", "-LSB-": "(", "-LCB-": "{", "-RRB-": ")", "-RSB-": ")", "-RCB-": "}", "-COLON-": ":"}
+_CODE = re.compile("|".join(_CODES))
 
 
-def evidence_sentences(evidence: Iterable[object]) -> list[str]:
-    """Each distinct `[title, ..., sentence]` entry as `[source: Page Title] sentence`."""
-    sentences = []
-    for entry in evidence:
-        if not (isinstance(entry, list) and len(entry) >= 2 and all(isinstance(entry[end], str) for end in (0, -1))):
-            raise ValueError(f"the evidence entry {shown(entry)} is not a list of page title, ..., sentence")
-        sentences.append(with_brackets(f"[source: {entry[0].replace('_', ' ')}] {entry[-1]}"))
-    return list(dict.fromkeys(sentences))
+def without_codes(text: str) -> str:
+    return _CODE.sub(lambda match: _CODES[match.group()], text)
+
+
+def evidence_sentences(evidence: Sequence[object]) -> list[str]:
+    """Each distinct sentence; one given as `[title, ..., sentence]` becomes `[source: Page Title] sentence`."""
+    is_one_entry = len(evidence) > 1 and isinstance(evidence[0], str) and whole_number(evidence[1]) is not None
+    entries = [evidence] if is_one_entry else map(plain, evidence)
+    return list(dict.fromkeys(without_codes(_sentence(entry)) for entry in entries))
+
+
+def _sentence(entry: object) -> str:
+    if isinstance(entry, str):
+        return entry
+    if isinstance(entry, list) and _is_pointer(entry):
+        raise ValueError(
+            f"the evidence {shown(entry)} points to a sentence in FEVER's wiki pages, and holds no text. This release "
+            "has no --wiki to look pointers up: give [title, number, sentence], as copenlu/fever_gold_evidence does"
+        )
+    if not (isinstance(entry, list) and len(entry) >= 2 and all(isinstance(entry[end], str) for end in (0, -1))):
+        raise ValueError(f"the evidence entry {shown(entry)} is neither a sentence nor [page title, ..., sentence]")
+    return f"[source: {entry[0].replace('_', ' ')}] {entry[-1]}"
+
+
+def _is_pointer(entry: Sequence[object]) -> bool:
+    """It ends with the sentence's number. The original has groups of `[annotation id, evidence id, page, number]`."""
+    last = plain(entry[-1]) if entry else ""
+    if isinstance(last, list):
+        return len(last) == 4 and not isinstance(last[0], str)
+    follows_its_number = len(entry) > 2 and whole_number(entry[-2]) is not None  # A sentence may be "1984".
+    return last is None or (whole_number(last) is not None and not follows_its_number)

@@ -1,4 +1,4 @@
-"""Records from JSON Lines, JSON, Parquet, CSV and TSV files, gzipped or not."""
+"""A file's rows as they are stored: JSON Lines, JSON, Parquet, Excel, CSV or TSV, gzipped or not."""
 
 import codecs
 import gzip
@@ -7,42 +7,58 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
+import webencodings
+
 from spanex_common.messages import first_line, shown
-from spanex_dataset.formats.class_labels import class_decoder
-from spanex_dataset.formats.lines import joined_if_flat
-from spanex_dataset.formats.rows import Record
-from spanex_dataset.formats.tables import table_records
+from spanex_dataset.formats.class_labels import row_decoder
+from spanex_dataset.formats.excel import excel_records
+from spanex_dataset.formats.frames import rows_in
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.read_options import option
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.tables import text_records
 
 MAX_FILE_BYTES = 2**30
 MAX_NESTING = 100
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv")
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".csv", ".tsv")
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
+def has_data_suffix(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
 def is_data_file(path: Path) -> bool:
-    return path.is_file() and not path.name.startswith(".") and path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+    """Excel marks a workbook that is open with a file ~$NAME."""
+    return path.is_file() and not path.name.startswith((".", "~$")) and has_data_suffix(path.name)
 
 
-def file_records(path: Path) -> Iterator[Record]:
-    """The file's rows. Its content decides the format, so a wrong extension does no harm."""
+def file_records(path: Path, reading: Reading | None = None) -> Iterator[Record]:
+    """Its content decides the format, so a wrong extension does no harm."""
+    reading = reading or Reading()
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
-        return joined_if_flat(_parquet_records(path, content))
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ValueError(f"{path} is a workbook or a zip archive. Save it as CSV, or unpack it.")
-    text = decoded(content, path)
+        return _parquet_records(path, content, reading)
+    if content.startswith(b"PK\x03\x04"):
+        return excel_records(path, content, MAX_FILE_BYTES, reading)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError(f"{path} is an old .xls workbook, or has a password. Save it as a plain .xlsx, or as CSV.")
+    text = _decoded(content, path, reading)
     is_json = re.match(r'\s*(\{|\[\s*[{"\]])', text) or ".json" in path.suffix.lower()
-    return joined_if_flat(_json_records(path, text)) if is_json else table_records(path, text)
+    return _json_records(path, text, reading) if is_json else text_records(path, text, reading)
+
+
+def read_text(path: Path, reading: Reading | None = None) -> str:
+    return _decoded(read_bytes(path), path, reading or Reading())
+
+
+def check_unpacked_size(name: object, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"{name} unpacks to more than {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -62,23 +78,43 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def decoded(content: bytes, path: Path) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8-sig")
+def _decoded(content: bytes, path: Path, reading: Reading) -> str:
+    """A byte-order mark says what the encoding is. Without one, the user does, or it is UTF-8."""
+    name = reading.options.encoding or "UTF-8"
+
+    def advice(likely: str) -> str:
+        return f", or name its encoding, such as {option('encoding', likely)}" if reading.takes_options else ""
+
     try:
-        text = content.decode(encoding)
+        text, _ = webencodings.decode(content, webencodings.Encoding(name, codecs.lookup(name)), errors="strict")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
+        expected = error.encoding.upper() if error.encoding.startswith("utf") else name
         raise ValueError(
             f"{path}, line {line}: the byte {shown(error.object[error.start : error.end])} is not "
-            f"{encoding.removesuffix('-sig').upper()}. Save the file as UTF-8."
+            f"{expected}. Save the file as UTF-8{advice('cp1252')}."
         ) from None
     if "\0" in text[:100]:
-        raise ValueError(f"{path} is binary, or UTF-16 without a byte-order mark. Save it as UTF-8.")
+        raise ValueError(
+            f"{path} is binary, UTF-32, or UTF-16 without a byte-order mark. Save it as UTF-8{advice('utf-16-le')}."
+        )
     return text
 
 
-def _json_records(path: Path, text: str) -> Iterator[Record]:
-    """JSON values one after another, each a row or an array of rows."""
+def _json_records(path: Path, text: str, reading: Reading) -> Iterator[Record]:
+    """Each value is a row or an array of rows. A lone object may hold a whole table."""
+    values = _json_values(path, text)
+    first_two = list(islice(values, 2))
+    for line, value in chain(first_two, values):
+        rows = rows_in(value, reading) if len(first_two) == 1 and isinstance(value, dict) and value else value
+        if isinstance(rows, list):
+            yield from (_object(f"{path}, row {number}", row) for number, row in enumerate(rows, 1))
+        else:
+            yield _object(f"{path}, line {line}", value)
+
+
+def _json_values(path: Path, text: str) -> Iterator[tuple[int, object]]:
+    """JSON values one after another, each with the line that it starts on."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     line, counted_to = 1, 0
     following = _VALUE_START.search(text)
@@ -97,10 +133,7 @@ def _json_records(path: Path, text: str) -> Iterator[Record]:
             raise ValueError(f"{path}, line {line}: nested over {MAX_NESTING} levels deep. Flatten it.") from None
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {first_line(error)}") from None
-        if isinstance(value, list):
-            yield from (_object(f"{path}, row {number}", row) for number, row in enumerate(value, 1))
-        else:
-            yield _object(f"{path}, line {line}", value)
+        yield line, value
         following = _VALUE_START.search(text, end)
 
 
@@ -119,14 +152,16 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
-def _parquet_records(path: Path, content: bytes) -> Iterator[Record]:
+def _parquet_records(path: Path, content: bytes, reading: Reading) -> Iterator[Record]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-        decode = class_decoder(stored.get("info", {}).get("features", {}))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_unpacked_size(path, sum(group.total_byte_size for group in groups))
+        decode = row_decoder(stored.get("info", {}).get("features", {}), reading)
         rows = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(batch_size=1024))
         for number, row in enumerate(rows, 1):
             yield Record(f"{path}, row {number}", decode(row) if decode else row)

@@ -1,78 +1,64 @@
 """A row's interactions, from the loose format, the published one, or word scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from spanex_common.messages import located, shown
+from spanex_common.messages import shown
 from spanex_dataset.formats import values
+from spanex_dataset.formats.fields import BARE_OFFSETS, PART_NAMES
+from spanex_dataset.formats.notes import BadSpanError, Reading
+from spanex_dataset.formats.spans import span_of
+from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import level_name, type_name
 from spanex_dataset.schema import DANGLERS, LEVELS, PARTS, TYPES, Instance, Interaction, Span
-from spanex_dataset.segmentation import words_of
+from spanex_dataset.segmentation import english_words, words_of
 
 MAX_INTERACTIONS = 10_000
-PART_NAMES = (("premise", "evidence", "sentence1", "text"), ("hypothesis", "claim", "sentence2", "text_pair"))
 
-TypeMap = Mapping[str, str]
+Texts = tuple[str, str | None]
 
 
-def parse_interactions(items: object, instance: Instance, type_map: TypeMap | None = None) -> tuple[Interaction, ...]:
-    items = values.list_of(items, "the interactions")
+def parse_interactions(items: object, instance: Instance, reading: Reading) -> tuple[Interaction, ...]:
     parsed: list[Interaction] = []
-    for number, item in enumerate(items, 1):
-        with located(f"interaction {number}"):
-            parsed.extend(parse_interaction(item, instance, type_map))
+    for number, item in enumerate(values.list_of(items, "the interactions"), 1):
+        with reading.at(f"interaction {number}"), reading.one_span():
+            parsed += parse_interaction(item, instance, reading)
         check_count(len(parsed))
     return tuple(parsed)
 
 
-def parse_interaction(item: object, instance: Instance, type_map: TypeMap | None) -> Iterator[Interaction]:
-    """One interaction for each annotator's judgement in `item`. With a `type_map`, spellings are kept."""
+def parse_interaction(item: object, instance: Instance, reading: Reading) -> list[Interaction]:
+    """One interaction for each annotator's judgement in `item`; or, if it has word scores, one for each word."""
     fields = values.fields_of(item, "an interaction")
-    texts = (instance.premise, instance.hypothesis)
-    if "start" in fields or "end" in fields:
-        if instance.hypothesis is not None:
-            raise ValueError(f"{shown(item)} does not say which text it is in. Put it under 'premise' or 'hypothesis'")
-        fields["premise"] = {key: fields.get(key) for key in ("start", "end", "text")}
-    spans = [_side(fields, names, text) for names, text in zip(PART_NAMES, texts, strict=True)]
-    if not any(spans):
-        raise ValueError(f"{shown(item)} has no span. Give one under 'premise', 'hypothesis' or both")
-    level = values.class_of(fields.get("level"), "level", LEVELS)
-    explainer = values.name_of(fields.get("explainer"), "explainer")
-    score = values.score_of(fields["score"]) if "score" in fields else None
-    source_id = values.name_of(fields.get("id" if "labels" in fields else "source_id"), "id")
-
-    for given_type, annotator in _judgements(fields):
-        spelling = values.class_of(given_type, "type", TYPES)
-        is_source = "labels" in fields or type_map is not None
-        source_type = spelling if is_source else values.name_of(fields.get("source_type"), "source_type")
-        kind = spelling and ((type_map or {}).get(spelling) or type_name(spelling))
-        premise, hypothesis, partner = _with_partner_apart(kind, spans, fields.get("partner"), texts)
-        yield Interaction(
-            premise=premise,
-            hypothesis=hypothesis,
-            type=kind,
-            level=level and level_name(level),
-            annotator=values.annotator_of(annotator),
-            explainer=None if explainer == "annotation" else explainer,
-            score=score,
-            partner=partner,
-            source_id=source_id,
-            source_type=source_type,
-        )
+    explainer = values.name_of(fields.pop("explainer", None), "explainer")
+    if "word_scores" in fields:
+        found = list(credited(ranked_words(fields.pop("word_scores"), instance), explainer or "word_scores"))
+    else:
+        texts = (instance.premise, instance.hypothesis)
+        spans = _spans(fields, texts, reading)
+        if not any(spans):
+            raise BadSpanError(f"{shown(item)} has no span. Give one under 'premise', 'hypothesis' or both")
+        found = _judged(fields, spans, texts, None if explainer == "annotation" else explainer, reading)
+    reading.left_over(fields, beside_single_text=instance.hypothesis is None)
+    return found
 
 
 def ranked_words(scores: object, instance: Instance) -> tuple[Interaction, ...]:
     """One scored, one-sided interaction for each word, Part 1 first."""
     scores = values.list_of(scores, "word_scores")
-    spans = []
-    for part, words in enumerate(map(words_of, instance.texts)):
-        spans += [(part, Span(start, end)) for start, end in zip(words.starts, words.ends, strict=True)]
-    if len(scores) != len(spans):
+    parts = list(map(words_of, instance.texts))
+    word_count = sum(map(len, parts))
+    if len(scores) != word_count:
+        parts = list(map(english_words, instance.texts))  # Stored files may have a Chinese clause as one word.
+    if len(scores) != sum(map(len, parts)):
         raise ValueError(
-            f"there are {len(scores)} word scores for {len(spans)} words. "
+            f"there are {len(scores)} word scores for {word_count} words. "
             "Give one for each of spanex_dataset.words(text), Part 1 first"
         )
-    check_count(len(spans))
+    check_count(len(scores))
+    spans = []
+    for part, words in enumerate(parts):
+        spans += [(part, Span(start, end)) for start, end in zip(words.starts, words.ends, strict=True)]
     return tuple(
         Interaction(None if part else span, span if part else None, score=values.score_of(score))
         for (part, span), score in zip(spans, scores, strict=True)
@@ -100,36 +86,94 @@ def credited(interactions: Sequence[Interaction], explainer: str) -> tuple[Inter
     return tuple(replace(each, explainer=each.explainer or explainer) for each in interactions)
 
 
-def _judgements(fields: Mapping[str, object]) -> list[tuple[object, object]]:
+def _spans(fields: Fields, texts: Texts, reading: Reading) -> list[Span | None]:
+    if fields.keys().isdisjoint(BARE_OFFSETS):
+        return [_side(fields, names, text, reading) for names, text in zip(PART_NAMES, texts, strict=True)]
+    given = {key: fields.pop(key) for key in (*BARE_OFFSETS, "text") if key in fields}
+    if texts[1] is not None:
+        raise ValueError(f"{shown(given)} does not say which text it is in. Put it under 'premise' or 'hypothesis'")
+    return [span_of(given, texts[0], PARTS[0], reading), None]
+
+
+def _side(fields: Fields, names: Sequence[str], text: str | None, reading: Reading) -> Span | None:
+    for name in names:
+        start = values.take(fields, (f"start_{name}", f"{name}_start"))
+        end = values.take(fields, (f"end_{name}", f"{name}_end"))
+        stated = values.take(fields, (f"{name}_text", f"{name}_span"))
+        if start is not None or end is not None:
+            if stated is None and isinstance(fields.get(name), str):  # Beside offsets, this is the span's text.
+                stated = fields.pop(name)
+            return span_of([start, end], text, names[0], reading, stated)
+        if name in fields:
+            return span_of(fields.pop(name), text, names[0], reading, stated)
+        if stated is not None:
+            return span_of(stated, text, names[0], reading)
+    return None
+
+
+def _judged(
+    fields: Fields, spans: Sequence[Span | None], texts: Texts, explainer: str | None, reading: Reading
+) -> list[Interaction]:
+    is_published = "labels" in fields
+    level = _class_of(fields.pop("level", None), "level", LEVELS, reading)
+    score = values.score_of(fields.pop("score")) if "score" in fields else None
+    source_id = values.name_of(fields.pop("id" if is_published else "source_id", None), "id")
+    source_type = values.name_of(fields.pop("source_type", None), "source_type")
+    given_partner = fields.pop("partner", None)
+
+    found = []
+    for given_type, annotator in _judgements(fields):
+        spelling = _class_of(given_type, "type", TYPES, reading)
+        kind = spelling and ((reading.type_map or {}).get(spelling) or type_name(spelling))
+        premise, hypothesis, partner = _with_partner_apart(kind, spans, given_partner, texts, reading)
+        interaction = Interaction(
+            premise=premise,
+            hypothesis=hypothesis,
+            type=kind,
+            level=level and level_name(level),
+            annotator=values.annotator_of(annotator),
+            explainer=explainer,
+            score=score,
+            partner=partner,
+            source_id=source_id,
+            source_type=spelling if is_published or reading.type_map is not None else source_type,
+        )
+        found.append(interaction)
+    return found
+
+
+def _judgements(fields: Fields) -> list[tuple[object, object]]:
     if "labels" not in fields:
-        return [(fields.get("type"), fields.get("annotator"))]
-    labels = values.list_of(fields["labels"], "labels")
-    annotators = values.list_of(fields.get("annotators", [None] * len(labels)), "annotators")
+        return [(fields.pop("type", None), fields.pop("annotator", None))]
+    labels = values.list_of(fields.pop("labels"), "labels")
+    if "annotators" in fields:
+        annotators = values.list_of(fields.pop("annotators"), "annotators")
+    else:
+        annotators = [fields.pop("annotator", None)] * len(labels)
     if len(labels) != len(annotators) or not labels:
         raise ValueError(f"labels {shown(labels)} and annotators {shown(annotators)} must pair up, one or more each")
     return list(zip(labels, annotators, strict=True))
 
 
-def _side(fields: Mapping[str, object], names: Sequence[str], text: str | None) -> Span | None:
-    for name in names:
-        start = fields.get(f"start_{name}", fields.get(f"{name}_start"))
-        end = fields.get(f"end_{name}", fields.get(f"{name}_end"))
-        stated = fields.get(f"{name}_text", fields.get(f"{name}_span"))
-        span = fields.get(name, stated) if start is None and end is None else [start, end]
-        if span is not None:
-            inner = fields.get(name)  # Beside offsets, this is the span's text.
-            return values.span_of(span, text, names[0], inner if stated is None and isinstance(inner, str) else stated)
-    return None
+def _class_of(value: object, what: str, names: Sequence[str], reading: Reading) -> str | None:
+    """The name that a class id stands for, or the name given."""
+    number = None if isinstance(value, str) else values.whole_number(value)
+    if number is None:
+        return values.name_of(value, what)
+    if not 0 <= number < len(names):
+        raise ValueError(f"{what} {number} is not a class id ({values.numbered(names)}). Write the name instead")
+    reading.remark(f"a number as {what} is read as SpanEx's class id: {values.numbered(names)}. Or write names.")
+    return names[number]
 
 
 def _with_partner_apart(
-    kind: str | None, spans: Sequence[Span | None], partner: object, texts: Sequence[str | None]
+    kind: str | None, spans: Sequence[Span | None], partner: object, texts: Texts, reading: Reading
 ) -> tuple[Span | None, Span | None, Span | None]:
     """Premise, hypothesis and partner. The published files give a dangler a span on its other side too."""
     if kind not in DANGLERS:
         return spans[0], spans[1], None
     own = DANGLERS.index(kind)
     if spans[own] is None:
-        raise ValueError(f"a {kind} needs a span in the {PARTS[own]}. Add it, or change the type")
-    other = spans[1 - own] or values.span_of(partner, texts[1 - own], PARTS[1 - own])
+        raise BadSpanError(f"a {kind} needs a span in the {PARTS[own]}. Add it, or change the type")
+    other = spans[1 - own] or span_of(partner, texts[1 - own], PARTS[1 - own], reading)
     return (None, spans[1], other) if own else (spans[0], None, other)

@@ -1,24 +1,22 @@
 """Join flat rows, which have one interaction each, into one record for each instance."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, product
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from spanex_common.arguments import Json
 from spanex_common.messages import located, shown
 from spanex_dataset.formats import values
-from spanex_dataset.formats.interactions import PART_NAMES
-from spanex_dataset.formats.rows import Record
-from spanex_dataset.names import column_name, label_name
-
-_TEXT_COLUMNS = set(chain(*PART_NAMES))
-_SPAN_PATTERNS = ("start_{}", "end_{}", "{}_start", "{}_end", "{}_text", "{}_span")
-_SPAN_COLUMNS = {"start", "end"} | {pattern.format(name) for pattern, name in product(_SPAN_PATTERNS, _TEXT_COLUMNS)}
-_INTERACTION_COLUMNS = _SPAN_COLUMNS | {"type", "score", "labels"}
-_INSTANCE_COLUMNS = _TEXT_COLUMNS | {"id", "original_id", "task", "label", "gold_label", "split", "split_source"}
-_LIST_COLUMNS = ("interactions", "relations")
-KNOWN_COLUMNS = _INSTANCE_COLUMNS | _INTERACTION_COLUMNS | {*_LIST_COLUMNS, "level", "annotator", "explainer"}
+from spanex_dataset.formats.fields import (
+    BARE_OFFSETS,
+    INSTANCE_FIELDS,
+    JUDGEMENT_FIELDS,
+    LIST_FIELDS,
+    PART_NAMES,
+    SPAN_FIELDS,
+)
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.values import Fields
+from spanex_dataset.names import label_name
 
 
 class _Identity(NamedTuple):
@@ -26,30 +24,33 @@ class _Identity(NamedTuple):
     ids: tuple[str, ...] = ()
 
 
-def joined_if_flat(records: Iterator[Record]) -> Iterator[Record]:
-    for first in records:
-        columns = {column_name(str(key)) for key in first.row} if isinstance(first.row, Mapping) else set()
-        is_flat = columns & _SPAN_COLUMNS - {"start", "end"} and columns.isdisjoint(_LIST_COLUMNS)
-        yield from joined(chain([first], records)) if is_flat else chain([first], records)
+def has_span(fields: Mapping[str, object]) -> bool:
+    """Whether a row holds a span among its own fields. A `start` and `end` may be times, unless they are whole."""
+    for name in SPAN_FIELDS.intersection(fields):
+        if not values.is_missing(fields[name]):
+            return True
+    return any(values.whole_number(fields.get(name)) is not None for name in BARE_OFFSETS)
 
 
-def joined(lines: Iterable[Record]) -> Iterator[Record]:
+def joined(lines: Iterable[Record]) -> list[Record]:
     """One record for the lines that share their texts and ids."""
-    instances: dict[_Identity, tuple[str, Json, list[Record]]] = {}
+    firsts: dict[_Identity, Record] = {}
+    interactions: dict[_Identity, list[Record]] = {}
     identity = _Identity()
-    for place, line, _ in lines:
-        with located(place):
-            fields = values.fields_of(line, "a row")
-            cells = {name: _decoded(name, cell) for name, cell in fields.items() if not values.is_missing(cell)}
-            identity = _identity(cells, identity)
-            _, row, own = instances.setdefault(identity, (place, {}, []))
-            _add_shared(row, cells)
-            interactions = _interactions(cells)
-            own += [Record(place, each) for each in interactions]
-            if "explainer" in cells and not interactions:
-                row.setdefault("explainers", []).append(cells["explainer"])
-    for place, row, own in instances.values():
-        yield Record(place, row, tuple(own))
+    for line in lines:
+        with located(line.place):
+            identity = _identity(line.row, identity)
+            row = firsts.setdefault(identity, line._replace(row=Fields())).row
+            _add_shared(row, line.row)
+            own = Fields({name: cell for name, cell in line.row.items() if name not in INSTANCE_FIELDS})
+            explainers = values.list_of(own.pop("explainers", []), "explainers")
+            found = _interactions(own)
+            if not found:
+                explainers.append(own.pop("explainer", None))  # It found nothing.
+                row |= own | row
+            row.setdefault("explainers", []).extend(explainers)
+            interactions.setdefault(identity, []).extend(Record(line.place, each) for each in found)
+    return [first._replace(lines=tuple(interactions[key])) for key, first in firsts.items()]
 
 
 def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
@@ -60,35 +61,28 @@ def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
     return previous if continues else _Identity(texts, ids)
 
 
-def _add_shared(row: dict[str, object], cells: Mapping[str, object]) -> None:
-    for name in cells.keys() & _INSTANCE_COLUMNS:
-        first = row.setdefault(name, cells[name])
-        if first != cells[name] and label_name(str(first)) != label_name(str(cells[name])):
+def _add_shared(row: Fields, cells: Mapping[str, object]) -> None:
+    for name, cell in cells.items():
+        if name not in INSTANCE_FIELDS:
+            continue
+        first = row.setdefault(name, cell)
+        if first != cell and label_name(str(first)) != label_name(str(cell)):
             raise ValueError(
-                f"{name} is {shown(cells[name])}, but {shown(first)} on an earlier line of the same instance. "
+                f"{name} is {shown(cell)}, but {shown(first)} on an earlier line of the same instance. "
                 "Correct one, or give the two different ids"
             )
 
 
-def _interactions(cells: Mapping[str, object]) -> list[dict[str, object]]:
-    own = {name: cell for name, cell in cells.items() if name not in _INSTANCE_COLUMNS}
-    listed = values.first_of(cells, _LIST_COLUMNS)
-    if listed is not None:
-        return [own | values.fields_of(each, "an interaction") for each in values.list_of(listed, "the interactions")]
-    return [own] if own.keys() & _INTERACTION_COLUMNS else []
-
-
-def _decoded(name: str, cell: object) -> object:
-    """What a cell's text stands for: a class id, or a list in JSON."""
-    if not isinstance(cell, str):
-        return cell
-    if name in ("label", "gold_label", "type", "level") and values.whole_number(cell) is not None:
-        return values.whole_number(cell)
-    if name in ("labels", "annotators") and not cell.lstrip().startswith("["):
-        return [cell]
-    if name in (*_LIST_COLUMNS, "labels", "annotators") or (name == "evidence" and cell.startswith('[["')):
-        try:
-            return json.loads(cell)
-        except (ValueError, RecursionError):
-            raise ValueError(f"{name} is {shown(cell)}. Write it as a JSON list") from None
-    return cell
+def _interactions(own: Fields) -> Sequence[Fields]:
+    """A line's listed interactions, its word scores and its own span, each with the cells that they share."""
+    listed, word_scores = values.take(own, LIST_FIELDS), own.pop("word_scores", None)
+    shared = {name: cell for name, cell in own.items() if name not in SPAN_FIELDS and name not in BARE_OFFSETS}
+    found = []
+    for each in [] if listed is None else values.list_of(listed, "the interactions"):
+        found.append(Fields(shared | values.fields_of(each, "an interaction")))
+    if word_scores is not None:
+        found.append(Fields(shared, word_scores=word_scores))
+    is_judged = listed is None and word_scores is None and not JUDGEMENT_FIELDS.isdisjoint(own)
+    if len(shared) < len(own) or is_judged:  # A type or score without a span is a fault.
+        found.append(own)
+    return found

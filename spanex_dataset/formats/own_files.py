@@ -22,13 +22,17 @@ def check_rows_replaceable(path: Path, command: str, is_its_row: RowTest, inputs
     check_writable(path.parent)
 
 
-def _has_only(is_its_row: RowTest, path: Path) -> bool:
-    """Every row counts, as people append their own and add fields to ours."""
+def is_written_by_us(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        if file.read(len(_START)) not in (_START, b""):
-            return False
+        return file.read(len(_START)) == _START
+
+
+def _has_only(is_its_row: RowTest, path: Path) -> bool:
+    """Every row counts, as people append their own and add fields to ours."""
+    if not (path.is_file() and (is_written_by_us(path) or path.stat().st_size == 0)):
+        return False
     try:
         for record in file_records(path):
             instance = parse_record(record)

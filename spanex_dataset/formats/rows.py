@@ -1,15 +1,15 @@
-"""One row, in any format that we read, as a checked instance."""
+"""One row in our loose format, or the published one, as a checked instance."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
 
-from spanex_common.messages import located, shown
+from spanex_common.messages import shown
 from spanex_dataset.formats import values
+from spanex_dataset.formats.columns import no_text_advice
 from spanex_dataset.formats.fever import evidence_sentences
+from spanex_dataset.formats.fields import LABEL_FIELDS, LIST_FIELDS, PART_NAMES
+from spanex_dataset.formats.gold_labels import label_of
 from spanex_dataset.formats.interactions import (
-    PART_NAMES,
-    TypeMap,
     check_count,
     check_scores,
     credited,
@@ -17,58 +17,30 @@ from spanex_dataset.formats.interactions import (
     parse_interactions,
     ranked_words,
 )
-from spanex_dataset.names import is_fever_label, label_name
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.values import Fields
+from spanex_dataset.names import label_name
 from spanex_dataset.schema import LABELS, ROW_FORMAT, Instance
 
 
-class Record(NamedTuple):
-    """A row as it was stored, and its place for messages."""
-
-    place: str
-    row: Any  # From a file it is a JSON object, and from memory whatever the user gave.
-    # A table gives each interaction a line of its own.
-    lines: tuple["Record", ...] = ()
+def parse_records(records: Iterable[Record], reading: Reading | None = None) -> list[Instance]:
+    reading = reading or Reading()
+    return [parse_record(record, reading) for record in records]
 
 
-def parse_records(records: Iterable[Record], type_map: TypeMap | None = None) -> list[Instance]:
-    return [parse_record(record, type_map) for record in records]
-
-
-def parse_record(record: Record, type_map: TypeMap | None = None) -> Instance:
-    with located(record.place):
-        instance = parse_row(record.row, type_map)
-    if not record.lines:
-        return instance
+def parse_record(record: Record, reading: Reading | None = None) -> Instance:
+    reading = reading or Reading()
+    with reading.at(record.place):
+        instance = _parse_row(record.row, reading)
     interactions = list(instance.interactions)
     for line in record.lines:
-        with located(line.place):
-            interactions.extend(parse_interaction(line.row, instance, type_map))
+        with reading.at(line.place), reading.one_span():
+            interactions += parse_interaction(line.row, instance, reading)
             check_count(len(interactions))
-    with located(record.place):
+    with reading.at(record.place):
         check_scores(interactions)
-    return replace(instance, interactions=tuple(interactions))
-
-
-def parse_row(row: object, type_map: TypeMap | None = None) -> Instance:
-    if isinstance(row, Instance):
-        return row
-    fields = values.fields_of({"premise": row} if isinstance(row, str) else row, "an instance")
-    check_format(fields.get("spanex_format", ROW_FORMAT), ROW_FORMAT)
-    premise, hypothesis = _texts(fields)
-    given_label = values.first_of(fields, ("label", "gold_label"))
-    split = values.name_of(fields.get("split"), "split")
-    instance = Instance(
-        premise=premise,
-        hypothesis=hypothesis,
-        id=values.name_of(fields.get("id"), "id"),
-        original_id=values.name_of(fields.get("original_id"), "original_id"),
-        task=_task(fields, given_label),
-        label=_label(given_label, is_pair=hypothesis is not None, is_claim="claim" in fields),
-        split=split and split.casefold(),
-        split_source=values.name_of(fields.get("split_source"), "split_source"),
-    )
-
-    return _with_interactions(instance, fields, type_map)
+    return replace(instance, interactions=tuple(interactions), row=record.position)
 
 
 def check_format(found: object, newest: int) -> None:
@@ -77,53 +49,69 @@ def check_format(found: object, newest: int) -> None:
         raise ValueError(f"it has format {shown(found)}, and this release reads up to {newest}. Upgrade spanex")
 
 
-def _with_interactions(instance: Instance, fields: Mapping[str, object], type_map: TypeMap | None) -> Instance:
-    """A row's own `annotator` and `explainer` go to those of its interactions that name none."""
-    items = values.first_of(fields, ("interactions", "relations"))
-    interactions = () if values.is_missing(items) else parse_interactions(items, instance, type_map)
-    annotator = values.annotator_of(fields.get("annotator"))
-    if annotator is not None:
-        interactions = tuple(
-            replace(each, annotator=annotator) if each.annotator is None else each for each in interactions
-        )
-
-    listed = [values.name_of(each, "explainer") for each in values.list_of(fields.get("explainers", []), "explainers")]
-    explainer = values.name_of(fields.get("explainer"), "explainer")
-    explainers = {name for name in (*listed, explainer) if name and name != "annotation"}
-    if explainer in explainers:
-        interactions = credited(interactions, explainer)
-    if "word_scores" in fields:
-        interactions += credited(ranked_words(fields["word_scores"], instance), explainer or "word_scores")
-    check_scores(interactions)
-    return replace(instance, interactions=interactions, explainers=tuple(sorted(explainers)))
-
-
-def _texts(fields: Mapping[str, object]) -> tuple[str, str | None]:
-    premise, hypothesis = (values.first_of(fields, names) for names in PART_NAMES)
+def take_texts(fields: Fields) -> tuple[str, str | None]:
+    premise = values.take(fields, PART_NAMES[0])
     if premise is None:
-        raise ValueError(
-            f"there is no text among the fields {shown(list(fields))}. Name it {' or '.join(PART_NAMES[0])}"
-        )
-    if "premise" not in fields and "evidence" in fields and isinstance(premise, list):
-        premise = " ".join(evidence_sentences(map(values.plain, premise)))
+        raise ValueError(f"there is no text among the fields {shown(list(fields), 200)}. {no_text_advice(fields)}")
+    if isinstance(premise, list):
+        premise = " ".join(evidence_sentences(premise))
+    hypothesis = values.take(fields, PART_NAMES[1])
     if hypothesis is None or hypothesis != hypothesis:
         return values.text_of(premise, "the premise"), None
     return values.text_of(premise, "the premise"), values.text_of(hypothesis, "the hypothesis")
 
 
-def _label(value: object, *, is_pair: bool, is_claim: bool) -> str | None:
-    if values.whole_number(value) == -1 or value == "-":  # SNLI's two ways to say that there is no gold label
-        return None
-    if is_claim and not isinstance(value, str) and values.whole_number(value) is not None:
-        raise ValueError(f"the label is {value}, and FEVER's classes have no agreed order. Write the name instead")
-    name = values.class_of(value, "label", LABELS) if is_pair else values.name_of(value, "label")
-    return name and label_name(name)
+def _parse_row(row: object, reading: Reading) -> Instance:
+    if isinstance(row, Instance):
+        return row
+    fields = values.fields_of(row, "an instance")
+    check_format(fields.pop("spanex_format", ROW_FORMAT), ROW_FORMAT)
+    is_claim = "claim" in fields
+    task = _folded_name(fields, "task") or ("fever" if is_claim else None)
+    premise, hypothesis = take_texts(fields)
+    given_label = values.take(fields, LABEL_FIELDS)
+    label = label_of(given_label, reading, is_pair=hypothesis is not None, is_claim=is_claim)
+    if label and (is_claim or task == "fever"):
+        label = label_name(label)
+    is_published_snli = "relations" in fields and isinstance(given_label, str) and label in LABELS
+    instance = Instance(
+        premise=premise,
+        hypothesis=hypothesis,
+        id=values.name_of(fields.pop("id", None), "id"),
+        original_id=values.name_of(fields.pop("original_id", None), "original_id"),
+        task=task or ("snli" if is_published_snli else None),
+        label=label,
+        split=_folded_name(fields, "split"),
+        split_source=values.name_of(fields.pop("split_source", None), "split_source"),
+    )
+    instance = _with_interactions(instance, fields, reading)
+    reading.left_over(fields, beside_single_text=hypothesis is None)
+    return instance
 
 
-def _task(fields: Mapping[str, object], label: object) -> str | None:
-    task = values.name_of(fields.get("task"), "task")
-    if task:
-        return task.casefold()
-    if "claim" in fields or (isinstance(label, str) and is_fever_label(label)):
-        return "fever"
-    return "snli" if "relations" in fields and isinstance(label, str) and label_name(label) in LABELS else None
+def _folded_name(fields: Fields, key: str) -> str | None:
+    name = values.name_of(fields.pop(key, None), key)
+    return name and name.casefold()
+
+
+def _with_interactions(instance: Instance, fields: Fields, reading: Reading) -> Instance:
+    """A row's own `annotator` and `explainer` go to those of its interactions that name none."""
+    items = values.take(fields, LIST_FIELDS)
+    interactions = () if values.is_missing(items) else parse_interactions(items, instance, reading)
+    annotator = values.annotator_of(fields.pop("annotator", None))
+    if annotator is not None:
+        interactions = tuple(
+            replace(each, annotator=annotator) if each.annotator is None else each for each in interactions
+        )
+
+    listed = fields.pop("explainers", None)
+    names = [] if values.is_missing(listed) else values.list_of(listed, "explainers")
+    explainer = values.name_of(fields.pop("explainer", None), "explainer")
+    explainers = {name for name in (explainer, *(values.name_of(each, "explainer") for each in names)) if name}
+    explainers.discard("annotation")
+    if explainer in explainers:
+        interactions = credited(interactions, explainer)
+    word_scores = fields.pop("word_scores", None)
+    if not values.is_missing(word_scores):
+        interactions += credited(ranked_words(word_scores, instance), explainer or "word_scores")
+    return replace(instance, interactions=interactions, explainers=tuple(sorted(explainers)))

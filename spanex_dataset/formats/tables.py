@@ -1,78 +1,102 @@
-"""Records from CSV and TSV text."""
+"""Records from a table: CSV or TSV text, or the rows of a sheet."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from spanex_common.messages import counted, log, shown
-from spanex_dataset.formats.interactions import PART_NAMES
-from spanex_dataset.formats.lines import KNOWN_COLUMNS, joined
-from spanex_dataset.formats.rows import Record
+from spanex_common.messages import counted, shown
+from spanex_dataset.formats.columns import no_text_advice
+from spanex_dataset.formats.fields import KNOWN_FIELDS, PART_NAMES
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Cells, Record
 from spanex_dataset.names import column_name
 
 MAX_TITLE_LINES = 20
+_SEPARATORS = ",\t;|"
+
+Line = tuple[int, list[str]]  # The number of its first line, and its cells.
 
 
-def table_records(path: Path, text: str) -> Iterator[Record]:
-    return joined(_lines(path, text) if text.strip() else ())
-
-
-def _lines(path: Path, text: str) -> Iterator[Record]:
+def text_records(path: Path, text: str, reading: Reading) -> Iterator[Record]:
+    if not text.strip():
+        return
     # A file saved with CRLF throughout has it inside cells too, where it would move the offsets.
     is_crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
     text = text.replace("\r\n", "\n") if is_crlf else text
-    separator, title_lines = _find_header(path, text)
+    separator, title_lines = _find_header(path, text, reading)
     (_, header), *body = _split(path, text, separator, title_lines)
     if is_crlf and any("\n" in "".join(cells) for _, cells in body):
-        log.warning("%s: offsets are taken to count a line break in a cell as one character.", path)
-    columns = _columns(path, header)
+        reading.remark(f"{path}: offsets are taken to count a line break in a cell as one character.")
     for number, cells in body:
-        if any(cell.strip() for cell in cells[len(columns) :]):
+        if any(cell.strip() for cell in cells[len(header) :]):
             raise ValueError(
-                f"{path}, line {number}: {len(cells)} cells under {len(columns)} columns. "
+                f"{path}, line {number}: {len(cells)} cells under {len(header)} columns. "
                 f"Put double quotes around a cell that holds {separator!r}."
             )
-        if cells != header and any(cell.strip() for cell in cells):
-            yield Record(f"{path}, line {number}", dict(zip(columns, cells, strict=False)))
+    yield from table_records(f"{path}, line", header, body)
 
 
-def _columns(path: Path, header: list[str]) -> list[str]:
-    columns = [column_name(cell) for cell in header]
+def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> Iterator[Record]:
+    """Each record's place is `place` and its number."""
+    columns = [column_name(cell) or f"unnamed_{number}" for number, cell in enumerate(header, 1)]
     seen = set()
-    for name in filter(None, columns):
+    for name in columns:
         if name in seen:
-            raise ValueError(f"{path}: the column {shown(name)} occurs twice. Rename or remove one.")
-        if name not in KNOWN_COLUMNS and {"start", "end"} & set(name.split("_")):
-            log.warning("%s: the column %s is not used; spans go in premise_start and the like.", path, shown(name))
+            raise ValueError(
+                f"{place.rpartition(', ')[0]}: the column {shown(name)} occurs twice. Rename or remove one."
+            )
         seen.add(name)
-    return columns
+    for number, cells in body:
+        if cells != header and any(cell.strip() for cell in cells):
+            unnamed = (f"unnamed_{number}" for number in range(len(columns) + 1, len(cells) + 1))
+            yield Record(f"{place} {number}", Cells(zip([*columns, *unnamed], cells, strict=False)))
 
 
-def _find_header(path: Path, text: str) -> tuple[str, int]:
+def header_fit(cells: Iterable[str], reading: Reading) -> int:
+    """How many names of fields a line holds; 0 unless the first text's is among them."""
+    theirs = reading.options.columns
+    names = {column_name(cell.strip().strip('"')) for cell in cells}
+    has_text = names & {*PART_NAMES[0], *map(theirs.get, PART_NAMES[0])} or {"context", "hypothesis"} <= names
+    return len(names & {*KNOWN_FIELDS, *theirs.values()}) if has_text else 0
+
+
+def note_titles(place: object, count: int, reading: Reading) -> None:
+    if count:
+        reading.remark(f"{place}: passed over {counted(count, 'line')} above the header.")
+
+
+def no_header_advice(rows: Sequence[Sequence[str]]) -> str:
+    """Takes the first of the widest rows for the header."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    header, first, *_ = [*rows[widths.index(max(widths)) :], []]
+    advice = no_text_advice(dict(zip(map(column_name, header), first, strict=False)))
+    return f"none of its first lines is a table header that names the text. It has {shown(header, 200)}. {advice}."
+
+
+def _find_header(path: Path, text: str, reading: Reading) -> tuple[str, int]:
     """The separator, and how many lines stand above the header."""
     lines = list(islice(io.StringIO(text, newline=""), MAX_TITLE_LINES + 1))
     candidates = []
     for number, line in enumerate(lines):
-        for separator in ",\t;|":
-            names = {column_name(cell.strip().strip('"')) for cell in line.split(separator)}
-            if names & set(PART_NAMES[0]):
-                candidates.append((-len(names & KNOWN_COLUMNS), number, separator))
-    if not candidates:
-        raise ValueError(
-            f"{path} is not JSON or Parquet, and none of its first lines is a table header with a column named "
-            f"{' or '.join(PART_NAMES[0])}. It starts {shown(text[:60])}."
-        )
-    _, number, separator = min(candidates)
-    titles = sum(bool(line.strip()) for line in lines[:number])
-    if titles:
-        log.warning("%s: passed over %s above the header.", path, counted(titles, "line"))
+        for separator in _SEPARATORS:
+            candidates.append((-header_fit(line.split(separator), reading), number, separator))
+    fit, number, separator = min(candidates)
+    if not fit:
+        raise ValueError(f"{path} is not JSON or Parquet, and {no_header_advice(_first_rows(lines))}")
+    note_titles(path, sum(bool(line.strip()) and not line.startswith("sep=") for line in lines[:number]), reading)
     return separator, number
 
 
-def _split(path: Path, text: str, separator: str, skip: int, *, quoted: bool = True) -> list[tuple[int, list[str]]]:
+def _first_rows(lines: Sequence[str]) -> list[list[str]]:
+    """For advice only, by the separator that most lines hold."""
+    separator = max("\t;|,", key=lambda each: sum(each in line for line in lines))
+    return [next(csv.reader([line[:10_000].rstrip("\r\n")], delimiter=separator)) for line in lines]
+
+
+def _split(path: Path, text: str, separator: str, skip: int, *, quoted: bool = True) -> list[Line]:
     """Each row's first line and cells."""
     lines = io.StringIO(text, newline="").readlines()[skip:]
     is_spaced = f"{separator} " in lines[0]  # A header written as "a, b" means that the cells are too.

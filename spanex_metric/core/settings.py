@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Final, Literal, get_args
 
 from spanex_common.messages import check_choice, shown
-from spanex_dataset.names import label_name
+from spanex_dataset.names import label_names
 from spanex_metric.core.chance import DEFAULT_DRAWS, MAX_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
 from spanex_metric.core.operators import OPERATORS, Operator
@@ -88,7 +88,7 @@ def curve_points(k: K) -> Points:
 def target_name(target: object) -> str:
     if not (isinstance(target, str) and target.strip()):
         raise ValueError(f"The target is {shown(target)}. Give 'predicted', 'gold' or the name of a class.")
-    return label_name(target)
+    return label_names([target], of_pairs=False)[0]
 
 
 def bounds_search(bounds: object) -> Bounds:

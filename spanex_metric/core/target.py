@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from spanex_common.messages import shown
+from spanex_dataset.names import label_meaning
 
 if TYPE_CHECKING:  # The command reads these names before it has any use for NumPy.
     from spanex_metric.core.game import Game
@@ -30,7 +31,10 @@ def target_class(game: Game, target: str) -> int:
 def class_index(labels: Sequence[str] | None, name: str) -> int | None:
     """A model that names no classes has LABEL_0, LABEL_1 and so on."""
     if labels is not None:
-        return labels.index(name) if name in labels else None
+        if name in labels:
+            return labels.index(name)
+        meanings = list(map(label_meaning, labels))
+        return meanings.index(label_meaning(name)) if label_meaning(name) in meanings else None
     numbered = re.fullmatch(r"label_([0-9]{1,6})", name)
     return int(numbered[1]) if numbered else None
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING
 
 from spanex_common.messages import shown
-from spanex_dataset.names import label_name
+from spanex_dataset.names import TWO_WAY, label_meaning, label_names
+from spanex_dataset.reading import option
 from spanex_dataset.schema import LABELS
 from spanex_metric.models.paper import KNOWN_LABELS
 
@@ -20,14 +21,14 @@ Labels = Iterable[str] | str
 
 def class_names(model: str, config: PreTrainedConfig | None, given: Labels | None) -> tuple[str, ...] | None:
     by_id = getattr(config, "id2label", None) or {}
-    own = tuple(label_name(str(by_id[index])) for index in sorted(by_id))
+    own = tuple(label_names([str(by_id[index]) for index in sorted(by_id)]))
     if given is not None:
         names = _given_names(model, given)
         if own:
             check_class_count(model, names, max(2, len(own)))
         return names
     if model in KNOWN_LABELS and sorted(own) != sorted(LABELS):
-        return tuple(map(label_name, KNOWN_LABELS[model]))
+        return tuple(label_names(KNOWN_LABELS[model]))
     are_distinct = len(set(own)) == len(own) > 1
     are_placeholders = any(re.fullmatch(r"label_\d+", name) for name in own)
     return own if are_distinct and not are_placeholders else None
@@ -38,13 +39,25 @@ def check_class_count(model: str, names: Sequence[str], classes: int) -> None:
         raise ValueError(f"{model} has {classes} classes, but {len(names)} labels are given. Give one for each class.")
 
 
+def common_classes(names: Sequence[str], gold: Set[str]) -> dict[str, str] | None:
+    """For each of a model's classes and each gold label, the class that it is judged as. None if a label has no class.
+
+    Where either side has two-way labels, neutral and contradiction count as not entailment.
+    """
+    classes = {name: label_meaning(name) for name in (*names, *gold)}
+    if TWO_WAY in classes.values() and "entailment" in map(classes.get, names):
+        classes = {name: TWO_WAY if meaning in LABELS[1:] else meaning for name, meaning in classes.items()}
+    return classes if set(map(classes.get, gold)) <= set(map(classes.get, names)) else None
+
+
 def check_gold_labels(model: str, names: Sequence[str], gold: Set[str]) -> None:
     """Labels that the user gave must cover the data's, or a slip would quietly cost the accuracy."""
-    unknown = sorted(gold - set(names))
-    if unknown:
+    if common_classes(names, gold) is None:
+        unknown = sorted(gold - set(names))
         raise ValueError(
-            f"The labels given for {model} are {', '.join(names)}, but the data has "
-            f"{shown(unknown)}. Use the data's names, in the model's order."
+            f"The labels given for {model} are {', '.join(names)}, but the data has {shown(unknown)}. "
+            "Use the data's names, in the model's order. If the data has class ids, name those from 0, as in "
+            f"{option('data_labels', ','.join(names))}."
         )
 
 
@@ -52,7 +65,7 @@ def _given_names(model: str, given: Labels) -> tuple[str, ...]:
     if isinstance(given, Mapping | Set):
         raise ValueError(f"The labels for {model} have no order: {shown(given)}. Give a list, class 0 first.")
     spellings = given.split(",") if isinstance(given, str) else list(given)
-    names = tuple(label_name(str(spelling)) for spelling in spellings)
+    names = tuple(label_names(list(map(str, spellings))))
     if len(set(names)) != len(names) or not all(names):
         raise ValueError(f"The labels for {model}, {shown(given)}, must be distinct names, one for each class.")
     return names

@@ -46,6 +46,8 @@ def command(run: Run) -> str:
     words += ["--data", "sample" if run.data == SAMPLE_NAME else run.data]
     for file in run.selection.explanations if run.selection else ():
         words += ["--explanations", file]
+    for name, given in run.how_read.read_options.items():
+        words.append(f"--{name.replace('_', '-')}={given}")
     stored = run.to_json()
     for option in _OPTIONS:
         value = stored.get(option)
@@ -64,7 +66,7 @@ def command(run: Run) -> str:
 def settings_table(run: Run) -> Table:
     stored = run.to_json()
     rows = []
-    for name in ("data", "explanations", *_OPTIONS, "synergy", "cross_check", "where"):
+    for name in ("data", "read_options", "explanations", *_OPTIONS, "synergy", "cross_check", "where"):
         if stored.get(name) not in (None, [], {}):
             rows.append((name, str(stored[name])))
     for model in stored["models"]:

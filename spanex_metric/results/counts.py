@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spanex_common.arguments import Json
+from spanex_dataset.reading import option
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_dataset.segmentation import cuts_a_word
 from spanex_metric.core.explanation import ANNOTATION
@@ -17,6 +18,8 @@ from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
 
 _COUNT_MEANINGS = {
+    "bad_spans": "Interactions skipped for a bad span",
+    "cancelled_annotations": "Annotations skipped for being cancelled",
     "instances_without_interactions": "Instances skipped for having no interaction",
     "instances_past_the_limit": "Instances skipped past the limit",
     "instances_without_a_gold_target": "Instances skipped for having no gold label to be the target",
@@ -119,10 +122,15 @@ def count_sentences(summary: Json) -> list[str]:
                 f"and {error['flipped']} predictions flip."
             )
         if model["accuracy"] is None and has_gold_labels:
-            sentences.append(
-                f"{model['name']} has no accuracy: its class names do not cover the data's. Give --labels."
-            )
+            advice = _advice_on_labels(model, {group["label"] for group in summary["groups"]} - {None})
+            sentences.append(f"{model['name']} has no accuracy: its class names do not cover the data's. {advice}.")
     return sentences
+
+
+def _advice_on_labels(model: Json, gold: set[str]) -> str:
+    if model["labels"] and all(label.isdecimal() for label in gold):
+        return f"Name the data's class ids from 0, as in {option('data_labels', ','.join(model['labels']))}"
+    return "Give --labels"
 
 
 def _lone_danglers(instance: Instance) -> int:

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from spanex_common.arguments import one_or_several
 from spanex_common.messages import check_choice
-from spanex_dataset.names import label_name
+from spanex_dataset.names import label_meaning
 from spanex_metric.core.settings import check_flag
+from spanex_metric.models.labels import common_classes
 from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.run import Where
 
@@ -22,7 +23,7 @@ _CASE = ["model", "instance"]
 
 def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) -> ResultData:
     cases = data.main_frame.drop_duplicates(_CASE)
-    where = Where(correct, _names("label", label, label_name, cases), _names("task", task, str.casefold, cases))
+    where = Where(correct, _names("label", label, label_meaning, cases), _names("task", task, str.casefold, cases))
     if where == Where():
         return data
     if where.label is not None:
@@ -32,8 +33,7 @@ def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) 
     if correct is not None:
         check_flag("correct", correct)
         cases = cases[cases.label != ""]
-        _check_class_names(data, cases)
-        cases = cases[(cases.predicted == cases.label) == correct]
+        cases = cases[_is_correct(data, cases) == correct]
     if cases.empty:
         raise ValueError(f"No instance passes the filter ({described(where)}). Loosen it.")
 
@@ -62,20 +62,25 @@ def _names(column: str, given: Names, spelt: Callable[[str], str], cases: pd.Dat
     if not present:
         raise ValueError(f"No instance has a {column}, so it cannot be filtered by. Leave it out.")
     asked: Iterable[object] = one_or_several(given)
-    names = sorted({spelt(str(name)) for name in asked})
+    as_present = {spelt(name): name for name in present}
+    names = sorted({str(name) if name in present else as_present.get(spelt(str(name)), str(name)) for name in asked})
     for name in names:
         check_choice(column, name, present)
     return tuple(names)
 
 
-def _check_class_names(data: ResultData, labelled: pd.DataFrame) -> None:
-    """Or else every prediction would pass for wrong."""
+def _is_correct(data: ResultData, labelled: pd.DataFrame) -> pd.Series:
+    is_correct = pd.Series(False, labelled.index)
     for model in data.summary["models"]:
-        if not set(labelled.label[labelled.model == model["name"]]) <= set(model["labels"] or ()):
+        own = labelled[labelled.model == model["name"]]
+        classes = common_classes(model["labels"] or (), set(own.label))
+        if classes is None:  # Or else every prediction would pass for wrong.
             raise ValueError(
                 f"It is unknown which predictions of {model['name']} are correct: its class names do not cover the "
                 "data's. Score it again with --labels."
             )
+        is_correct[own.index] = own.predicted.map(classes) == own.label.map(classes)
+    return is_correct
 
 
 def _only(cases: pd.DataFrame, scored: Scored) -> Scored:

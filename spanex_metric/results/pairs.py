@@ -1,7 +1,5 @@
 """The rows of the synergy test: their columns, how they are made, and each pair beside its controls."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -60,12 +58,6 @@ def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
                 {**names, "class": name, "synergy": value, "judged": name == judged, "floored": synergy.floored}
             )
     return rows
-
-
-def with_positions(pairs: pa.Table, positions: Mapping[str, int]) -> pa.Table:
-    """`row` is filled in last, as saved work holds for any order of the input."""
-    places = pc.index_in(pairs["instance"], pa.array(list(positions), pa.string()))
-    return pairs.set_column(PAIR_SCHEMA.names.index("row"), "row", pa.array(list(positions.values())).take(places))
 
 
 def measured_pairs(pairs: pa.Table) -> pa.Table:

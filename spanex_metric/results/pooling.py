@@ -12,7 +12,7 @@ import pyarrow as pa
 from spanex_common.messages import shown
 from spanex_dataset.schema import Instance, Interaction
 from spanex_metric.results.result_data import ResultData, Scored
-from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, without_views
+from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, in_working_order, without_views
 from spanex_metric.results.run import Run, ScoredModel
 
 _SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "where")
@@ -50,7 +50,8 @@ def _once_each(runs: Sequence[Scored]) -> Scored:
     """A row with its draws, and an explainer's pairs on a model and instance, come from the first run that has them."""
     rows, pairs = [each.rows for each in runs], [each.pairs for each in runs]
     pair_keys = pa.concat_tables(pairs).select(_SOURCE_KEY).to_pandas().assign(origin=_origins(pairs))
-    return Scored(_from_first(rows, _row_keys(rows), ROW_KEY), _from_first(pairs, pair_keys, _SOURCE_KEY))
+    kept_rows = in_working_order(_from_first(rows, _row_keys(rows), ROW_KEY))
+    return Scored(kept_rows, _from_first(pairs, pair_keys, _SOURCE_KEY))
 
 
 def _row_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:

@@ -34,6 +34,8 @@ from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import (
     SCHEMA,
     further_draws,
+    in_input_order,
+    in_working_order,
     main_rows,
     view_rows,
     with_numbered_annotators,
@@ -41,7 +43,7 @@ from spanex_metric.results.rows import (
 )
 from spanex_metric.results.run import Run
 
-FORMAT = 3
+FORMAT = 4
 
 
 def score_tables(data: ResultData) -> dict[str, pa.Table]:
@@ -60,7 +62,9 @@ def score_tables(data: ResultData) -> dict[str, pa.Table]:
 
 
 def score_files(data: ResultData) -> dict[str, bytes]:
-    files = {name: parquet_bytes(table) for name, table in score_tables(data).items()}
+    tables = score_tables(data)
+    tables[SCORES] = in_input_order(tables[SCORES])
+    files = {name: parquet_bytes(table) for name, table in tables.items()}
     files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
     files[GROUPS] = csv_bytes(data.summary["groups"])
     return files
@@ -89,7 +93,8 @@ def read_results(folder: Path) -> ResultData:
         return _one_table(folder, [name for name in names if name in (SCORES, VIEWS, *further)], schema)
 
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
-    scored = Scored(_with_targets(table((SCORES, VIEWS, DRAWS), SCHEMA)), table(PAIR_FILES, PAIR_SCHEMA))
+    rows = pa.concat_tables([in_working_order(table([SCORES], SCHEMA)), table((VIEWS, DRAWS), SCHEMA)])
+    scored = Scored(_with_targets(rows), table(PAIR_FILES, PAIR_SCHEMA))
     cross_check = Scored(table([CHECK_SCORES], SCHEMA), table([CHECK_PAIRS], PAIR_SCHEMA))
     return ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
 

@@ -30,6 +30,7 @@ SCHEMA = pa.schema(
         ("curve", pa.list_(_POINT)),
         ("target", pa.string()),
         *((name, pa.float64()) for name in ("target_probability", *FURTHER_COLUMNS, *BOUND_COLUMNS)),
+        ("row", pa.int64()),
         ("view", pa.string()),
         ("at", pa.int32()),
         ("short", pa.bool_()),
@@ -92,6 +93,27 @@ def _curve_columns(measured: Measured) -> dict[str, object]:
     }
 
 
+def with_positions(table: pa.Table, positions: Mapping[str, int]) -> pa.Table:
+    """`row` is filled in last, as saved work holds for any order of the input."""
+    places = pc.index_in(table["instance"], pa.array(list(positions), pa.string()))
+    return table.set_column(table.column_names.index("row"), "row", pa.array(list(positions.values())).take(places))
+
+
+def in_input_order(rows: pa.Table) -> pa.Table:
+    """Model by model. Results of the early formats have no `row`, and keep their order."""
+    return _sorted_within_models(rows, ["row"])
+
+
+def in_working_order(rows: pa.Table) -> pa.Table:
+    """As a run has them, whatever the order of its input, so that sums come out the same to the last bit."""
+    return _sorted_within_models(rows, ["instance", "row"])
+
+
+def _sorted_within_models(rows: pa.Table, names: list[str]) -> pa.Table:
+    keys = rows.select(names).add_column(0, "model", pc.index_in(rows["model"], pc.unique(rows["model"])))
+    return rows.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
+
+
 def without_views(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.is_null(rows["view"]))
 
@@ -101,11 +123,11 @@ def first_draws(rows: pa.Table) -> pa.Table:
 
 
 def further_draws(rows: pa.Table) -> pa.Table:
-    return without_unused_bounds(rows.filter(pc.is_valid(rows["draw"])))
+    return without_unused_bounds(rows.filter(pc.is_valid(rows["draw"]))).drop_columns("row")
 
 
 def view_rows(rows: pa.Table) -> pa.Table:
-    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns(list(BOUND_COLUMNS))
+    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns([*BOUND_COLUMNS, "row"])
 
 
 def main_rows(rows: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """The record of what was run, as `summary.json` keeps it under `runs`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 
 from spanex_common.arguments import Json
 from spanex_metric.core.settings import Settings, curve_points
@@ -42,7 +42,7 @@ class ScoredModel:
 
     @classmethod
     def from_json(cls, stored: Json) -> "ScoredModel":
-        values = {field.name: stored[field.name] for field in fields(cls)}
+        values = {each.name: stored[each.name] for each in fields(cls)}
         values["labels"] = stored["labels"] and tuple(stored["labels"])
         values["precision_error"] = stored["precision_error"] and PrecisionCheck(**stored["precision_error"])
         return cls(**values)
@@ -55,6 +55,25 @@ class Selection:
     explanations: tuple[str, ...]
     split: str | None
     limit: int | None
+
+
+@dataclass(frozen=True)
+class HowRead:
+    """The options for reading that were given, as the command takes them, and what there was to say of the data."""
+
+    read_options: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    bad_spans: tuple[str, ...] = ()
+
+    def to_json(self) -> Json:
+        return {"read_options": dict(self.read_options), "notes": list(self.notes), "bad_spans": list(self.bad_spans)}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "HowRead":
+        """Formats before 4 have none of it."""
+        return cls(
+            dict(stored.get("read_options", {})), tuple(stored.get("notes", ())), tuple(stored.get("bad_spans", ()))
+        )
 
 
 @dataclass(frozen=True)
@@ -87,6 +106,7 @@ class Run:
     skipped: Mapping[str, int]
     versions: Mapping[str, str]
     selection: Selection | None = None  # `score` takes all that it is given.
+    how_read: HowRead = HowRead()
     where: Where = Where()
     predates_draws: bool = False
 
@@ -100,6 +120,7 @@ class Run:
             "skipped": dict(self.skipped),
             "versions": dict(self.versions),
             "where": self.where.to_json(),
+            **self.how_read.to_json(),
         }
         if self.predates_draws:
             stored["predates_draws"] = True
@@ -110,7 +131,7 @@ class Run:
     @classmethod
     def from_json(cls, stored: Json) -> "Run":
         stored = {**_EARLY_SETTINGS, "predates_draws": "draws" not in stored, **stored}
-        settings = {field.name: stored[field.name] for field in fields(Settings)}
+        settings = {each.name: stored[each.name] for each in fields(Settings)}
         settings["k"] = curve_points(stored["k"])
         models = tuple(map(ScoredModel.from_json, stored["models"]))
         selection = None
@@ -123,6 +144,7 @@ class Run:
             stored["skipped"],
             stored["versions"],
             selection,
+            HowRead.from_json(stored),
             Where.from_json(stored["where"]),
             stored["predates_draws"],
         )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from spanex_common.arguments import Json
 from spanex_dataset.reading import annotator_of
 from spanex_dataset.schema import Instance, scheme_order
+from spanex_metric.models.labels import common_classes
 from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
@@ -36,6 +38,7 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
         },
         "draws": max(run.settings.draws for run in runs),
         "precision": " + ".join(dict.fromkeys(run.settings.precision for run in runs)),
+        "notes": list(dict.fromkeys(chain.from_iterable(run.how_read.notes for run in runs))),
         "skipped": _skipped(runs),
         "counts": counts(frame, instances, runs[0].settings.protocol),
         "models": models,
@@ -83,9 +86,11 @@ def _means(rows: pd.DataFrame, columns: Sequence[str]) -> Json:
 
 def _accuracy(rows: pd.DataFrame, model: ScoredModel) -> Json:
     labelled = rows[rows.label != ""].drop_duplicates("instance")
-    if labelled.empty or not set(labelled.label) <= set(model.labels or ()):
+    classes = common_classes(model.labels or (), set(labelled.label))
+    if labelled.empty or classes is None:
         return {"accuracy": None, "macro_f1": None, "labelled_instances": len(labelled)}
-    return {**accuracy_and_f1(list(labelled.label), list(labelled.predicted)), "labelled_instances": len(labelled)}
+    gold, predicted = labelled.label.map(classes), labelled.predicted.map(classes)
+    return {**accuracy_and_f1(list(gold), list(predicted)), "labelled_instances": len(labelled)}
 
 
 def _groups(frame: pd.DataFrame, columns: Sequence[str]) -> list[Json]:

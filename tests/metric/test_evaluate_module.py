@@ -48,7 +48,7 @@ def test_compute_on_annotated_rows_equals_the_command(tmp_path, spanex, bert_fol
 
 def test_add_and_add_batch_collect_loose_inputs(metric, bert_folder):
     explanations = [
-        [{"premise": "women", "score": 2, "extra": 1}, {"hypothesis": [4, 7], "score": 1}],
+        [{"premise": "women", "score": 2, "note": 1}, {"hypothesis": [4, 7], "score": 1}],
         [],
         [{"premise": "Two"}],
     ]
@@ -56,6 +56,18 @@ def test_add_and_add_batch_collect_loose_inputs(metric, bert_folder):
     metric.add_batch(predictions=explanations[1:], references=[PAIR, {"text": "Two dogs", "label": 1}])
     expected = spanex_metric.score(bert_folder, [PAIR, PAIR, {"text": "Two dogs", "label": 1}], explanations, k=[1])
     assert metric.compute(model=bert_folder, k=[1]) == expected.summary
+
+
+def test_the_options_for_reading_and_their_notes_reach_the_summary(metric, bert_folder):
+    rows = [{"review": "Two dogs", "label": 1, "interactions": [{"premise": "Two"}, {"premise": "cats"}]}]
+    options = {"columns": {"premise": "review"}, "data_labels": "neutral,entailment", "bad_spans": "skip"}
+    metric.add(reference=rows[0], **options)
+    metric.add_batch(references=rows, **options)
+    with pytest.raises(ValueError, match=r"read already\. Give data_labels to add"):
+        metric.compute(model=bert_folder, data_labels="a,b")
+    found = metric.compute(references=rows, model=bert_folder, **options)
+    assert (found["skipped"]["bad_spans"], found["groups"][0]["label"], found["n"]) == (3, "entailment", 3)
+    assert "'cats' is not in the premise" in found["notes"][0]
 
 
 def test_errors_are_clear_and_leave_the_metric_usable(metric, bert_folder):

@@ -122,7 +122,7 @@ finetune.main()
 
 def test_fever_is_trained_on_the_text_that_spanex_has(inputs):
     run = Run("x", "fever", str(inputs / "fever"), 1, 1e-3, 1, 1, 64, "fp32", 0, None, None, None, None)
-    assert load_splits(run)["train"].examples == [("[source: A b] ( c ) .", "A dog.", 2)]
+    assert load_splits(run, run.reading())["train"].examples == [("[source: A b] ( c ) .", "A dog.", 2)]
 
 
 def test_the_wrong_task_or_a_users_folder_is_refused(inputs, tmp_path):

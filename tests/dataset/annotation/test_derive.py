@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from spanex_dataset import build, read
 from spanex_dataset.annotation.derive import with_system_interactions
-from spanex_dataset.formats.rows import parse_row
+from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import to_row
 from tests.helpers import link, spans_at_level, write_rows
 

@@ -2,7 +2,7 @@ import pytest
 
 from spanex_dataset import check
 from spanex_dataset.annotation.derive import with_system_interactions
-from spanex_dataset.formats.rows import parse_row
+from spanex_dataset.reading import parse_row
 from tests.helpers import PAIR, link, write_rows
 
 MEN, WALKING = link("synonym", "Two women", "Two men"), link("synonym", "are running", "are walking")

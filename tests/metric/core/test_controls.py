@@ -2,7 +2,7 @@ from collections import Counter
 
 from pytest import approx
 
-from spanex_dataset.sources import read_data
+from spanex_dataset.reading import read_data
 from spanex_metric import score
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.plan import Plan

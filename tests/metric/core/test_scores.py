@@ -141,4 +141,8 @@ def test_row_order_and_batch_size_change_nothing(seed, batch_tokens, operator):
         {**row, "interactions": shuffle(row["interactions"], len(row["interactions"]))} for row in shuffle(rows, 4)
     ]
     found = score(tiny_bert(), shuffled, batch_tokens=batch_tokens, **options).scores
-    pd.testing.assert_frame_equal(found.drop(columns="curve"), expected.drop(columns="curve"), atol=1e-5, rtol=0)
+    found, expected = (
+        each.drop(columns=["curve", "row"]).sort_values("instance", kind="stable", ignore_index=True)
+        for each in (found, expected)
+    )
+    pd.testing.assert_frame_equal(found, expected, atol=1e-5, rtol=0)

@@ -96,9 +96,10 @@ def test_the_same_seed_gives_the_same_files_and_empty_sections_give_a_reason(tmp
     for name, order in (("one", plain), ("two", plain[::-1])):
         evaluate({"m": needs_words("hot")}, order, out=tmp_path / name)
     one, two = (files_in(tmp_path / name) for name in ("one", "two"))
-    for files in one, two:  # This file alone says where each row stood in the input.
-        digest = sha256(files.pop("skipped_pairs.parquet")).hexdigest()
-        files["summary.json"] = files["summary.json"].replace(digest.encode(), b"")
+    for files in one, two:
+        for name in ("scores.parquet", "skipped_pairs.parquet"):  # These alone say where each row stood in the input.
+            digest = sha256(files.pop(name)).hexdigest()
+            files["summary.json"] = files["summary.json"].replace(digest.encode(), b"")
     assert one == two
     page = (tmp_path / "one/report.html").read_text()
     for title in ("Where relevant types rank", "Agreement", "Explainers", "Plausibility"):

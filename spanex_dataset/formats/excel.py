@@ -1,0 +1,106 @@
+"""Records from an Excel workbook."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spanex_common.messages import first_line, shown
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.tables import (
+    MAX_TITLE_LINES,
+    Line,
+    header_fit,
+    no_header_advice,
+    note_titles,
+    table_records,
+)
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+
+MAX_CELLS = 20_000_000  # The empty ones too, since a tiny file can hold a cell that is very far from the first.
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(?!\2")\d+)"')  # Over several rows.
+_FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+
+class _FaultError(ValueError):
+    """One that is ours to word, unlike the many that openpyxl raises."""
+
+
+def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) -> Iterator[Record]:
+    """The rows of the first sheet that has a header."""
+    try:
+        _check_archive(path, content, max_bytes, reading)
+        sheets = _filled_sheets(path, content)
+    except _FaultError:
+        raise
+    except Exception as error:  # Of zipfile, zlib, the XML parser and openpyxl, which has no type of its own.
+        raise ValueError(f"{path} is a broken workbook ({first_line(error)}). Save it again, or as CSV.") from None
+
+    for title, lines in sheets.items():
+        fits = [header_fit(cells, reading) for _, cells in lines[: MAX_TITLE_LINES + 1]]
+        if any(fits):
+            place, above = f"{path}, sheet {shown(title)}", fits.index(max(fits))
+            note_titles(place, above, reading)
+            if len(sheets) > 1:
+                others = ", ".join(shown(other) for other in sheets if other != title)
+                reading.remark(f"{place} is read, and not {others}. Save another sheet as a file of its own.")
+            return table_records(f"{place}, row", lines[above][1], lines[above + 1 :])
+    if not sheets:
+        return iter(())
+    first_rows = [cells for _, cells in islice(chain(*sheets.values()), MAX_TITLE_LINES + 1)]
+    raise ValueError(f"{path}: {no_header_advice(first_rows)}")
+
+
+def _check_archive(path: Path, content: bytes, max_bytes: int, reading: Reading) -> None:
+    """Also for what openpyxl, reading row by row, would silently give as an empty cell."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if "xl/workbook.xml" not in archive.namelist():
+        raise _FaultError(f"{path} is a zip archive, and no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+    if sum(entry.file_size for entry in archive.infolist()) > max_bytes:  # zipfile reads no more than is declared.
+        raise _FaultError(f"{path} unpacks to more than {max_bytes:,} bytes, which is the limit. Split it.")
+    for name in archive.namelist():
+        sheet = archive.read(name) if name.startswith("xl/worksheets/") else b""
+        merged, formula = _MERGED.search(sheet), _FORMULA_WITHOUT_VALUE.search(sheet)
+        if formula:
+            raise _FaultError(
+                f"{path}, cell {formula[1].decode()}: a formula has no saved value. Open and save the workbook in "
+                "Excel; or, if it is text that starts with =, save the table as CSV."
+            )
+        if merged:
+            cells = merged[1].decode()
+            reading.remark(
+                f"{path}: merged cells, such as {cells}, count for their first row only. Fill in the others."
+            )
+
+
+def _filled_sheets(path: Path, content: bytes) -> dict[str, list[Line]]:
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which hold no data.
+        workbook: Workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        sheets: dict[str, list[Line]] = {}
+        cell_count = 0
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # Some writers state them wrongly, and rows would be lost.
+            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                cell_count += max(len(row), 10)
+                if cell_count > MAX_CELLS:
+                    raise _FaultError(
+                        f"{path} spreads over more than {MAX_CELLS:,} cells, which is the limit. Split it."
+                    )
+                if row.count(None) < len(row):
+                    sheets.setdefault(sheet.title, []).append((number, list(map(_text, row))))
+    return sheets
+
+
+def _text(value: object) -> str:
+    """As a CSV file would hold it. Excel writes a carriage return as _x000D_."""
+    return "" if value is None else str(value).replace("_x000D_", "\r")

@@ -1,0 +1,26 @@
+"""The names of the fields that we read."""
+
+from itertools import chain, product
+
+PART_NAMES = (("premise", "evidence", "sentence1", "text"), ("hypothesis", "claim", "sentence2", "text_pair"))
+TEXT_FIELDS = frozenset(chain(*PART_NAMES))
+LABEL_FIELDS = ("label", "gold_label")
+LIST_FIELDS = ("interactions", "relations")
+
+SPAN_PATTERNS = ("start_{}", "end_{}", "{}_start", "{}_end", "{}_text", "{}_span")
+SPAN_FIELDS = frozenset(pattern.format(name) for pattern, name in product(SPAN_PATTERNS, TEXT_FIELDS))
+BARE_OFFSETS = ("start", "end")  # Into a single text.
+
+INSTANCE_FIELDS = TEXT_FIELDS | {*LABEL_FIELDS, "id", "original_id", "task", "split", "split_source", "spanex_format"}
+JUDGEMENT_FIELDS = frozenset({"type", "level", "score", "labels"})
+SOURCE_FIELDS = frozenset({"annotator", "annotators", "explainer"})
+INTERACTION_FIELDS = SPAN_FIELDS | JUDGEMENT_FIELDS | SOURCE_FIELDS | {*BARE_OFFSETS}
+KNOWN_FIELDS = INSTANCE_FIELDS | INTERACTION_FIELDS | {*LIST_FIELDS, "word_scores"}
+
+
+def part_named(name: str) -> int | None:
+    """0 for a name of the first text, and 1 for one of the second."""
+    for part, names in enumerate(PART_NAMES):
+        if name in names:
+            return part
+    return None

@@ -1,0 +1,143 @@
+"""One reading of a user's data: what they said of it, and all that must be said of it in turn."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from spanex_common.arguments import Json
+from spanex_common.messages import counted, log, shown
+from spanex_dataset.formats.fields import KNOWN_FIELDS
+from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions, option
+from spanex_dataset.formats.unused import Unused, is_harmless, unused_notes
+
+_BAD_SPANS_SHOWN = 10
+
+
+class BadSpanError(ValueError):
+    """A span that cannot be placed in its text."""
+
+
+class Reading:
+    """Parsers report here as they go, and `finish` then refuses the data or shows the notes.
+
+    Without options it reads a file of our own: the first bad span is an error, and no error names an option.
+    """
+
+    def __init__(self, options: ReadOptions | None = None, type_map: Mapping[str, str] | None = None) -> None:
+        self.options, self.takes_options = options or ReadOptions(), options is not None
+        self.type_map = type_map  # With one, the types' spellings are kept.
+        self.notes: dict[str, None] = {}
+        self.bad_spans: list[str] = []
+        self.skipped: Counter[str] = Counter()
+        self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
+        self.has_named_a_label = False
+        self._place = ""
+        self._remarks: dict[str, str] = {}
+        self._remark_counts: Counter[str] = Counter()
+        self._unused: dict[str, Unused] = {}
+
+    @classmethod
+    def of(
+        cls,
+        columns: Columns = None,
+        data_labels: DataLabels = None,
+        bad_spans: BadSpans = "error",
+        encoding: str | None = None,
+    ) -> "Reading":
+        return cls(ReadOptions.of(columns, data_labels, bad_spans, encoding))
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Errors and remarks inside name `place`."""
+        outer = self._place
+        self._place = f"{outer}: {place}" if outer else place
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"{place}: {error}") from None
+        finally:
+            self._place = outer
+
+    @contextmanager
+    def one_span(self) -> Iterator[None]:
+        """A bad span ends the block and is listed. The reading goes on, so that all are counted."""
+        try:
+            yield
+        except BadSpanError as error:
+            if not self.takes_options:
+                raise
+            self.bad_spans.append(f"{self._place}: {error}")
+
+    def remark(self, sentence: str, kind: str | None = None) -> None:
+        """Each kind becomes one note, which shows its first case. By default, the sentence is the kind."""
+        kind = kind or sentence
+        self._remark_counts[kind] += 1
+        if kind not in self._remarks:
+            self._remarks[kind] = f"{self._place}: {sentence}" if self._place else sentence
+
+    def left_over(self, fields: Mapping[str, object], *, beside_single_text: bool = False) -> None:
+        """Parsers take out of a row what they use, and hand over the rest."""
+        for name, value in fields.items():
+            if name not in self._unused and not is_harmless(name, value):
+                self._unused[name] = Unused(self._place, value, beside_single_text)
+
+    def second_text_advice(self) -> str:
+        unknown = [name for name in self.field_names if name not in KNOWN_FIELDS and not is_harmless(name, "?")]
+        cure = f", or name it with {option('columns', f'hypothesis={unknown[0]}')}" if unknown else ""
+        return f"Drop the span, or add the text{cure}"
+
+    def finish(self) -> None:
+        """Call it after each source, before anything is done with its instances."""
+        self._check_columns()
+        if self.options.data_labels and not self.has_named_a_label:
+            self.remark("data_labels has no effect: no label in the data is one of its numbers.")
+        notes = unused_notes(self._unused)
+        for kind, sentence in self._remarks.items():
+            count = self._remark_counts[kind]
+            notes.append(f"{sentence} ({count:,} such cases in all.)" if count > 1 else sentence)
+        for note in notes + self._bad_span_notes():
+            if note not in self.notes:
+                self.notes[note] = None
+                log.warning("%s", note)
+        self._unused.clear()
+        self._remarks.clear()
+        self._remark_counts.clear()
+
+    def for_further_source(self, *, is_ours: bool) -> "Reading":
+        """The options hold where they apply. What spanex wrote has our own names and encoding."""
+        further = Reading(ReadOptions(bad_spans=self.options.bad_spans) if is_ours else self.options)
+        further.field_names, further.has_named_a_label = dict(self.field_names), True
+        return further
+
+    def outcome(self) -> Json:
+        return {"notes": self.notes, "bad_spans": self.bad_spans, "skipped": self.skipped}
+
+    def include(self, outcome: Json) -> None:
+        """Take over what another reading found."""
+        self.notes |= dict.fromkeys(outcome["notes"])
+        self.bad_spans += outcome["bad_spans"]
+        self.skipped.update(outcome["skipped"])
+
+    def _check_columns(self) -> None:
+        for ours, theirs in self.options.columns.items():
+            if theirs not in self.field_names:
+                raise ValueError(
+                    f"columns says {ours}={theirs}, but the data has no field {shown(theirs)}. "
+                    f"Choose from: {shown(list(self.field_names), 400)}."
+                )
+
+    def _bad_span_notes(self) -> list[str]:
+        new = self.bad_spans[self.skipped["bad_spans"] :]
+        if not new:
+            return []
+        total = counted(len(new), "bad span")
+        if self.options.bad_spans == "error":
+            raise ValueError(
+                f"{new[0]}. The data has {total} in all. To leave such interactions out, and have them listed, "
+                f"give {option('bad_spans', 'skip')}."
+            )
+        self.skipped["bad_spans"] += len(new)
+        listed = [f"Left out: {each}." for each in new[:_BAD_SPANS_SHOWN]]
+        if len(new) > _BAD_SPANS_SHOWN:
+            listed.append(f"Those are the first of {total} that were left out. A result's summary lists them all.")
+        return listed

@@ -1,0 +1,103 @@
+"""What a user may say about their data: `columns`, `data_labels`, `bad_spans` and `encoding`."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from spanex_common.arguments import Json, is_list_like
+from spanex_common.messages import check_choice, shown
+from spanex_dataset.formats.fields import KNOWN_FIELDS
+from spanex_dataset.formats.values import name_of, plain
+from spanex_dataset.names import column_name
+
+# Each also as the command takes it, in one text: "premise=passage,hypothesis=question" and "negative,positive".
+Columns = Mapping[str, str] | str | None
+DataLabels = Iterable[str] | Mapping[int, str] | Mapping[str, str] | str | None
+BadSpans = Literal["error", "skip"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)  # From our name to theirs.
+    data_labels: Mapping[str, str] = field(default_factory=dict)  # From a label as it is written to its name.
+    bad_spans: BadSpans = "error"
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, columns: Columns, data_labels: DataLabels, bad_spans: BadSpans, encoding: str | None) -> "ReadOptions":
+        check_choice("bad_spans", bad_spans, get_args(BadSpans))
+        if encoding is not None:
+            _check_encoding(encoding)
+        return cls(_columns(columns), _data_labels(data_labels), bad_spans, encoding)
+
+    def given(self) -> Json:
+        """Those that are not the default, as the command takes them."""
+        written = {
+            "columns": _listed(self.columns),
+            "data_labels": _listed(self.data_labels),
+            "bad_spans": None if self.bad_spans == "error" else self.bad_spans,
+            "encoding": self.encoding,
+        }
+        return {name: value for name, value in written.items() if value}
+
+
+def option(name: str, value: str) -> str:
+    """An option to try, for the command and for Python."""
+    joint = "=" if value.startswith("-") else " "
+    return f"--{name.replace('_', '-')}{joint}{shlex.quote(value)} (in Python, {name}={value!r})"
+
+
+def _listed(mapping: Mapping[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in mapping.items())
+
+
+def _entries(name: str, given: object, example: str) -> list[tuple[object, object]]:
+    if isinstance(given, Mapping):
+        return list(given.items())
+    if not (isinstance(given, str) and all("=" in entry for entry in given.split(","))):
+        raise ValueError(f"{name} is {shown(given)}. Write it like {example}, or as a dict.")
+    entries: list[tuple[object, object]] = []
+    for entry in given.split(","):
+        key, _, value = entry.partition("=")
+        entries.append((key, value))
+    return entries
+
+
+def _columns(given: Columns) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for key, value in _entries("columns", {} if given is None else given, "premise=passage,hypothesis=question"):
+        ours, theirs = column_name(str(key)), column_name(str(value))
+        if ours not in KNOWN_FIELDS:
+            raise ValueError(
+                f"columns names {shown(key)}, which is no field of ours. Ours go on the left, as in premise=passage: "
+                "premise, hypothesis, label, id, split, interactions, type, annotator, score, premise_start and so on."
+            )
+        if ours in columns or theirs in columns.values():
+            raise ValueError(f"columns is {shown(given)}. Name each field only once on each side.")
+        columns[ours] = theirs
+    return columns
+
+
+def _data_labels(given: DataLabels) -> dict[str, str]:
+    if given is None:
+        return {}
+    listed = given.split(",") if isinstance(given, str) and "=" not in given else given
+    if is_list_like(listed) and not isinstance(listed, Set):
+        entries: list[tuple[object, object]] = list(enumerate(listed))
+    else:
+        entries = _entries("data_labels", given, "negative,positive or -1=negative,1=positive")
+    names = {}
+    for written, name in entries:
+        key, value = name_of(plain(written), "a label"), name_of(plain(name), "a label")
+        if key is None or value is None:
+            raise ValueError(f"data_labels is {shown(given)}, with an empty name. Name each class.")
+        names[key.casefold()] = value
+    return names
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)  # Unlike a lookup, this refuses codecs that are not for text.
+    except (LookupError, TypeError, UnicodeError):
+        raise ValueError(f"Unknown encoding {shown(encoding)}. Give one such as cp1252, latin-1 or gbk.") from None

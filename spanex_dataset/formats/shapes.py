@@ -1,0 +1,84 @@
+"""Tell the shape of a source from all of its rows, and bring each into our loose format."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from spanex_dataset.formats import values
+from spanex_dataset.formats.cells import read_cells, read_lists
+from spanex_dataset.formats.columns import Renaming
+from spanex_dataset.formats.fields import LIST_FIELDS, PART_NAMES
+from spanex_dataset.formats.lines import has_span, joined
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Cells, Record
+from spanex_dataset.formats.tools import doccano, eraser, esnli, label_studio, label_studio_flat
+from spanex_dataset.schema import Instance
+
+_ANLI_COLUMNS = {"premise": "context", "id": "uid"}
+
+
+def in_our_format(stored: Sequence[Record], reading: Reading, path: Path | None = None) -> list[Record]:
+    """`path` is the file that they come from, if any."""
+    numbered = [record._replace(position=position) for position, record in enumerate(stored)]
+    if all(isinstance(record.row, Instance) for record in numbered):
+        return numbered
+    is_table = isinstance(numbered[0].row, Cells)
+    records, names = _as_fields(numbered, reading)
+    renaming = Renaming(_columns(names, reading), reading)
+    if label_studio.is_export(records):
+        return label_studio.parse(records, renaming, reading)
+    records = [_renamed(record, renaming, reading) for record in records]
+
+    is_flat = any(has_span(record.row) and not _has_any(record, LIST_FIELDS) for record in records)
+    if is_table or is_flat:
+        read_cells(records)
+    if is_flat:
+        return joined(records)
+    if not any(_has_any(record, ("interactions", "word_scores")) for record in records):
+        if eraser.is_annotations(names):
+            return eraser.parse(records, path, reading)
+        if esnli.has_highlights(names):
+            return esnli.parse(records, renaming, reading)
+        if label_studio_flat.is_export(records):
+            return label_studio_flat.parse(records, renaming, reading)
+        if doccano.is_export(records):
+            return doccano.parse(records, renaming, reading)
+    has_lists = any(_has_any(record, (*LIST_FIELDS, "word_scores")) for record in records)
+    return joined(records) if is_table and has_lists else records
+
+
+def _has_any(record: Record, names: Sequence[str]) -> bool:
+    return not all(values.is_missing(record.row.get(name)) for name in names)
+
+
+def _as_fields(records: Sequence[Record], reading: Reading) -> tuple[list[Record], dict[str, None]]:
+    """The records with their keys in one spelling, and all those keys."""
+    found = []
+    names: dict[str, None] = {}
+    for record in records:
+        with reading.at(record.place):
+            fields = values.fields_of(
+                {"premise": record.row} if isinstance(record.row, str) else record.row, "an instance"
+            )
+        names |= dict.fromkeys(fields)
+        found.append(record._replace(row=fields))
+    reading.field_names |= names
+    return found, names
+
+
+def _columns(names: Mapping[str, None], reading: Reading) -> Mapping[str, str]:
+    given = reading.options.columns
+    has_first_text = not {*names, *given}.isdisjoint(PART_NAMES[0])
+    if has_first_text or not {"context", "hypothesis"} <= names.keys():
+        return given
+    anli = {ours: theirs for ours, theirs in _ANLI_COLUMNS.items() if ours not in names}
+    return {ours: theirs for ours, theirs in anli.items() if theirs not in given.values()} | dict(given)
+
+
+def _renamed(record: Record, renaming: Renaming, reading: Reading) -> Record:
+    with reading.at(record.place):
+        fields = renaming.row(record.row)
+        read_lists(fields)
+        for name in LIST_FIELDS:
+            if name in fields:
+                fields[name] = renaming.interactions(fields[name])
+    return record._replace(row=fields)

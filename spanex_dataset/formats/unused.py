@@ -1,0 +1,81 @@
+"""Fields that nothing read: which are plainly harmless, and what to say of the others."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from spanex_common.messages import shown
+from spanex_dataset.formats.fields import KNOWN_FIELDS
+from spanex_dataset.formats.read_options import option
+from spanex_dataset.formats.values import is_missing
+from spanex_dataset.segmentation import is_unspaced
+
+_MOST_NAMED = 100
+_MOST_ADVISED = 10
+
+# What SNLI, MultiNLI and ANLI carry beside their pairs, and what our own files do.
+_HARMLESS = re.compile(r"sentence\w+_parse|annotator_labels|reason|model_label|emturk|tag|made_by")
+# Harmless too, unless one holds a sentence. An id of a person or a class is not: it may be meant as ours.
+_BOOKKEEPING = re.compile(
+    r"(?!annotator|worker|rater|user|label|class)"
+    r"(\w*id|unnamed.*|(\w+_)?(ids|idx|index|row|number|url|time|timestamp|date|at|year|version|length|mask)"
+    r"|source|dataset|genre|domain|lang|language|meta|metadata|comments?|notes?|file|filename|document|instance"
+    r"|verifiable)"
+)
+
+
+class Unused(NamedTuple):
+    """A field where it was first met."""
+
+    place: str
+    value: object
+    beside_single_text: bool
+
+
+def is_prose(value: object) -> bool:
+    return isinstance(value, str) and (len(value.split(maxsplit=2)) > 2 or is_unspaced(value))
+
+
+def is_harmless(name: str, value: object) -> bool:
+    if is_missing(value) or value in ([], {}) or _HARMLESS.fullmatch(name):
+        return True
+    return _is_bookkeeping(name) and not is_prose(value)
+
+
+def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
+    """One for each field that seems meant as one of ours, and one for all the others."""
+    notes: list[str] = []
+    others = []
+    for name, first in islice(fields.items(), _MOST_NAMED):
+        ours = _meant_as(name, first) if len(notes) < _MOST_ADVISED else None
+        if ours:
+            cure = option("columns", f"{ours}={name}")
+            notes.append(f"{first.place}: {shown(name)} is not used. If it is the {ours}, give {cure}.")
+        else:
+            others.append(name)
+    if others:
+        more = f" and {len(fields) - _MOST_NAMED:,} more" if len(fields) > _MOST_NAMED else ""
+        notes.append(
+            f"{fields[others[0]].place}: not used: {', '.join(map(shown, others))}{more}. "
+            f"To read one, name it as in {option('columns', f'FIELD={others[0]}')}."
+        )
+    return notes
+
+
+@lru_cache(maxsize=1024)
+def _is_bookkeeping(name: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(name))
+
+
+def _meant_as(name: str, first: Unused) -> str | None:
+    if first.beside_single_text and is_prose(first.value):
+        return "hypothesis"
+    if name in KNOWN_FIELDS:
+        return None
+    if isinstance(first.value, list) and isinstance(first.value[0], Mapping):
+        return "interactions"
+    near = get_close_matches(name[:100], sorted(KNOWN_FIELDS), n=1, cutoff=0.68)
+    return near[0] if near else None

@@ -1,0 +1,104 @@
+"""From any source to its instances in one split, with the notes on reading them."""
+
+import os
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+
+from spanex_common.arguments import PathLike
+from spanex_common.messages import counted
+from spanex_dataset.building import built_folder
+from spanex_dataset.building.cache import cached_build
+from spanex_dataset.formats.files import file_records, is_data_file
+from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.shapes import in_our_format
+from spanex_dataset.schema import TASKS, Instance
+from spanex_dataset.sources.folder import data_files, file_parts
+from spanex_dataset.sources.loaded import hub_id, hub_parts, is_saved_dataset, saved_parts
+from spanex_dataset.sources.objects import is_dataset_dict, object_parts, object_records
+from spanex_dataset.sources.part import Part, in_split
+
+SAMPLE_PATH = Path(__file__).parents[1] / "sample.jsonl"
+SAMPLE_NAME = "model-labelled sample, not SpanEx"
+_GIVEN_NAME = "the data given"
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    instances: list[Instance]
+    reading: Reading = field(default_factory=Reading)  # With its notes.
+
+
+def read_data(source: object, split: str | None = None, reading: Reading | None = None) -> Data:
+    """Of a stored source or a DatasetDict that has a `test` split, that is the default; `all` takes every one."""
+    if isinstance(source, Data):
+        return source
+    reading = reading or Reading.of()
+    if isinstance(source, str | os.PathLike):
+        name, parts = _stored_parts(source, reading)
+    else:
+        name, parts = _GIVEN_NAME, object_parts(source, reading)
+    on_hub = hub_id(source)
+    is_chosen_by_caller = name == _GIVEN_NAME and not is_dataset_dict(source)
+    split = split or (on_hub and on_hub.split) or ("all" if is_chosen_by_caller else None)
+
+    instances = with_label_names(in_split(name, parts, split, reading))
+    singles = sum(instance.hypothesis is None for instance in instances)
+    if 0 < singles < len(instances):
+        reading.remark(f"{name} mixes pairs with {counted(singles, 'single text')}.")
+    reading.finish()
+    return Data(name, instances, reading)
+
+
+def path_of(source: PathLike) -> Path:
+    return SAMPLE_PATH if source == "sample" else Path(source)
+
+
+def input_files(source: object) -> list[Path]:
+    """The user's files that reading `source` may open, so that no output replaces one."""
+    if not isinstance(source, str | os.PathLike) or source in ("sample", *TASKS):
+        return []
+    path = Path(source)
+    return list(filter(is_data_file, path.iterdir())) if path.is_dir() else [path]
+
+
+def unparsed_records(source: object, reading: Reading) -> list[Record]:
+    """All rows in our format. Those of files and lists still have their evidence as it was given."""
+    if isinstance(source, str | os.PathLike) and not _is_dataset(source):
+        records = []
+        for path in data_files(path_of(source), reading):
+            records += in_our_format(list(file_records(path, reading)), reading, path)
+        return records
+    if isinstance(source, str | os.PathLike) or is_dataset_dict(source):
+        on_hub = hub_id(source)
+        source = read_data(source, (on_hub and on_hub.split) or "all", reading).instances
+    return in_our_format(object_records(source, reading), reading)
+
+
+def _is_dataset(source: PathLike) -> bool:
+    path = path_of(source)
+    return source in TASKS or bool(hub_id(source) or built_folder.read_manifest(path)) or is_saved_dataset(path)
+
+
+def _stored_parts(source: PathLike, reading: Reading) -> tuple[str, list[Part]]:
+    name, path, on_hub = str(source), path_of(source), hub_id(source)
+    if source in TASKS:
+        return name, _built_parts(cached_build(), name)
+    if on_hub:
+        return name, hub_parts(on_hub, reading)
+    manifest = built_folder.read_manifest(path)
+    if manifest:
+        return SAMPLE_NAME if manifest["origin"] == "sample" else name, _built_parts(path)
+    if is_saved_dataset(path):
+        return name, saved_parts(path, reading)
+    return SAMPLE_NAME if path.resolve() == SAMPLE_PATH.resolve() else name, file_parts(path, reading)
+
+
+def _built_parts(folder: Path, task: str | None = None) -> list[Part]:
+    parts = []
+    for _, instances in groupby(built_folder.read_instances(folder, task), key=lambda instance: instance.split):
+        parts.append(Part.of([replace(each, row=row) for row, each in enumerate(instances)], 0))
+    return parts

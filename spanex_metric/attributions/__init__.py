@@ -1,0 +1,1 @@
+"""Other tools' attributions, aligned with our words."""

@@ -1,0 +1,114 @@
+"""Attributions that name their pieces of text, which need not be our words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TypeGuard
+
+from spanex_common.messages import shown
+from spanex_dataset.reading import score_of
+from spanex_dataset.schema import Span
+from spanex_metric.core.layout import Layout
+
+Piece = tuple[str, float]
+
+# What stands around and between the texts when a tool is given them as one string.
+_SEPARATOR = re.compile(r"\[(?:SEP|CLS|PAD)\]|</?s>|<(?:sep|cls|pad|[be]os)>|<\|\w+\|>", re.IGNORECASE)
+_SEPARATOR_WORDS = ("SEP", "CLS", "s")  # What LIME leaves of those.
+
+
+def are_pieces(scores: object) -> TypeGuard[Mapping[str, float] | Sequence[Piece]]:
+    listed = list(scores.items()) if isinstance(scores, Mapping) else scores
+    if not (isinstance(listed, list) and listed):
+        return False
+    return all(isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[0], str) for each in listed)
+
+
+def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
+    """The pieces spell out the texts. Spaces, letter case and punctuation may differ, as tools drop and add those."""
+    spelt, owners = "", []
+    for number, (text, _) in enumerate(pieces):
+        letters = "".join(text.split())
+        spelt += letters
+        owners += [number] * len(letters)
+
+    covered: dict[int, dict[int, bool]] = defaultdict(dict)  # Each piece's words, and whether by a letter or digit.
+    at = 0
+    for part, words in enumerate(layout.parts):
+        at = _past_separators(spelt, at, words.text)
+        for position, start, end in zip(layout.positions(part), words.starts, words.ends, strict=True):
+            for offset in range(start, end):
+                character = words.text[offset]
+                while character.isalnum() and at < len(spelt) and not spelt[at].isalnum():
+                    at += 1
+                if spelt[at : at + 1].casefold() == character.casefold():
+                    covered[owners[at]][position] = covered[owners[at]].get(position, False) or character.isalnum()
+                    at += 1
+                elif character.isalnum():
+                    raise ValueError(_parting(words.text[start:], pieces, owners[at:]))
+    at = _past_separators(spelt, at, "")
+    if any(map(str.isalnum, spelt[at:])):
+        raise ValueError(_parting("", pieces, owners[at:]))
+
+    sums = [0.0] * len(layout)
+    for number, words_covered in covered.items():
+        # "film, " is the word, with what the tool took for a gap.
+        own = [word for word, is_by_letter in words_covered.items() if is_by_letter] or list(words_covered)
+        for word in own:
+            sums[word] += score_of(pieces[number][1]) / len(own)
+    return sums
+
+
+def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -> list[float]:
+    """All the pieces in order; or else, as LIME lists them, words that each stand for all their occurrences."""
+    pieces = [(str(text), score) for text, score in (given.items() if isinstance(given, Mapping) else given)]
+    try:
+        return in_order(layout, pieces)
+    except ValueError as error:
+        if len(dict(pieces)) < len(pieces):
+            raise ValueError(
+                f"{error} As a word is listed twice, they must be in order; of LIME, give the explanation itself."
+            ) from None
+
+    occurrences = _occurrences(layout)
+    sums = [0.0] * len(layout)
+    for text, score in pieces:
+        if text not in occurrences and text not in _SEPARATOR_WORDS:
+            texts = " / ".join(words.text for words in layout.parts)
+            raise ValueError(f"{shown(text)} is no word of {shown(texts)}. Give the scores of this instance.")
+        for positions in occurrences.get(text, ()):
+            for position in positions:
+                sums[position] += score_of(score) / len(positions)
+    return sums
+
+
+def _occurrences(layout: Layout) -> dict[str, list[range]]:
+    """Of LIME's words, which are runs of letters and digits; and of our own, such as "n't", that are none of those."""
+    limes: dict[str, list[range]] = defaultdict(list)
+    ours: dict[str, list[range]] = defaultdict(list)
+    for part, words in enumerate(layout.parts):
+        positions = layout.positions(part)
+        for match in re.finditer(r"\w+", words.text):
+            run = words.overlapping(Span(*match.span()))
+            limes[match.group()].append(positions[run.start : run.stop])
+        for position, word in zip(positions, words.strings(), strict=True):
+            ours[word].append(range(position, position + 1))
+    return {**ours, **limes}
+
+
+def _past_separators(spelt: str, at: int, text: str) -> int:
+    """Unless the text itself starts so."""
+    while True:
+        separator = _SEPARATOR.match(spelt, at)
+        if not separator or text.lstrip().startswith(separator.group()):
+            return at
+        at = separator.end()
+
+
+def _parting(text: str, pieces: Sequence[Piece], owners: Sequence[int]) -> str:
+    ours = f"goes on with {shown(text[:40])}" if text else "ends"
+    theirs = f"go on with {shown([piece for piece, _ in pieces[owners[0] : owners[0] + 6]])}" if owners else "end"
+    return (
+        f"The scores part from the instance where it {ours}, and they {theirs}. "
+        "Explain its own texts, joined by a space or by the tokenizer's separator."
+    )
