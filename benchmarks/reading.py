@@ -1,4 +1,4 @@
-"""Time and memory of reading generated pairs, each with one interaction, in every format."""
+"""Time and memory of reading generated rows with a few interactions each, in every format."""
 
 import argparse
 import json

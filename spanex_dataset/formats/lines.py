@@ -48,7 +48,8 @@ def joined(lines: Iterable[Record]) -> list[Record]:
             if not found:
                 explainers.append(own.pop("explainer", None))  # It found nothing.
                 row |= own | row
-            row.setdefault("explainers", []).extend(explainers)
+            for name in filter(None, explainers):
+                row.setdefault("explainers", []).append(name)
             interactions.setdefault(identity, []).extend(Record(line.place, each) for each in found)
     return [first._replace(lines=tuple(interactions[key])) for key, first in firsts.items()]
 

@@ -50,7 +50,7 @@ def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> It
             )
         seen.add(name)
     for number, cells in body:
-        if cells != header and any(cell.strip() for cell in cells):
+        if cells not in (header, ["```"]) and any(cell.strip() for cell in cells):  # That ends a block of Markdown.
             unnamed = (f"unnamed_{number}" for number in range(len(columns) + 1, len(cells) + 1))
             yield Record(f"{place} {number}", Cells(zip([*columns, *unnamed], cells, strict=False)))
 

@@ -25,11 +25,11 @@ def parse(records: Sequence[Record], renaming: Renaming, reading: Reading) -> li
     parsed = []
     for record in records:
         row, lines = Fields(), []
-        for name, cell in record.row.items():
+        for name, cell in sorted(record.row.items()):
             match = _HIGHLIGHTS.fullmatch(name)
             if not match:
                 if not _WITHOUT_SPANS.fullmatch(name):
-                    row["id" if name == "pairid" and "id" not in record.row else name] = cell
+                    row["id" if name in ("pairid", "pair_id") and "id" not in record.row else name] = cell
                 continue
             sentence, annotator = match.groups()
             part = renaming.part_of(sentence) or 0
