@@ -62,10 +62,11 @@ def label_name(name: str) -> str:
 def label_names(names: Sequence[str], *, of_pairs: bool = True) -> list[str]:
     """A whole set of labels: "support" is not FEVER's beside "sales", nor is "c" ANLI's beside "a"."""
     keys = set(map(squeezed, names))
-    if of_pairs and keys <= _ANLI_LETTERS.keys():
+    if of_pairs and keys <= _ANLI_LETTERS.keys() and keys != {"n"}:  # By itself, that is as likely "no".
         return [_ANLI_LETTERS[squeezed(name)] for name in names]
-    verdicts = {_FEVER_SPELLINGS[key] for key in keys if key in _FEVER_SPELLINGS}
-    are_fever = len(verdicts) > 1 or (keys <= _LABEL_SPELLINGS.keys() and keys != {"support"})
+    clear_verdicts = {_FEVER_SPELLINGS[key] for key in keys - {"support", "refute"} if key in _FEVER_SPELLINGS}
+    has_no_others = keys <= {*_LABEL_SPELLINGS, "disputed"} and (of_pairs or keys != {"support"})
+    are_fever = has_no_others or len(clear_verdicts) > 1
     return list(map(label_name if are_fever else own_label, names))
 
 

@@ -9,9 +9,7 @@ from pathlib import Path
 from spanex_common.arguments import Json
 from spanex_common.writing import is_vacant, json_lines, write_new_folder
 from spanex_dataset.annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
-from spanex_dataset.formats import values
 from spanex_dataset.formats.fever import evidence_sentences
-from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
@@ -72,7 +70,7 @@ def _fits_brat(link: Interaction) -> bool:
 def _pairs(records: Iterable[Record], reading: Reading, left_out: Counter[str]) -> Iterator[Instance]:
     for record in records:
         (instance,) = with_label_names([parse_record(record, reading)])
-        evidence = None if isinstance(record.row, Instance) else values.first_of(record.row, PART_NAMES[0])
+        evidence = None if isinstance(record.row, Instance) else record.row.get("evidence")
         if isinstance(evidence, list) and len(evidence_sentences(evidence)) > 1:
             left_out["claims with several evidence sentences"] += 1
         elif instance.hypothesis is None or not all(text.strip() for text in instance.texts):

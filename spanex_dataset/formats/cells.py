@@ -4,17 +4,18 @@ import ast
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from spanex_common.messages import located, shown
+from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.fields import (
     BARE_OFFSETS,
     LABEL_FIELDS,
     LIST_FIELDS,
-    PART_NAMES,
     SPAN_FIELDS,
     TEXT_FIELDS,
 )
+from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.values import Fields
 
@@ -22,7 +23,7 @@ _CLASS_FIELDS = (*LABEL_FIELDS, "type", "level")
 _WHOLE_FIELDS = {*_CLASS_FIELDS, *BARE_OFFSETS, *SPAN_FIELDS, "id", "original_id", "annotator"}
 
 _NESTED_LIST = re.compile(r"\s*\[\s*[\[{\]]")
-_LIST_OF_TEXTS = re.compile(r"""\[\s*["'\[]""")
+_LIST_OF_TEXTS = re.compile(r"""\[\s*(["'\[]|array\().*\]\s*""", re.DOTALL)
 _WHOLE_WITH_COMMA = re.compile(r"\s*-?[0-9]+,00?\s*")
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?\s*")
 _THOUSANDS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2},[0-9]{3}\s*")
@@ -38,21 +39,21 @@ def read_lists(fields: Fields) -> None:
         if listed is not None:
             fields[name] = listed
         elif is_list_field:
-            raise ValueError(f"{name} is {shown(cell)}. Write it as a JSON list")
+            raise _no_list(name, cell)
 
 
-def read_cells(lines: Sequence[Record]) -> None:
+def read_cells(lines: Sequence[Record], reading: Reading) -> None:
     """Drop the empty cells of a table, and turn the others into the values that JSON would hold."""
     has_decimal_commas = _has_decimal_commas([line.row.get("score") for line in lines])
     for line in lines:
-        with located(line.place):
+        with reading.at(line.place):
             for name, cell in list(line.row.items()):
                 if values.is_missing(cell):
                     del line.row[name]
                 elif isinstance(cell, str) and name == "score" and has_decimal_commas:
                     line.row[name] = cell.replace(",", ".")
                 elif isinstance(cell, str):
-                    line.row[name] = _value(name, cell)
+                    line.row[name] = _value(name, cell, reading)
 
 
 def _has_decimal_commas(cells: Sequence[object]) -> bool:
@@ -62,24 +63,37 @@ def _has_decimal_commas(cells: Sequence[object]) -> bool:
     return is_clear and not any("." in cell for cell in written)
 
 
-def _value(name: str, cell: str) -> object:
+def _value(name: str, cell: str, reading: Reading) -> object:
     if name in _WHOLE_FIELDS and not name.endswith(("text", "span")) and _WHOLE_WITH_COMMA.fullmatch(cell):
         cell = cell.partition(",")[0]
     if name in _CLASS_FIELDS and values.whole_number(cell) is not None:
         return values.whole_number(cell)
     if name in ("labels", "annotators"):
         return _list_in(cell) or [cell]
-    if name in PART_NAMES[0][:2] and _LIST_OF_TEXTS.match(cell):  # Evidence, as sentences or as FEVER's entries.
-        return _list_in(cell) or cell
+    if name == "evidence" and _LIST_OF_TEXTS.fullmatch(cell):
+        listed = _list_in(cell)
+        if listed is None:
+            raise _no_list(name, cell)
+        return listed
+    if name in TEXT_FIELDS and _LIST_OF_TEXTS.fullmatch(cell):
+        reading.remark(
+            f"the {name} looks like a list, but is read as it is written. A column named evidence is joined."
+        )
     return cell
 
 
 def _list_in(cell: str) -> list[object] | None:
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            found = parse(cell.strip())
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            continue
-        if isinstance(found, list):
+    """Python's form must be just as it prints: NumPy's has no commas, and its texts would be fused."""
+    written = cell.strip()
+    with suppress(ValueError, RecursionError):
+        found = json.loads(written)
+        return found if isinstance(found, list) else None
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        found = ast.literal_eval(written)
+        if isinstance(found, list) and repr(found).replace(" ", "") == written.replace(" ", ""):
             return found
     return None
+
+
+def _no_list(name: str, cell: str) -> ValueError:
+    return ValueError(f"{name} is {shown(cell)}. Write it as a JSON list, or save the data with to_json and not to_csv")

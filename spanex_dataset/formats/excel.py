@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_CELLS = 20_000_000  # The empty ones too, since a tiny file can hold a cell that is very far from the first.
 
+_EMPTY_ROW = ["", ""]
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(?!\2")\d+)"')  # Over several rows.
 _FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
@@ -35,7 +36,7 @@ class _FaultError(ValueError):
 
 
 def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) -> Iterator[Record]:
-    """The rows of the first sheet that has a header."""
+    """The rows of the sheet whose header names the most fields."""
     try:
         _check_archive(path, content, max_bytes, reading)
         sheets = _filled_sheets(path, content)
@@ -44,19 +45,25 @@ def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) 
     except Exception as error:  # Of zipfile, zlib, the XML parser and openpyxl, which has no type of its own.
         raise ValueError(f"{path} is a broken workbook ({first_line(error)}). Save it again, or as CSV.") from None
 
-    for title, lines in sheets.items():
-        fits = [header_fit(cells, reading) for _, cells in lines[: MAX_TITLE_LINES + 1]]
-        if any(fits):
-            place, above = f"{path}, sheet {shown(title)}", fits.index(max(fits))
-            note_titles(place, above, reading)
-            if len(sheets) > 1:
-                others = ", ".join(shown(other) for other in sheets if other != title)
-                reading.remark(f"{place} is read, and not {others}. Save another sheet as a file of its own.")
-            return table_records(f"{place}, row", lines[above][1], lines[above + 1 :])
     if not sheets:
         return iter(())
-    first_rows = [cells for _, cells in islice(chain(*sheets.values()), MAX_TITLE_LINES + 1)]
-    raise ValueError(f"{path}: {no_header_advice(first_rows)}")
+    best_fit, title, above = 0, "", 0
+    for name, lines in sheets.items():
+        for position, (_, cells) in enumerate(lines[: MAX_TITLE_LINES + 1]):
+            if header_fit(cells, reading) > best_fit:
+                best_fit, title, above = header_fit(cells, reading), name, position
+    if not best_fit:
+        first_rows = [cells for _, cells in islice(chain(*sheets.values()), MAX_TITLE_LINES + 1)]
+        raise ValueError(f"{path}: {no_header_advice(first_rows)}")
+
+    place, (header_number, header) = f"{path}, sheet {shown(title)}", sheets[title][above]
+    note_titles(place, above, reading)
+    if len(sheets) > 1:
+        others = ", ".join(shown(other) for other in sheets if other != title)
+        reading.remark(f"{place} is read, and not {others}. Save another sheet as a file of its own.")
+    filled = dict(sheets[title])
+    body = [(number, filled.get(number, _EMPTY_ROW)) for number in range(header_number + 1, max(filled) + 1)]
+    return table_records(f"{place}, row", header, body)
 
 
 def _check_archive(path: Path, content: bytes, max_bytes: int, reading: Reading) -> None:

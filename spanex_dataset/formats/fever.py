@@ -16,10 +16,15 @@ def without_codes(text: str) -> str:
 
 
 def evidence_sentences(evidence: Sequence[object]) -> list[str]:
-    """Each distinct sentence; one given as `[title, ..., sentence]` becomes `[source: Page Title] sentence`."""
-    is_one_entry = len(evidence) > 1 and isinstance(evidence[0], str) and whole_number(evidence[1]) is not None
-    entries = [evidence] if is_one_entry else map(plain, evidence)
-    return list(dict.fromkeys(without_codes(_sentence(entry)) for entry in entries))
+    """Plain sentences; or each distinct `[title, ..., sentence]` entry as `[source: Page Title] sentence`."""
+    is_one_entry = len(evidence) in (2, 3) and isinstance(evidence[0], str) and whole_number(evidence[1]) is not None
+    entries = [evidence] if is_one_entry else list(map(plain, evidence))
+    sentences = [without_codes(_sentence(entry)) for entry in entries]
+    return sentences if are_texts(entries) else list(dict.fromkeys(sentences))
+
+
+def are_texts(items: Sequence[object]) -> bool:
+    return all(isinstance(item, str) for item in items)
 
 
 def _sentence(entry: object) -> str:

@@ -83,7 +83,7 @@ def _decoded(content: bytes, path: Path, reading: Reading) -> str:
     name = reading.options.encoding or "UTF-8"
 
     def advice(likely: str) -> str:
-        return f", or name its encoding, such as {option('encoding', likely)}" if reading.takes_options else ""
+        return f", or name its encoding, such as {option('encoding', likely)}" if reading.is_users else ""
 
     try:
         text, _ = webencodings.decode(content, webencodings.Encoding(name, codecs.lookup(name)), errors="strict")

@@ -10,6 +10,7 @@ from spanex_dataset.formats.read_options import option
 from spanex_dataset.names import is_fever_label, label_names, own_label
 from spanex_dataset.schema import LABELS, Instance
 
+_TRUTH_VALUES = {"false": 0, "true": 1}
 _NO_LABEL = ("-1", "-")  # SNLI's two ways to say that there is no gold label.
 
 
@@ -18,11 +19,11 @@ def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) 
     name = values.name_of(value, "label")
     if name is None:
         return None
-    number = int(value) if isinstance(value, bool) else values.whole_number(value)
+    number = _TRUTH_VALUES.get(name.casefold(), values.whole_number(value))
     given = reading.options.data_labels
     named = given.get(name.casefold()) or given.get(str(number))
     if named:
-        name, reading.has_named_a_label = named, True
+        name, reading.awaits_a_label = named, False
     elif name in _NO_LABEL:
         if number and not is_pair:
             cure = option("data_labels", "-1=negative,1=positive")
@@ -63,7 +64,7 @@ def _nli_class(number: int, reading: Reading, *, is_claim: bool) -> str:
             f"Name your classes from class 0, as in {option('data_labels', 'a,b,c,d')}"
         )
     reading.remark(
-        f"numbers as labels are read as SNLI's: {values.numbered(LABELS)}. "
+        f"numbers as labels are read as SNLI's: {values.numbered(LABELS)}, and -1 none. "
         f"If they mean something else, name them from class 0, as in {option('data_labels', 'no,yes')}."
     )
     return LABELS[number]

@@ -25,11 +25,21 @@ class _Identity(NamedTuple):
 
 
 def has_span(fields: Mapping[str, object]) -> bool:
-    """Whether a row holds a span among its own fields. A `start` and `end` may be times, unless they are whole."""
-    for name in SPAN_FIELDS.intersection(fields):
-        if not values.is_missing(fields[name]):
-            return True
-    return any(values.whole_number(fields.get(name)) is not None for name in BARE_OFFSETS)
+    """Whether a row holds a span among its own fields."""
+    return not all(values.is_missing(fields[name]) for name in SPAN_FIELDS.intersection(fields))
+
+
+def have_bare_offsets(rows: Sequence[Mapping[str, object]]) -> bool:
+    """Whether `start` and `end` are offsets into single texts, and not times or years."""
+    fits_once = False
+    for row in rows:
+        if all(values.is_missing(row.get(name)) for name in BARE_OFFSETS):
+            continue
+        start, end = (values.whole_number(row.get(name)) for name in BARE_OFFSETS)
+        if start is None or end is None or not values.is_missing(values.first_of(row, PART_NAMES[1])):
+            return False
+        fits_once = fits_once or end <= len(str(values.first_of(row, PART_NAMES[0])))
+    return fits_once
 
 
 def joined(lines: Iterable[Record]) -> list[Record]:
@@ -47,9 +57,10 @@ def joined(lines: Iterable[Record]) -> list[Record]:
             found = _interactions(own)
             if not found:
                 explainers.append(own.pop("explainer", None))  # It found nothing.
-                row |= own | row
-            for name in filter(None, explainers):
-                row.setdefault("explainers", []).append(name)
+                for key, cell in own.items():
+                    row.setdefault(key, cell)
+            for explainer in filter(None, explainers):
+                row.setdefault("explainers", []).append(explainer)
             interactions.setdefault(identity, []).extend(Record(line.place, each) for each in found)
     return [first._replace(lines=tuple(interactions[key])) for key, first in firsts.items()]
 

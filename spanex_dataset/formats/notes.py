@@ -24,13 +24,14 @@ class Reading:
     """
 
     def __init__(self, options: ReadOptions | None = None, type_map: Mapping[str, str] | None = None) -> None:
-        self.options, self.takes_options = options or ReadOptions(), options is not None
+        self.options, self.is_users = options or ReadOptions(), options is not None
         self.type_map = type_map  # With one, the types' spellings are kept.
         self.notes: dict[str, None] = {}
         self.bad_spans: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
-        self.has_named_a_label = False
+        self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
+        self._new_bad_spans: list[str] = []
         self._place = ""
         self._remarks: dict[str, str] = {}
         self._remark_counts: Counter[str] = Counter()
@@ -64,9 +65,9 @@ class Reading:
         try:
             yield
         except BadSpanError as error:
-            if not self.takes_options:
+            if not self.is_users:
                 raise
-            self.bad_spans.append(f"{self._place}: {error}")
+            self._new_bad_spans.append(f"{self._place}: {error}")
 
     def remark(self, sentence: str, kind: str | None = None) -> None:
         """Each kind becomes one note, which shows its first case. By default, the sentence is the kind."""
@@ -78,18 +79,22 @@ class Reading:
     def left_over(self, fields: Mapping[str, object], *, beside_single_text: bool = False) -> None:
         """Parsers take out of a row what they use, and hand over the rest."""
         for name, value in fields.items():
-            if name not in self._unused and not is_harmless(name, value):
+            if name not in self._unused and not is_harmless(name, value, beside_single_text=beside_single_text):
                 self._unused[name] = Unused(self._place, value, beside_single_text)
 
     def second_text_advice(self) -> str:
-        unknown = [name for name in self.field_names if name not in KNOWN_FIELDS and not is_harmless(name, "?")]
+        unknown = [
+            name
+            for name in self.field_names
+            if name not in KNOWN_FIELDS and not is_harmless(name, "?", beside_single_text=True)
+        ]
         cure = f", or name it with {option('columns', f'hypothesis={unknown[0]}')}" if unknown else ""
         return f"Drop the span, or add the text{cure}"
 
     def finish(self) -> None:
         """Call it after each source, before anything is done with its instances."""
         self._check_columns()
-        if self.options.data_labels and not self.has_named_a_label:
+        if self.awaits_a_label:
             self.remark("data_labels has no effect: no label in the data is one of its numbers.")
         notes = unused_notes(self._unused)
         for kind, sentence in self._remarks.items():
@@ -106,7 +111,8 @@ class Reading:
     def for_further_source(self, *, is_ours: bool) -> "Reading":
         """The options hold where they apply. What spanex wrote has our own names and encoding."""
         further = Reading(ReadOptions(bad_spans=self.options.bad_spans) if is_ours else self.options)
-        further.field_names, further.has_named_a_label = dict(self.field_names), True
+        further.field_names = dict(self.field_names)
+        further.awaits_a_label = False  # Explanations need no labels.
         return further
 
     def outcome(self) -> Json:
@@ -127,7 +133,7 @@ class Reading:
                 )
 
     def _bad_span_notes(self) -> list[str]:
-        new = self.bad_spans[self.skipped["bad_spans"] :]
+        new, self._new_bad_spans = self._new_bad_spans, []
         if not new:
             return []
         total = counted(len(new), "bad span")
@@ -136,6 +142,7 @@ class Reading:
                 f"{new[0]}. The data has {total} in all. To leave such interactions out, and have them listed, "
                 f"give {option('bad_spans', 'skip')}."
             )
+        self.bad_spans += new
         self.skipped["bad_spans"] += len(new)
         listed = [f"Left out: {each}." for each in new[:_BAD_SPANS_SHOWN]]
         if len(new) > _BAD_SPANS_SHOWN:

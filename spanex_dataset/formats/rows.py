@@ -6,7 +6,7 @@ from dataclasses import replace
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import no_text_advice
-from spanex_dataset.formats.fever import evidence_sentences
+from spanex_dataset.formats.fever import are_texts, evidence_sentences
 from spanex_dataset.formats.fields import LABEL_FIELDS, LIST_FIELDS, PART_NAMES
 from spanex_dataset.formats.gold_labels import label_of
 from spanex_dataset.formats.interactions import (
@@ -50,11 +50,12 @@ def check_format(found: object, newest: int) -> None:
 
 
 def take_texts(fields: Fields) -> tuple[str, str | None]:
+    is_evidence = "premise" not in fields and "evidence" in fields
     premise = values.take(fields, PART_NAMES[0])
     if premise is None:
         raise ValueError(f"there is no text among the fields {shown(list(fields), 200)}. {no_text_advice(fields)}")
     if isinstance(premise, list):
-        premise = " ".join(evidence_sentences(premise))
+        premise = " ".join(evidence_sentences(premise) if is_evidence or not are_texts(premise) else premise)
     hypothesis = values.take(fields, PART_NAMES[1])
     if hypothesis is None or hypothesis != hypothesis:
         return values.text_of(premise, "the premise"), None
@@ -71,7 +72,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
     premise, hypothesis = take_texts(fields)
     given_label = values.take(fields, LABEL_FIELDS)
     label = label_of(given_label, reading, is_pair=hypothesis is not None, is_claim=is_claim)
-    if label and (is_claim or task == "fever"):
+    if label and label != "support" and (is_claim or task == "fever"):  # That may stand beside "oppose".
         label = label_name(label)
     is_published_snli = "relations" in fields and isinstance(given_label, str) and label in LABELS
     instance = Instance(

@@ -6,8 +6,8 @@ from pathlib import Path
 from spanex_dataset.formats import values
 from spanex_dataset.formats.cells import read_cells, read_lists
 from spanex_dataset.formats.columns import Renaming
-from spanex_dataset.formats.fields import LIST_FIELDS, PART_NAMES
-from spanex_dataset.formats.lines import has_span, joined
+from spanex_dataset.formats.fields import BARE_OFFSETS, LIST_FIELDS, PART_NAMES
+from spanex_dataset.formats.lines import has_span, have_bare_offsets, joined
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Cells, Record
 from spanex_dataset.formats.tools import doccano, eraser, esnli, label_studio, label_studio_flat
@@ -18,32 +18,41 @@ _ANLI_COLUMNS = {"premise": "context", "id": "uid"}
 
 def in_our_format(stored: Sequence[Record], reading: Reading, path: Path | None = None) -> list[Record]:
     """`path` is the file that they come from, if any."""
-    numbered = [record._replace(position=position) for position, record in enumerate(stored)]
+    is_table = bool(stored) and isinstance(stored[0].row, Cells)  # Its rows know their positions already.
+    numbered = stored if is_table else [record._replace(position=number) for number, record in enumerate(stored)]
     if all(isinstance(record.row, Instance) for record in numbered):
-        return numbered
-    is_table = isinstance(numbered[0].row, Cells)
+        return list(numbered)
     records, names = _as_fields(numbered, reading)
     renaming = Renaming(_columns(names, reading), reading)
-    if label_studio.is_export(records):
+    if label_studio.is_export(records):  # Its names are a level down, in `data`.
         return label_studio.parse(records, renaming, reading)
     records = [_renamed(record, renaming, reading) for record in records]
+    if is_table:
+        read_cells(records, reading)
 
-    is_flat = any(has_span(record.row) and not _has_any(record, LIST_FIELDS) for record in records)
-    if is_table or is_flat:
-        read_cells(records)
-    if is_flat:
-        return joined(records)
+    # Our own ways to give spans come first, then other tools', and last a bare start and end, which could be anything.
+    if any(has_span(record.row) and not _has_any(record, LIST_FIELDS) for record in records):
+        return _joined(records, reading, is_table=is_table)
     if not any(_has_any(record, ("interactions", "word_scores")) for record in records):
         if eraser.is_annotations(names):
             return eraser.parse(records, path, reading)
         if esnli.has_highlights(names):
             return esnli.parse(records, renaming, reading)
-        if label_studio_flat.is_export(records):
-            return label_studio_flat.parse(records, renaming, reading)
-        if doccano.is_export(records):
-            return doccano.parse(records, renaming, reading)
+        for tool in (label_studio_flat, doccano):
+            if tool.is_export(records):
+                return tool.parse(records, renaming, reading)
     has_lists = any(_has_any(record, (*LIST_FIELDS, "word_scores")) for record in records)
-    return joined(records) if is_table and has_lists else records
+    if is_table:
+        is_flat = has_lists or any(_has_any(record, BARE_OFFSETS) for record in records)
+    else:
+        is_flat = not has_lists and have_bare_offsets([record.row for record in records])
+    return _joined(records, reading, is_table=is_table) if is_flat else records
+
+
+def _joined(lines: list[Record], reading: Reading, *, is_table: bool) -> list[Record]:
+    if not is_table:  # A frame that was read from a table has its gaps, and may have its texts for numbers.
+        read_cells(lines, reading)
+    return joined(lines)
 
 
 def _has_any(record: Record, names: Sequence[str]) -> bool:

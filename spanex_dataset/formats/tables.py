@@ -49,10 +49,12 @@ def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> It
                 f"{place.rpartition(', ')[0]}: the column {shown(name)} occurs twice. Rename or remove one."
             )
         seen.add(name)
-    for number, cells in body:
+    # As pandas counts, so that `row` joins back: a row of empty cells has a position, and a blank line has none.
+    counted_rows = ((number, cells) for number, cells in body if len(cells) > 1 or "".join(cells).strip())
+    for position, (number, cells) in enumerate(counted_rows):
         if cells not in (header, ["```"]) and any(cell.strip() for cell in cells):  # That ends a block of Markdown.
             unnamed = (f"unnamed_{number}" for number in range(len(columns) + 1, len(cells) + 1))
-            yield Record(f"{place} {number}", Cells(zip([*columns, *unnamed], cells, strict=False)))
+            yield Record(f"{place} {number}", Cells(zip([*columns, *unnamed], cells, strict=False)), position=position)
 
 
 def header_fit(cells: Iterable[str], reading: Reading) -> int:

@@ -11,17 +11,19 @@ from spanex_common.messages import shown
 from spanex_dataset.formats.fields import KNOWN_FIELDS
 from spanex_dataset.formats.read_options import option
 from spanex_dataset.formats.values import is_missing
+from spanex_dataset.schema import PARTS
 from spanex_dataset.segmentation import is_unspaced
 
 _MOST_NAMED = 100
 _MOST_ADVISED = 10
 
-# What SNLI, MultiNLI and ANLI carry beside their pairs, and what our own files do.
-_HARMLESS = re.compile(r"sentence\w+_parse|annotator_labels|reason|model_label|emturk|tag|made_by")
-# Harmless too, unless one holds a sentence. An id of a person or a class is not: it may be meant as ours.
+_HARMLESS = re.compile(r"\w+_parse|annotator_labels|made_by|input_ids|token_type_ids|attention_mask")
+_BESIDE_ANLIS_PAIRS = ("reason", "tag", "model_label", "emturk")
+# Harmless unless one holds a sentence or a list. An id of a person, a class or a span is not: it may be meant as ours.
 _BOOKKEEPING = re.compile(
-    r"(?!annotator|worker|rater|user|label|class)"
-    r"(\w*id|unnamed.*|(\w+_)?(ids|idx|index|row|number|url|time|timestamp|date|at|year|version|length|mask)"
+    r"(?!annotator|worker|rater|user|label|class|(premise|hypothesis|start|end)_(idx|index))"
+    r"((\w+_|u|gu|uu|q|s|pair|caption|prompt|doc|example)?id|unnamed.*"
+    r"|(\w+_)?(idx|index|row|number|url|time|timestamp|date|at|year|version|length)"
     r"|source|dataset|genre|domain|lang|language|meta|metadata|comments?|notes?|file|filename|document|instance"
     r"|verifiable)"
 )
@@ -39,10 +41,12 @@ def is_prose(value: object) -> bool:
     return isinstance(value, str) and (len(value.split(maxsplit=2)) > 2 or is_unspaced(value))
 
 
-def is_harmless(name: str, value: object) -> bool:
+def is_harmless(name: str, value: object, *, beside_single_text: bool) -> bool:
     if is_missing(value) or value in ([], {}) or _HARMLESS.fullmatch(name):
         return True
-    return _is_bookkeeping(name) and not is_prose(value)
+    if name in _BESIDE_ANLIS_PAIRS:
+        return not beside_single_text
+    return _is_bookkeeping(name) and not is_prose(value) and not isinstance(value, list)
 
 
 def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
@@ -58,10 +62,9 @@ def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
             others.append(name)
     if others:
         more = f" and {len(fields) - _MOST_NAMED:,} more" if len(fields) > _MOST_NAMED else ""
-        notes.append(
-            f"{fields[others[0]].place}: not used: {', '.join(map(shown, others))}{more}. "
-            f"To read one, name it as in {option('columns', f'FIELD={others[0]}')}."
-        )
+        unknown = [name for name in others if name not in KNOWN_FIELDS]
+        cure = f" To read one, name it as in {option('columns', f'FIELD={unknown[0]}')}." if unknown else ""
+        notes.append(f"{fields[others[0]].place}: not used: {', '.join(map(shown, others))}{more}.{cure}")
     return notes
 
 
@@ -73,9 +76,17 @@ def _is_bookkeeping(name: str) -> bool:
 def _meant_as(name: str, first: Unused) -> str | None:
     if first.beside_single_text and is_prose(first.value):
         return "hypothesis"
+    if name in ("labels", "label_text"):
+        return "label"
     if name in KNOWN_FIELDS:
         return None
     if isinstance(first.value, list) and isinstance(first.value[0], Mapping):
         return "interactions"
-    near = get_close_matches(name[:100], sorted(KNOWN_FIELDS), n=1, cutoff=0.68)
+    stem, _, ending = name.partition("_")
+    if stem in PARTS and isinstance(first.value, list):
+        return stem
+    for part in PARTS:
+        if stem and part.startswith(stem) and f"{part}_{ending}" in KNOWN_FIELDS:  # As in hyp_text.
+            return f"{part}_{ending}"
+    near = get_close_matches(name[:100], sorted(KNOWN_FIELDS), n=1, cutoff=0.8)
     return near[0] if near else None

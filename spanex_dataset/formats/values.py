@@ -24,7 +24,9 @@ class Fields(dict[str, Any]):
 
 
 def plain(value: object) -> object:
-    """NumPy's and torch's values as Python's."""
+    """NumPy's, torch's and pandas' values as Python's."""
+    if type(value).__name__ == "NAType":
+        return None
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -36,11 +38,12 @@ def fields_of(row: object, what: str) -> Fields:
         raise ValueError(f"{what} must be an object with named fields, not {shown(row)}")
     fields = Fields()
     for key, value in row.items():
+        value = plain(value)
         if value is not None:
             name = column_name(str(key))
             if name in fields:  # Such as Label beside label. The later is read, and the earlier is left over.
                 fields[f"{name} (in another spelling)"] = fields[name]
-            fields[name] = plain(value)
+            fields[name] = value
     return fields
 
 

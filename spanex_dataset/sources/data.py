@@ -22,7 +22,6 @@ from spanex_dataset.sources.part import Part, in_split
 
 SAMPLE_PATH = Path(__file__).parents[1] / "sample.jsonl"
 SAMPLE_NAME = "model-labelled sample, not SpanEx"
-_GIVEN_NAME = "the data given"
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,11 @@ def read_data(source: object, split: str | None = None, reading: Reading | None 
     reading = reading or Reading.of()
     if isinstance(source, str | os.PathLike):
         name, parts = _stored_parts(source, reading)
+        on_hub = hub_id(source)
+        split = split or (on_hub and on_hub.split)
     else:
-        name, parts = _GIVEN_NAME, object_parts(source, reading)
-    on_hub = hub_id(source)
-    is_chosen_by_caller = name == _GIVEN_NAME and not is_dataset_dict(source)
-    split = split or (on_hub and on_hub.split) or ("all" if is_chosen_by_caller else None)
+        name, parts = "the data given", object_parts(source, reading)
+        split = split or (None if is_dataset_dict(source) else "all")  # The caller has chosen these rows.
 
     instances = with_label_names(in_split(name, parts, split, reading))
     singles = sum(instance.hypothesis is None for instance in instances)

@@ -15,7 +15,9 @@ from spanex_dataset.names import splits_named_in
 from spanex_dataset.sources.part import Part
 
 _MOST_NAMED = 20
-_NO_DATA = re.compile(r"\.|~\$|__MACOSX|Thumbs\.db|desktop\.ini|(readme|licen[cs]e|citation)\b", re.IGNORECASE)
+_NO_DATA = re.compile(
+    r"(\.|~\$).*|__MACOSX|Thumbs\.db|desktop\.ini|readme(\.\w+)?|licen[cs]e(\.md|\.txt)?|citation\.\w+", re.IGNORECASE
+)
 
 
 def data_files(path: Path, reading: Reading) -> list[Path]:
@@ -27,8 +29,8 @@ def data_files(path: Path, reading: Reading) -> list[Path]:
     if not path.is_dir():
         return [path]
     entries = sorted(path.iterdir())
-    if any(splits_named_in(entry.name) for entry in entries):  # As in ERASER, whose rows lead to their documents.
-        entries = [entry for entry in entries if entry.name not in eraser.DOCUMENTS or not _is_eraser(entries)]
+    if _is_eraser(entries):  # Its rows lead to their documents.
+        entries = [entry for entry in entries if entry.name not in eraser.DOCUMENTS]
     files = list(filter(is_data_file, entries))
     passed_over = _listed(path, [entry for entry in entries if not is_data_file(entry)])
     if not files:
@@ -42,14 +44,16 @@ def data_files(path: Path, reading: Reading) -> list[Path]:
 def file_parts(path: Path, reading: Reading) -> list[Part]:
     files = data_files(path, reading)
     splits = _splits_of(files) if path.is_dir() else {}
-    instances, sizes, are_doccano = {}, {}, not splits
+    instances, sizes, doccano_files = {}, {}, 0
     for file in files:
         stored = list(file_records(file, reading))
-        are_doccano = are_doccano and len(files) > 1 and doccano.is_export(stored)
-        instances[file], sizes[file] = parse_records(in_our_format(stored, reading, file), reading), len(stored)
+        doccano_files += len(files) > 1 and doccano.is_export(stored)
+        instances[file] = parse_records(in_our_format(stored, reading, file), reading)
+        sizes[file] = max(len(stored), stored[-1].position + 1) if stored else 0
         if not stored and len(files) > 1:
             reading.remark(f"{file} holds no rows.")
-    instances = doccano.by_annotator(instances) if are_doccano else merged(instances, reading)
+    are_annotators = doccano_files == len(files) and not splits
+    instances = doccano.by_annotator(instances) if are_annotators else merged(instances, reading)
     return [Part.of(own, sizes[file], splits.get(file)) for file, own in instances.items()]
 
 
@@ -80,6 +84,6 @@ def _listed(folder: Path, entries: Sequence[Path]) -> str:
 def _files_in(entries: Sequence[Path]) -> Iterator[Path]:
     """A folder's own files are named, and its folders by their names alone."""
     for entry in entries:
-        if not _NO_DATA.match(entry.name):
+        if not _NO_DATA.fullmatch(entry.name):
             inside = sorted(entry.iterdir()) if entry.is_dir() else [entry]
-            yield from (path for path in inside if not _NO_DATA.match(path.name))
+            yield from (path for path in inside if not _NO_DATA.fullmatch(path.name))

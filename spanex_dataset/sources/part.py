@@ -59,7 +59,10 @@ def _chosen(name: str, found: Sequence[str], asked: str | None, reading: Reading
         if "test" not in found and len(found) > 1:
             reading.remark(f"{name} has no test split, so {', '.join(found)} are all read. --split picks one.")
         return "test" if "test" in found else "all"
-    for spelling in (str(asked), str(asked).casefold(), split_name(str(asked))):
-        if spelling and spelling in (*found, "all"):
+    for spelling in (str(asked), str(asked).casefold()):
+        if spelling in (*found, "all"):
             return spelling
+    for split in found:
+        if split_name(split) and split_name(split) == split_name(str(asked)):
+            return split
     raise ValueError(f"{name} has no split {shown(asked)}. Choose from: {', '.join([*found, 'all'])}.")

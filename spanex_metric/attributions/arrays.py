@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 _NEGLIGIBLE = 1e-6  # As a share of the largest score.
+_CANCELLED = 1e-4  # Under a layer norm, a gradient sums to 0 but for rounding.
+_CLASS_COUNTS = (2, 3)
 _USUAL_LIMITS = range(32, 1_000_000, 32)
 
 
@@ -35,10 +37,20 @@ def one_for_each(given: object) -> list[float]:
     if array.ndim > 2:
         raise ValueError(f"The scores have the shape {shape}, which is a batch. Give one instance's, as scores[i].")
     if array.ndim == 2:
-        if array.shape[1] > 1 and array.any() and _is_negligible(array.sum(1), beside=array):
-            raise ValueError(f"The scores have the shape {shape}, and the last axis seems to be of classes. Pick one.")
+        _check_embedding_axis(array, shape)
         array = array.sum(1)
     return list(map(score_of, array.tolist()))
+
+
+def _check_embedding_axis(array: np.ndarray, shape: tuple[int, ...]) -> None:
+    if array.shape[1] in _CLASS_COUNTS:
+        raise ValueError(f"The scores have the shape {shape}, and the last axis seems to be of classes. Pick one.")
+    cancels = np.abs(array.sum(1)).max() < _CANCELLED * np.linalg.norm(array, axis=1).max()
+    if cancels:
+        raise ValueError(
+            f"The scores have the shape {shape}, and the last axis sums to 0. If it is of classes, pick one. "
+            "If these are plain gradients, take their norm, or multiply them by the embeddings."
+        )
 
 
 def summed_by_word(layout: Layout, scores: list[float], tokenizer: PreTrainedTokenizerBase) -> list[float]:
@@ -68,10 +80,23 @@ def _matched(
             return whole, scores[start : start + count]
     elif _is_a_limit(len(scores), count - tokenizer.num_special_tokens_to_add(len(layout.parts) > 1), tokenizer):
         cut = encoded(len(scores))
-        if all(layout.by_part(cut.cut)):
-            log.warning("Both texts are taken to be cut, as truncation=True does it; only_first would differ.")
+        _check_strategy(layout.by_part(cut.cut), len(scores), tokenizer)
         return cut, scores
     raise ValueError(_mismatch(scores, tokenizer.convert_ids_to_tokens(list(whole.intact.ids))))
+
+
+def _check_strategy(cut_words: list[list[int]], length: int, tokenizer: PreTrainedTokenizerBase) -> None:
+    """A tokenizer remembers how it last truncated."""
+    last = tokenizer.backend_tokenizer.truncation or {}
+    strategy = last.get("strategy") if last.get("max_length") == length else None
+    in_first, in_second = cut_words
+    if (strategy == "only_first" and in_second) or (strategy == "only_second" and in_first):
+        raise ValueError(
+            f"The tokenizer last truncated with {strategy}, which cuts this pair elsewhere than scoring does. "
+            "Explain the tokens that truncation=True gives."
+        )
+    if strategy is None and in_first and in_second:
+        log.warning("Both texts are taken to be cut, as truncation=True does it.")
 
 
 def _is_a_limit(length: int, without_special_tokens: int, tokenizer: PreTrainedTokenizerBase) -> bool:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeGuard
 
+import regex
+
 from spanex_common.messages import shown
 from spanex_dataset.reading import score_of
 from spanex_dataset.schema import Span
@@ -14,6 +16,8 @@ Piece = tuple[str, float]
 
 # What stands around and between the texts when a tool is given them as one string.
 _SEPARATOR = re.compile(r"\[(?:SEP|CLS|PAD)\]|</?s>|<(?:sep|cls|pad|[be]os)>|<\|\w+\|>", re.IGNORECASE)
+_TOKEN_MARK = re.compile("^[Ġ▁]")  # For a space, in a tokenizer's own spelling.
+_LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _SEPARATOR_WORDS = ("SEP", "CLS", "s")  # What LIME leaves of those.
 
 
@@ -28,26 +32,31 @@ def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
     """The pieces spell out the texts. Spaces, letter case and punctuation may differ, as tools drop and add those."""
     spelt, owners = "", []
     for number, (text, _) in enumerate(pieces):
-        letters = "".join(text.split())
+        letters = "".join(_TOKEN_MARK.sub("", text).split())
         spelt += letters
         owners += [number] * len(letters)
 
     covered: dict[int, dict[int, bool]] = defaultdict(dict)  # Each piece's words, and whether by a letter or digit.
-    at = 0
+    ahead = "".join(_LETTER.findall("".join(words.text for words in layout.parts)))
+    at, letters_met = 0, 0
     for part, words in enumerate(layout.parts):
         at = _past_separators(spelt, at, words.text)
         for position, start, end in zip(layout.positions(part), words.starts, words.ends, strict=True):
-            for offset in range(start, end):
-                character = words.text[offset]
-                while character.isalnum() and at < len(spelt) and not spelt[at].isalnum():
+            for character in words.text[start:end]:
+                is_letter = bool(_LETTER.match(character))
+                while is_letter and at < len(spelt) and not _LETTER.match(spelt, at):
                     at += 1
                 if spelt[at : at + 1].casefold() == character.casefold():
-                    covered[owners[at]][position] = covered[owners[at]].get(position, False) or character.isalnum()
-                    at += 1
-                elif character.isalnum():
+                    # SHAP repeats a character for each token that it is split into.
+                    copies = max(1, _run(spelt, at) // _run(ahead, letters_met)) if is_letter else 1
+                    for owner in owners[at : at + copies]:
+                        covered[owner][position] = covered[owner].get(position, False) or is_letter
+                    at += copies
+                elif is_letter:
                     raise ValueError(_parting(words.text[start:], pieces, owners[at:]))
+                letters_met += is_letter
     at = _past_separators(spelt, at, "")
-    if any(map(str.isalnum, spelt[at:])):
+    if _LETTER.search(spelt, at):
         raise ValueError(_parting("", pieces, owners[at:]))
 
     sums = [0.0] * len(layout)
@@ -70,10 +79,12 @@ def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -
                 f"{error} As a word is listed twice, they must be in order; of LIME, give the explanation itself."
             ) from None
 
-    occurrences = _occurrences(layout)
+    # LIME's words are runs of letters and digits, unless it was told to split at spaces.
+    splittings = [_occurrences(layout, pattern) for pattern in (r"\w+", r"\S+", None)]
+    occurrences = max(splittings, key=lambda found: sum(text in found for text, _ in pieces))
     sums = [0.0] * len(layout)
     for text, score in pieces:
-        if text not in occurrences and text not in _SEPARATOR_WORDS:
+        if text not in occurrences and text not in _SEPARATOR_WORDS and not _SEPARATOR.match(text):
             texts = " / ".join(words.text for words in layout.parts)
             raise ValueError(f"{shown(text)} is no word of {shown(texts)}. Give the scores of this instance.")
         for positions in occurrences.get(text, ()):
@@ -82,18 +93,27 @@ def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -
     return sums
 
 
-def _occurrences(layout: Layout) -> dict[str, list[range]]:
-    """Of LIME's words, which are runs of letters and digits; and of our own, such as "n't", that are none of those."""
-    limes: dict[str, list[range]] = defaultdict(list)
-    ours: dict[str, list[range]] = defaultdict(list)
+def _occurrences(layout: Layout, pattern: str | None) -> dict[str, list[range]]:
+    """Our words at each match of `pattern`; without one, each of our words by itself."""
+    found: dict[str, list[range]] = defaultdict(list)
     for part, words in enumerate(layout.parts):
-        positions = layout.positions(part)
-        for match in re.finditer(r"\w+", words.text):
-            run = words.overlapping(Span(*match.span()))
-            limes[match.group()].append(positions[run.start : run.stop])
-        for position, word in zip(positions, words.strings(), strict=True):
-            ours[word].append(range(position, position + 1))
-    return {**ours, **limes}
+        spans = (
+            [each.span() for each in re.finditer(pattern, words.text)]
+            if pattern
+            else zip(words.starts, words.ends, strict=True)
+        )
+        for start, end in spans:
+            run = words.overlapping(Span(start, end))
+            found[words.text[start:end]].append(layout.positions(part)[run.start : run.stop])
+    return found
+
+
+def _run(text: str, at: int) -> int:
+    """How often the character at `at` stands there in a row, in either case."""
+    end = at + 1
+    while end < len(text) and text[end].casefold() == text[at].casefold():
+        end += 1
+    return end - at
 
 
 def _past_separators(spelt: str, at: int, text: str) -> int:

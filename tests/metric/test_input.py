@@ -48,6 +48,13 @@ def test_row_is_the_first_line_of_an_instance_in_a_table_and_survives_saving(tmp
     pd.testing.assert_frame_equal(load_results(tmp_path).scores, result.scores)
 
 
+@pytest.mark.parametrize("kind", ["csv", "excel"])
+def test_row_counts_empty_rows_as_pandas_does(tmp_path, kind):
+    path, rows = tmp_path / "a.xlsx", [{**PAIR, "id": name, "premise_text": "Two"} for name in "ab"]
+    getattr(pd.DataFrame([rows[0], {}, rows[1]]), f"to_{kind}")(path, index=False)
+    assert list(getattr(pd, f"read_{kind}")(path).iloc[score(MODEL, path).scores.row].id) == ["a", "b"]
+
+
 def test_row_counts_through_the_files_that_are_used(tmp_path):
     for name in ("a_train", "b_test", "c_test"):
         write_rows(tmp_path / f"{name}.jsonl", [{**PAIR, "id": name, "interactions": [LINK]}] * 2)

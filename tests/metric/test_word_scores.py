@@ -54,7 +54,8 @@ def test_captums_tensors_are_taken_as_they_come(side):
         (np.ones(16), r"16 scores for 14 tokens: after \['are', 'walking', '\[SEP\]'\] come \[1.0, 1.0\]"),
         (np.ones(12), r"none from \['walking', '\[SEP\]'\] on.*model_max_length = 12"),
         (np.ones((2, 14, 8)), "is a batch"),
-        (np.tile([0.5, -0.5], (14, 1)), "of classes"),
+        (np.tile([2, -1], (14, 1)), "of classes"),
+        (np.tile([3, -1, -1, -1.00001], (14, 1)), "take their norm"),
         ([[1], [1, 2]], "no array"),
         ([("women", 1), ("dogs", 2)], "'dogs' is no word of"),
         ([("Two", 1), ("men", 1), ("Two", 2)], r"goes on with \"women aren't.*go on with \['men', 'Two'\]"),
@@ -114,3 +115,22 @@ def test_however_a_text_is_cut_into_pieces_no_score_is_lost(words, data):
     cuts = sorted({0, len(text), *data.draw(st.lists(st.integers(0, len(text))))})
     pieces = [(text[start:end], 1.0) for start, end in pairwise(cuts) if text[start:end].strip()]
     assert sum(scores_of(rank_words({"text": text}, pieces))) == pytest.approx(len(pieces))
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces", "expected"),
+    [
+        ("这看看好", ["这", "这", "看", "看", "看", "看", "好"], [2, 2, 2, 1]),
+        ("A good film", ["<s>", "A", "Ġgo", "od", "Ġfilm", "</s>"], [1, 2, 1]),
+        ("good, so good", ["so", "good,"], [0.5, 0.5, 1, 0]),
+    ],
+)
+def test_pieces_may_repeat_a_character_mark_spaces_or_keep_punctuation(text, pieces, expected):
+    assert scores_of(rank_words({"text": text}, [(piece, 1) for piece in pieces])) == expected
+
+
+def test_a_pair_that_was_cut_in_another_way_is_refused():
+    row, tokenizer = {"premise": "women " * 20, "hypothesis": "men " * 10}, word_tokenizer()
+    tokenizer(*row.values(), truncation="only_second", max_length=28)
+    with pytest.raises(ValueError, match="last truncated with only_second"):
+        rank_words(row, np.ones(28), tokenizer=tokenizer)

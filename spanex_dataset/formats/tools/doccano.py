@@ -8,9 +8,10 @@ from pathlib import Path
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import Renaming
+from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.tools.links import Link, Mark, interactions
+from spanex_dataset.formats.tools.links import Link, Mark, interactions, note_emoji_before
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.schema import Instance
 
@@ -29,11 +30,13 @@ def is_export(records: Sequence[Record]) -> bool:
 
 
 def parse(records: Sequence[Record], renaming: Renaming, reading: Reading) -> list[Record]:
-    parsed = []
+    parsed, part = [], renaming.part_of("text") or 0
     for record in records:
         row = Fields(record.row)
         with reading.at(record.place):
-            marks = _take_marks(row, renaming.part_of("text") or 0)
+            marks = _take_marks(row, part)
+            for mark in marks.values():
+                note_emoji_before(mark.span["end"], str(values.first_of(row, PART_NAMES[part])), reading)
             links = [_link(each) for each in values.list_of(row.pop("relations", []), "relations")]
             found = interactions(marks, links, reading)
             _put_class(row)

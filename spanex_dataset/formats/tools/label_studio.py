@@ -7,13 +7,15 @@ from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.fields import LABEL_FIELDS
 from spanex_dataset.formats.notes import BadSpanError, Reading
+from spanex_dataset.formats.read_options import option
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import take_texts
 from spanex_dataset.formats.spans import reads_as
-from spanex_dataset.formats.tools.links import Link, Mark, interactions
+from spanex_dataset.formats.tools.links import Link, Mark, interactions, note_emoji_before
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import column_name
 
+_CLASS_CONTROLS = ("label", "class", "category", "choice", "sentiment", "verdict", "nli")
 _WORK = ("annotations", "completions")  # The second in exports before version 1.
 
 
@@ -55,17 +57,26 @@ def annotated(task: Record, annotations: Sequence[object], renaming: Renaming, r
         results = [
             values.fields_of(result, "a result") for result in values.list_of(annotation.get("result", []), "result")
         ]
+        _check_marked_texts(results, task.row, renaming)
         found = _interactions(results, texts, renaming, reading)
         lines += [Record(task.place, {**interaction, "annotator": annotator}) for interaction in found]
         choices += [result for result in results if result.get("type") == "choices"]
     return task._replace(row=_with_class(task.row, choices, reading), lines=tuple(lines))
 
 
+def _check_marked_texts(results: Sequence[Fields], data: Fields, renaming: Renaming) -> None:
+    for result in results:
+        tag = column_name(str(result.get("to_name")))
+        if result.get("type") == "labels" and tag in data and renaming.part_of(tag) is None:
+            cure = option("columns", f"hypothesis={tag}")
+            raise ValueError(f"there are spans in {shown(tag)}, which is not one of the texts. Name it, as in {cure}")
+
+
 def _interactions(
     results: Sequence[Fields], texts: Sequence[str], renaming: Renaming, reading: Reading
 ) -> list[Fields]:
     marks: dict[object, Mark] = {}
-    links, bad = [], set()
+    links, given_spans = [], set()
     for number, result in enumerate(results):
         value = values.fields_of(result.get("value", {}), "a value")
         if result.get("type") == "relation":
@@ -74,14 +85,14 @@ def _interactions(
             links.append(Link(source, target, _names(result.get("labels", []))))
         elif "start" in value and ("labels" in value or result.get("type") in ("labels", None)):
             name = str(result.get("id", number))
-            bad.add(name)
+            given_spans.add(name)
             with reading.one_span():
                 mark = _mark(value, column_name(str(result.get("to_name"))), texts, renaming, reading)
                 earlier = marks[name].labels if name in marks else []  # Each control gives a result of its own.
                 marks[name] = mark._replace(labels=[*earlier, *mark.labels])
-                bad.remove(name)
         elif result.get("type") != "choices":
             reading.remark(f"the result {shown(result.get('from_name') or result.get('type'))} is not used.")
+    bad = given_spans - marks.keys()  # They are listed already, so their links are not.
     return interactions(marks, [link for link in links if bad.isdisjoint((link.source, link.target))], reading)
 
 
@@ -96,9 +107,9 @@ def _mark(value: Fields, tag: str, texts: Sequence[str], renaming: Renaming, rea
                 "Name the tag after its text, as premise or hypothesis"
             )
         (part,) = fitting
-    text, end = texts[part], values.whole_number(value.get("end"))
-    if "text" not in value and end and max(text[:end], default="") > "\uffff":
-        reading.remark("a span after an emoji has no text to check it by. Its offsets are taken to count characters.")
+    text = texts[part]
+    if "text" not in value:
+        note_emoji_before(value.get("end"), text, reading)
     as_given = {name: value.get(name) for name in ("start", "end", "text")}
     return Mark(part, _fitting_offsets(value, text) or as_given, _names(value.get("labels", [])))
 
@@ -139,6 +150,8 @@ def _with_class(row: Fields, choices: Sequence[Fields], reading: Reading) -> Fie
     control = wanted or (min(by_control) if len(by_control) == 1 else "label")
     chosen = by_control.pop(control, set()) if row.keys().isdisjoint(LABEL_FIELDS) else set()
     reading.left_over({name: sorted(classes) for name, classes in by_control.items()})
+    if chosen and not wanted and control not in _CLASS_CONTROLS:
+        reading.remark(f"the choices {shown(control)} are read as the gold label.")
     if len(chosen) > 1:
         reading.remark(f"the annotators chose {shown(sorted(chosen))}, so the task has no label.", "several classes")
     return Fields(row, label=chosen.pop()) if len(chosen) == 1 else row

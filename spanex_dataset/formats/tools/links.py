@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spanex_common.messages import shown
 from spanex_dataset.formats.notes import BadSpanError, Reading
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, whole_number
 from spanex_dataset.names import level_name, type_name
 from spanex_dataset.schema import LEVELS, PARTS, TYPES
 
@@ -45,6 +45,12 @@ def interactions(marks: Mapping[object, Mark], links: Sequence[Link], reading: R
         if name not in linked:
             found += _judged([mark], mark.types, reading)
     return found
+
+
+def note_emoji_before(end: object, text: str, reading: Reading) -> None:
+    """A browser counts UTF-16 units, of which an emoji has two."""
+    if max(text[: whole_number(end) or 0], default="") > "\uffff":
+        reading.remark("a span after an emoji has no text to check it by. Its offsets are taken to count characters.")
 
 
 def _linked(source: Mark, target: Mark, types: Sequence[str], reading: Reading) -> Iterator[Fields]:

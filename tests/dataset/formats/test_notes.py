@@ -2,6 +2,7 @@
 
 import json
 
+import datasets
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -22,7 +23,7 @@ def test_clean_data_and_bookkeeping_get_no_note(tmp_path):
         "genre": "fiction",
         "created_at": "2024-01-02 10:00",
         "comment": "",
-        "x": None,
+        "x": pd.NA,
     }
     rows = [{**PAIR, **kept, "sentence1_parse": "(ROOT (S a b))", "interactions": [{**LINK, "id": 7}]}]
     pd.DataFrame(rows).to_csv(tmp_path / "a.csv")
@@ -46,6 +47,13 @@ def test_clean_data_and_bookkeeping_get_no_note(tmp_path):
         ({**PAIR, "interactions": [{"premise": "Two", "weight": 0.5}]}, "not used: 'weight'"),
         ({**PAIR, "interactions": [{"premise": {"text": "Two", "type": "x"}}]}, "not used: 'type'"),
         ({**PAIR, "premise_text": "Two", "hyp_text": "men"}, "--columns hypothesis_text=hyp_text"),
+        ({**PAIR, "interactions": [{"premise": "Two", "hypothesis_idx": [4, 7]}]}, "hypothesis=hypothesis_idx"),
+        ({"text": "a", "reason": QUESTION}, "--columns hypothesis=reason"),
+        ({**PAIR, "row": [0, 1], "valid": False}, "not used: 'row', 'valid'"),
+        ({**PAIR, "labels": 1}, "--columns label=labels"),
+        ({"text": "a b", "start": 0.0, "end": 1.5}, "not used: 'start', 'end'."),
+        ({**PAIR, "start": 1, "end": 2}, "not used: 'start', 'end'."),
+        ({"text": "a", "start": 2019, "end": 2020}, "not used: 'start', 'end'."),
         ({**PAIR, "label": 0}, "--data-labels"),
         ({"text": "a", "label": -1}, "--data-labels=-1=negative"),
         ({**PAIR, "interactions": [{**LINK, "type": 1}]}, "1 antonym"),
@@ -112,6 +120,22 @@ def test_evidence_becomes_one_text(tmp_path, evidence, premise):
     pd.DataFrame([{"claim": "c", "evidence": evidence}]).to_csv(tmp_path / "a.csv")
     for source in ([{"claim": "c", "evidence": evidence}], tmp_path / "a.csv"):
         assert read(source)[0]["premise"] == premise
+
+
+@pytest.mark.parametrize("text", ["the cat on the mat", "Only 2 people"])
+def test_a_text_as_a_list_loses_no_word(text):
+    assert read([{"text": text.split()}])[0]["premise"] == text
+
+
+@pytest.mark.parametrize("evidence", [["A lake.", "In Italy."], [["Orta", "0", "A lake."]]])
+def test_a_list_as_numpy_prints_it_is_refused(tmp_path, evidence):
+    datasets.Dataset.from_list([{"claim": "c", "evidence": evidence}]).to_csv(tmp_path / "a.csv")
+    with pytest.raises(ValueError, match=r"line 2: evidence is .*to_json"):
+        read(tmp_path / "a.csv")
+
+
+def test_bare_offsets_in_a_frame_are_spans():
+    assert quoted(read(pd.DataFrame([{"text": "a dull film", "start": 2, "end": 6}]))[0]) == [("dull", None)]
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_comma_that_may_group_thousands_is_refused(tmp_path, scores):
 
 def test_titles_other_sheets_and_merged_cells_are_noted(tmp_path):
     data = [["Round 1"], [], ["Text", "Text text", "Type"], ["a b", "a", "x"], ["a b", "b"]]
-    book = workbook(tmp_path / "a.xlsx", about=[["Read me"]], data=data, empty=[])
+    book = workbook(tmp_path / "a.xlsx", about=[["Column", "Meaning"], ["text", "A review"]], data=data, empty=[])
     book["data"].merge_cells("C4:C5")
     book.save(tmp_path / "a.xlsx")
     (row,), notes = read_with_notes(tmp_path / "a.xlsx")

@@ -67,6 +67,11 @@ def test_tags_with_other_names_are_placed_by_columns_or_by_their_words():
         read([task(PAIR, [span("b", "right", data["h"], "Two")])])
 
 
+def test_spans_in_a_field_that_is_no_text_name_the_cure():
+    with pytest.raises(ValueError, match="--columns hypothesis=title"):
+        read([task({"title": "The end", "text": "The start"}, [span("a", "title", "The end", "The")])])
+
+
 def test_a_wrong_offset_or_link_is_a_bad_span():
     moved = span("a", "premise", PAIR["premise"], "women", shift=1)
     with pytest.raises(ValueError, match=r"leads to 'z'.* 2 bad spans"):
