@@ -26,7 +26,7 @@ from spanex_dataset.schema import LABELS, PARTS, Instance, Interaction, Span
 from spanex_metric.analysis.plausibility import measures
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
-from spanex_metric.core.classifier import Classifier, Progress, no_progress
+from spanex_metric.core.classifier import Classifier, Encoded, Progress, no_progress
 from spanex_metric.core.game import Game, Games
 from spanex_metric.core.measuring import measure
 from spanex_metric.core.operators import other_operator
@@ -45,13 +45,15 @@ TRIALS = (
 )
 
 
-class Remembering:
+class Remembering(Classifier):
     """Trials ask mostly the same questions."""
 
     def __init__(self, classifier: Classifier) -> None:
-        self.encode, self.attention, self.engine = classifier.encode, classifier.attention, classifier.engine
-        self._classifier = classifier
+        self._classifier, self.engine = classifier, classifier.engine
         self._answers: dict[Hashable, np.ndarray] = {}
+
+    def encode(self, instance: Instance) -> Encoded[Hashable]:
+        return self._classifier.encode(instance)
 
     def probabilities(
         self, rows: Sequence[Hashable], progress: Progress = no_progress, *, fp32: bool = False

@@ -25,11 +25,17 @@ SplitOption = Annotated[str | None, Option(help="train, test or all. Default: te
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N instances.")]
 OperatorOption = Annotated[Operator | None, Option(help="Default: mask if every model has a mask token, else delete.")]
 PrecisionOption = Annotated[Precision, Option(help="Reduced precision is faster where the hardware has it.")]
+PromptOption = Annotated[
+    str | None, Option(help="For language models: nli, fever, or a file with template and answers.")
+]
+MaskOption = Annotated[str | None, Option(help="The token, or string, that masks a word. Default: the mask token.")]
 SeedOption = Annotated[int, Option(help="Seeds every random draw.")]
 
 
 def evaluate(
-    model: Annotated[list[str], Option(help="A Hub id, a folder, paper:snli or paper:fever. Repeat it for more.")],
+    model: Annotated[
+        list[str], Option(help="A Hub id (or ID@REVISION), a folder, paper:snli or paper:fever. Repeat it.")
+    ],
     data: Annotated[list[str], Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
     explanations: Annotated[
@@ -55,6 +61,8 @@ def evaluate(
     cross_check: Annotated[
         bool, Option("--cross-check", help="Repeat under the other operator; a verdict must hold under both.")
     ] = False,
+    prompt: PromptOption = None,
+    mask_with: MaskOption = None,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
@@ -84,6 +92,8 @@ def evaluate(
         target=target,
         bounds=bounds,
         cross_check=cross_check,
+        prompt=prompt,
+        mask_with=mask_with,
         columns=joined(columns),
         data_labels=data_labels,
         bad_spans=bad_spans,
@@ -111,6 +121,8 @@ def explain(
     split: SplitOption = None,
     limit: LimitOption = None,
     seed: SeedOption = 0,
+    prompt: PromptOption = None,
+    mask_with: MaskOption = None,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
@@ -133,6 +145,8 @@ def explain(
         split=split,
         limit=limit,
         seed=seed,
+        prompt=prompt,
+        mask_with=mask_with,
         columns=joined(columns),
         data_labels=data_labels,
         bad_spans=bad_spans,

@@ -1,5 +1,6 @@
 """Talk to the Hugging Face Hub: short waits, clear errors, and uploads in one commit."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from datasets import DatasetDict
 
 _TIMEOUT_SECONDS = 5
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN to a token with write access."
 _ADVICE = {
     401: "The Hub wants a valid token. Log in with `hf auth login`.",
@@ -36,6 +38,20 @@ def hub_errors(failure: str) -> Iterator[None]:
         else:
             reason = f"HTTP {status}. {_ADVICE.get(status, 'The Hub failed; running this again is safe.')}"
         raise ConnectionError(f"{failure}: {reason}") from None
+
+
+@contextmanager
+def without_conversion() -> Iterator[None]:
+    """Loading a model that has no safetensors would download it twice, and ask an outside service to convert it."""
+    before = os.environ.get(_NO_CONVERSION)
+    os.environ[_NO_CONVERSION] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(_NO_CONVERSION, None)
+        else:
+            os.environ[_NO_CONVERSION] = before
 
 
 def dataset_commit(repo: str, revision: str | None = None) -> tuple[str, set[str]]:

@@ -2,7 +2,7 @@
 
 from spanex_common.arguments import Json
 from spanex_dataset.formats.columns import Renaming
-from spanex_dataset.formats.files import file_records, read_bytes
+from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.interactions import check_scores, credited, parse_interactions, ranked_words
 from spanex_dataset.formats.notes import Reading
@@ -43,6 +43,7 @@ __all__ = [
     "read",
     "read_bytes",
     "read_data",
+    "read_text",
     "score_of",
     "to_published",
     "with_label_names",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
     from spanex_metric.explaining import explain
+    from spanex_metric.models.prompt import Prompted
     from spanex_metric.notebook import highlight
     from spanex_metric.result import Result, load_results
     from spanex_metric.scoring import evaluate, score
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MODULE_PATH",
     "Analysis",
+    "Prompted",
     "Result",
     "evaluate",
     "explain",
@@ -31,6 +33,7 @@ MODULE_PATH = str(Path(__file__).with_name("spanex_metric.py"))
 
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "Prompted": "models.prompt",
     "Result": "result",
     "evaluate": "scoring",
     "explain": "explaining",

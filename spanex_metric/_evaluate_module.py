@@ -21,9 +21,9 @@ _INPUTS = """
 Args:
     predictions: one list of interactions for each instance; leave it out to score the instances' own.
     references: the instances, as rows with `premise` and, for pairs, `hypothesis`.
-    model: a Hub id, a folder, a loaded model with `tokenizer`, a text-classification pipeline, or a function.
-    operator, k, protocol, precision, labels, baselines, seed, synergy, draws, target, bounds, cross_check: as for
-        `spanex_metric.score`.
+    model: a Hub id, a folder, a loaded model with `tokenizer`, or any other that `spanex_metric.score` takes.
+    operator, k, protocol, precision, labels, baselines, seed, synergy, draws, target, bounds, cross_check, prompt,
+        mask_with: as for `spanex_metric.score`.
     columns, data_labels, bad_spans, encoding: likewise; they go to the call that is given the references.
 Returns:
     A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts, groups and synergy.

@@ -27,14 +27,15 @@ from spanex_dataset.reading import (
 from spanex_dataset.schema import LABELS, Instance, Interaction, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
+from spanex_metric.core.classifier import NO_ATTENTION
 from spanex_metric.core.controls import CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
 from spanex_metric.core.settings import Precision, Settings, check_positive
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Explainer, Options
-from spanex_metric.models.kinds import model_of
+from spanex_metric.models.kinds import model_of, with_prompt
 from spanex_metric.models.labels import Labels, check_class_count
-from spanex_metric.models.model import NO_ATTENTION, Model, with_operator
+from spanex_metric.models.model import Model, with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
 from spanex_metric.running.job import Job
 from spanex_metric.running.processes import join_if_all_come
@@ -69,6 +70,8 @@ def explain(
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
     encoding: str | None = None,
+    prompt: PathLike | None = None,
+    mask_with: str | None = None,
 ) -> list[Json]:
     """Find the span pairs that a model uses: one row for each instance, with its pairs as scored interactions.
 
@@ -101,12 +104,16 @@ def explain(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
+        prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
+        mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
     """
     check_choice("method", method, list(EXPLAINERS))
     check_positive("limit", limit)
     request = _Request(EXPLAINERS[method], Options(budget, layer, head), (name or method).strip(), top_k)
-    operator = operator or request.explainer.operator
-    settings = Settings(operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed or 0)
+    operator = operator or (request.explainer.operator if mask_with is None else None)
+    settings = Settings(
+        operator, precision=precision, seed=int(seed) if isinstance(seed, Integral) else seed or 0, mask_with=mask_with
+    )
     file = None if out is None else Path(out)
     if file:
         _check_out(file, instances)
@@ -114,7 +121,8 @@ def explain(
 
     data = read_data(instances, split, Reading.of(columns, data_labels, bad_spans, encoding))
     cases = _cases(data.instances[:limit], data.name, method)
-    checked = model_of(model, tokenizer, labels)
+    (given,) = with_prompt([model], prompt)
+    checked = model_of(given, tokenizer, labels).given([case.instance for case in cases])
     if request.explainer.needs_attention and not checked.can_attend:
         raise ValueError(f"The model {checked.name} {NO_ATTENTION}")
     settings = with_operator(settings, [checked])
@@ -158,11 +166,14 @@ class _Request:
         return [{"instance": game.case.key, "json": json.dumps(to_row(explained)), "truncated": bool(game.cut)}]
 
     def origin(self, model: Model, settings: Settings) -> Json:
-        origin = {
+        origin: Json = {
             "method": self.explainer.name,
             "model": model.name,
             "revision": model.revision,
-            "precision": settings.precision,
+            "precision": model.precision(settings),
+        }
+        origin |= {
+            name: value for name, value in (("prompt", model.prompt), ("mask_with", settings.mask_with)) if value
         }
         values = asdict(settings) | asdict(self.options)
         return origin | {name: values[name] for name in self.explainer.uses}

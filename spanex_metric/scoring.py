@@ -29,7 +29,7 @@ from spanex_metric.core.settings import (
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.given_explanations import beside, with_explanations
 from spanex_metric.models.forward.hardware import best_device
-from spanex_metric.models.kinds import model_of, named_models
+from spanex_metric.models.kinds import model_of, named_models, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
 from spanex_metric.result import Result
@@ -66,12 +66,14 @@ def score(
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
     encoding: str | None = None,
+    prompt: PathLike | None = None,
+    mask_with: str | None = None,
 ) -> Result:
     """Score one model on given explanations, or on the instances' own.
 
     Args:
-        model: A Hub id, a folder, a loaded model, a text-classification pipeline, or a function from a list of text
-            pairs to class probabilities.
+        model: A Hub id, a folder, a loaded model, a pipeline, a `Prompted` language model, a CrossEncoder, an object
+            with `predict_proba`, or a function from a list of text pairs to class probabilities.
         instances: Rows, a dataset, a DataFrame, or anything that `--data` takes.
         explanations: One list of interactions for each instance, in place of its own.
         tokenizer: The tokenizer of a loaded model.
@@ -93,6 +95,8 @@ def score(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
+        prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
+        mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
     """
     settings = Settings(
         operator=operator,
@@ -107,6 +111,7 @@ def score(
         target=target_name(target),
         bounds=bounds_search(bounds),
         cross_check=cross_check,
+        mask_with=mask_with,
     )
     data = read_data(instances, None, Reading.of(columns, data_labels, bad_spans, encoding))
     if explanations is None:
@@ -114,7 +119,8 @@ def score(
     else:
         cases = explicit_cases(with_explanations(data.instances, explanations, data.reading))
     study = Study.of(data, cases, settings, Counter())
-    models = [study.checked(model_of(model, tokenizer, labels))]
+    (given,) = with_prompt([model], prompt)
+    models = [study.checked(model_of(given, tokenizer, labels))]
     jobs = study.jobs(models, Processes(best_device()), with_views=baselines != "none")
     return Result(study.run(jobs, progress=progress))
 
@@ -146,6 +152,8 @@ def evaluate(
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
     encoding: str | None = None,
+    prompt: PathLike | None = None,
+    mask_with: str | None = None,
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -179,6 +187,8 @@ def evaluate(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
+        prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
+        mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
     """
     settings = Settings(
         operator=operator,
@@ -193,6 +203,7 @@ def evaluate(
         target=target_name(target),
         bounds=bounds_search(bounds),
         cross_check=cross_check,
+        mask_with=mask_with,
     )
     check_positive("limit", limit)
     reading = Reading.of(columns, data_labels, bad_spans, encoding)
@@ -210,7 +221,7 @@ def evaluate(
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
     study = Study.of(found, cases, settings, skipped, Selection(files, split, limit))
 
-    jobs = study.jobs(_models(study, models, labels), processes, with_views=True, folder=folder)
+    jobs = study.jobs(_models(study, models, labels, prompt), processes, with_views=True, folder=folder)
     result = Result(study.run(jobs, progress=progress))
     if folder and jobs[0].processes.is_main:
         result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
@@ -219,8 +230,11 @@ def evaluate(
     return result
 
 
-def _models(study: Study, models: object, labels: Mapping[str, Labels] | Labels | None) -> list[Model]:
+def _models(
+    study: Study, models: object, labels: Mapping[str, Labels] | Labels | None, prompt: PathLike | None
+) -> list[Model]:
     named = named_models(models)
+    named = dict(zip(named, with_prompt(list(named.values()), prompt), strict=True))
     if isinstance(labels, Iterator):  # Each model reads them.
         labels = list(labels)
     by_name = labels if isinstance(labels, Mapping) else dict.fromkeys(named, labels)

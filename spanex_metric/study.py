@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spanex_common.messages import shown
+from spanex_common.messages import log, shown
 from spanex_dataset.reading import Data
 from spanex_metric.core.bounds import check_lengths
 from spanex_metric.core.cases import Case
@@ -21,6 +21,7 @@ from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD, PREDICTED, class_index
 from spanex_metric.models.labels import check_gold_labels
 from spanex_metric.models.model import Model, for_cross_check, with_operator
+from spanex_metric.results.answer_notes import notes_on_answers
 from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows
 from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import SCHEMA, score_rows, with_positions
@@ -80,7 +81,7 @@ class Study:
                     f"The target is {shown(name)}, but {model.name} {known}. "
                     "Name them with --labels, or give another --target."
                 )
-        return model
+        return model.given([case.instance for case in self.cases])
 
     def jobs(
         self, models: Sequence[Model], processes: Processes, *, with_views: bool, folder: Path | None = None
@@ -103,7 +104,11 @@ class Study:
         reading = self.data.reading
         read = HowRead(reading.options.given(), tuple(reading.notes), tuple(reading.bad_spans))
         run = Run(self.data.name, job.work.settings, records, self.skipped, library_versions(), self.selection, read)
-        return ResultData(self._joined(done), {case.key: case.instance for case in self.cases}, (run,), cross_check)
+        data = ResultData(self._joined(done), {case.key: case.instance for case in self.cases}, (run,), cross_check)
+        for record in records:
+            for note in notes_on_answers(record, data.main_frame):
+                log.warning("%s", note)
+        return data
 
     def _joined(self, by_model: Sequence[Done]) -> Scored:
         table = pa.concat_tables(done.rows for done in by_model)
@@ -133,8 +138,10 @@ def _record(job: Job, model: Model, done: Done) -> ScoredModel:
         labels_given=model.labels_given,
         device=model.device_name(job.processes.device),
         engine=done.engine,
-        precision=job.work.settings.precision,
+        precision=model.precision(job.work.settings),
         precision_error=PrecisionCheck.of(done.precision_changes),
+        prompt=model.prompt,
+        notes=model.notes,
     )
 
 

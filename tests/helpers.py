@@ -17,7 +17,7 @@ import spanex_dataset
 from spanex_dataset.reading import Reading, read_data
 from spanex_dataset.schema import to_row
 from spanex_metric.core.game import Game, Games
-from spanex_metric.core.operators import OPERATORS
+from spanex_metric.core.settings import Settings
 from spanex_metric.models.function import FunctionClassifier
 
 ROOT = Path(__file__).parents[1]
@@ -157,7 +157,7 @@ def ranked_by(rows, name, *pairs):
 
 def game_of(case, seed=0):
     """For its words and its draws: it has no model."""
-    return Game(case, Games(FunctionClassifier(None, OPERATORS["delete"]), seed))
+    return Game(case, Games(FunctionClassifier(None, Settings("delete")), seed))
 
 
 def never_asked(pairs):

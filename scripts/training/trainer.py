@@ -9,6 +9,7 @@ import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_common.arguments import Json
+from spanex_common.hub import without_conversion
 from spanex_common.messages import first_line
 from spanex_dataset.names import label_name
 from spanex_metric.for_training import (
@@ -135,6 +136,7 @@ def _last_whole_checkpoint(work: Path, processes: Processes) -> str | None:
     return str(whole[-1]) if whole else None
 
 
+@without_conversion()
 def _backbone(run: Run) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase]:
     names = LABEL_NAMES[run.task]
     try:

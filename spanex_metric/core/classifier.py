@@ -12,6 +12,8 @@ from spanex_metric.core.layout import Layout
 Row = TypeVar("Row", bound=Hashable)
 Row_co = TypeVar("Row_co", bound=Hashable, covariant=True)
 
+NO_ATTENTION = "gives no attention weights between its input tokens. Use the occlusion method instead."
+
 # Told of each further share of the work that is done.
 Progress = Callable[[float], object]
 
@@ -36,6 +38,7 @@ class Encoded(Protocol[Row_co]):
 
 class Classifier(Protocol[Row]):
     engine: str
+    are_independent: bool = False  # Each class has a probability of its own, as in a multi-label model.
 
     def encode(self, instance: Instance) -> Encoded[Row]: ...
 
@@ -44,3 +47,8 @@ class Classifier(Protocol[Row]):
 
     def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each; only where the model `can_attend`."""
+        raise ValueError(f"This model {NO_ATTENTION}")
+
+    def answer_mass(self, intact: Row) -> float | None:
+        """The probability that a prompted model puts on its answers at all, for a row that has been run."""
+        return None

@@ -37,6 +37,7 @@ class Game:
         self.case, self.seed, self.labels, self._games = case, games.seed, games.labels, games
         self._encoded = games.classifier.encode(case.instance)
         self.layout, self.visible, self.cut = self._encoded.layout, self._encoded.visible, self._encoded.cut
+        self.are_independent = games.classifier.are_independent
         self._intact = self._encoded.without(())
 
     def ask(self, questions: Sequence[Question]) -> np.ndarray:
@@ -48,6 +49,11 @@ class Game:
     def intact(self) -> np.ndarray:
         """The class probabilities with no word perturbed."""
         return self.ask([without(())])[0]
+
+    def answer_mass(self) -> float | None:
+        """For a prompted model, the probability that it gives any of the answers, with no word perturbed."""
+        self.intact()
+        return self._games.classifier.answer_mass(self._intact)
 
     def attention(self, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each, in one head or as the mean over all."""

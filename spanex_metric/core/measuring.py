@@ -28,7 +28,9 @@ def measure(game: Game, curves: Sequence[Curve], target: str) -> list[Measured]:
 
     measured = []
     for curve in curves:
-        outcomes = [Outcome(intact, next(answers), next(answers), explained) for _ in curve.points]
+        outcomes = [
+            Outcome(intact, next(answers), next(answers), explained, game.are_independent) for _ in curve.points
+        ]
         measured.append(_measured(curve, outcomes, len(game.visible)))
     return measured
 

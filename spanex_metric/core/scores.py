@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     without: Sequence[float]  # With the explanation's words perturbed.
     only: Sequence[float]  # With all other words perturbed.
     target: int
+    are_independent: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,11 @@ def _post_hoc_accuracy(outcome: Outcome) -> float:
 
 
 def _comp_log_odds(outcome: Outcome) -> float:
-    return _drop_in_log_odds(outcome.intact, outcome.without, outcome.target)
+    return _drop_in_log_odds(outcome, outcome.without)
 
 
 def _suff_log_odds(outcome: Outcome) -> float:
-    return _drop_in_log_odds(outcome.intact, outcome.only, outcome.target)
+    return _drop_in_log_odds(outcome, outcome.only)
 
 
 def _flip(outcome: Outcome) -> float:
@@ -65,11 +66,12 @@ def _predicted(probabilities: Sequence[float]) -> int:
     return probabilities.index(max(probabilities))
 
 
-def _drop_in_log_odds(before: Sequence[float], after: Sequence[float], target: int) -> float:
+def _drop_in_log_odds(outcome: Outcome, after: Sequence[float]) -> float:
     """The other classes are added up, as 1 - p would round to 0 for a model that is sure."""
-    terms = []
-    for probabilities in (before, after):
-        terms += [probabilities[target], sum(probabilities[:target]) + sum(probabilities[target + 1 :])]
+    terms, target = [], outcome.target
+    for probabilities in (outcome.intact, after):
+        others = sum(probabilities[:target]) + sum(probabilities[target + 1 :])
+        terms += [probabilities[target], 1 - probabilities[target] if outcome.are_independent else others]
     if min(terms) == 0:
         terms = [max(term, FLOOR) for term in terms]
     for_before, against_before, for_after, against_after = map(math.log, terms)

@@ -43,6 +43,7 @@ class Settings:
     target: str = PREDICTED
     bounds: Bounds = None
     cross_check: bool = False
+    mask_with: str | None = None
 
     def __post_init__(self) -> None:
         if self.operator is not None:
@@ -54,6 +55,8 @@ class Settings:
             raise ValueError(
                 f"The authors' protocol masks, so it cannot go with the {self.operator} operator. Drop one of them."
             )
+        if self.mask_with is not None and not (isinstance(self.mask_with, str) and self.mask_with.strip()):
+            raise ValueError(f"mask_with is {shown(self.mask_with)}. Give a token or a string, such as '_'.")
         if not isinstance(self.seed, int):
             raise ValueError(f"The seed is {shown(self.seed)}. Give a whole number.")
         check_positive("batch_tokens", self.batch_tokens)

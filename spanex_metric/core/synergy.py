@@ -35,11 +35,20 @@ def synergies(game: Game, pairs: Sequence[Pair]) -> list[Synergy]:
     for pair in pairs:
         questions += questions_for(pair)
     answers = game.ask(questions)
-    return [_synergy(answers[start : start + 4]) for start in range(0, len(answers), 4)]
+    return [_synergy(game, answers[start : start + 4]) for start in range(0, len(answers), 4)]
 
 
 def questions_for(pair: Pair) -> list[Question]:
     return [without(()), without(pair.one), without(pair.two), without([*pair.one, *pair.two])]
+
+
+def logits_of(game: Game, probabilities: np.ndarray) -> np.ndarray:
+    """Independent classes each have their own log-odds, with nothing to centre."""
+    if not game.are_independent:
+        return centred_logs(probabilities)
+    sides = np.stack([probabilities, 1 - probabilities])
+    for_it, against_it = np.log(np.maximum(sides, FLOOR) if _has_a_zero(sides) else sides)
+    return np.asarray(for_it - against_it)
 
 
 def centred_logs(probabilities: np.ndarray) -> np.ndarray:
@@ -59,9 +68,10 @@ def class_of_type(kind: str | None) -> str | None:
     return None
 
 
-def _synergy(answers: np.ndarray) -> Synergy:
-    intact, without_one, without_two, without_both = centred_logs(answers)
-    return Synergy((intact - without_one) - (without_two - without_both), _has_a_zero(answers))
+def _synergy(game: Game, answers: np.ndarray) -> Synergy:
+    intact, without_one, without_two, without_both = logits_of(game, answers)
+    floored = _has_a_zero(answers) or (game.are_independent and _has_a_zero(1 - answers))
+    return Synergy((intact - without_one) - (without_two - without_both), floored)
 
 
 def _has_a_zero(probabilities: np.ndarray) -> bool:

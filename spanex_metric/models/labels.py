@@ -27,8 +27,14 @@ def class_names(model: str, config: PreTrainedConfig | None, given: Labels | Non
         if own:
             check_class_count(model, names, max(2, len(own)))
         return names
-    if model in KNOWN_LABELS and sorted(own) != sorted(LABELS):
-        return tuple(label_names(KNOWN_LABELS[model]))
+    known = KNOWN_LABELS.get(model.partition("@")[0])
+    if known and sorted(own) != sorted(LABELS):
+        return tuple(label_names(known))
+    return own_class_names(own)
+
+
+def own_class_names(spellings: Sequence[str]) -> tuple[str, ...] | None:
+    own = tuple(label_names(spellings))
     are_distinct = len(set(own)) == len(own) > 1
     are_placeholders = any(re.fullmatch(r"label_\d+", name) for name in own)
     return own if are_distinct and not are_placeholders else None
@@ -61,11 +67,14 @@ def check_gold_labels(model: str, names: Sequence[str], gold: Set[str]) -> None:
         )
 
 
-def _given_names(model: str, given: Labels) -> tuple[str, ...]:
+def listed_names(model: str, given: Labels) -> list[str]:
     if isinstance(given, Mapping | Set):
         raise ValueError(f"The labels for {model} have no order: {shown(given)}. Give a list, class 0 first.")
-    spellings = given.split(",") if isinstance(given, str) else list(given)
-    names = tuple(label_names(list(map(str, spellings))))
+    return [str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)]
+
+
+def _given_names(model: str, given: Labels) -> tuple[str, ...]:
+    names = tuple(label_names(listed_names(model, given)))
     if len(set(names)) != len(names) or not all(names):
         raise ValueError(f"The labels for {model}, {shown(given)}, must be distinct names, one for each class.")
     return names

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
+from spanex_metric.core.classifier import NO_ATTENTION
 from spanex_metric.models.forward.stock import Stock
 from spanex_metric.models.forward.token_rows import EncodedTokens, TokenRow
-from spanex_metric.models.model import NO_ATTENTION
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel

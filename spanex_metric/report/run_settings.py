@@ -2,6 +2,7 @@
 
 import shlex
 
+from spanex_common.messages import shown
 from spanex_common.tables import Table
 from spanex_dataset.reading import SAMPLE_NAME
 from spanex_metric.core.operators import other_operator
@@ -22,6 +23,7 @@ _OPTIONS = (
     "draws",
     "target",
     "bounds",
+    "mask_with",
 )
 
 
@@ -29,7 +31,12 @@ def settings_in_brief(data: ResultData) -> list[str]:
     """What a reader must know before any number."""
     summary, where = data.summary, data.runs[0].where
     check = f" (cross-checked with {other_operator(summary['operator'])})" if summary["cross_check"] else ""
-    parts = [f"{summary['operator']} operator{check}", f"{summary['protocol']} protocol", summary["precision"]]
+    stand_in = f" with {shown(summary['mask_with'])} as the mask" if summary["mask_with"] else ""
+    parts = [
+        f"{summary['operator']} operator{check}{stand_in}",
+        f"{summary['protocol']} protocol",
+        summary["precision"],
+    ]
     if summary["target"] != PREDICTED:
         parts.append(f"explaining {described(summary['target'])}")
     if where != Where():
@@ -43,6 +50,10 @@ def command(run: Run) -> str:
         words += ["--model", model.name]
         if model.labels and model.labels_given:
             words += ["--labels", f"{model.name}={','.join(model.labels)}"]
+    sources = [
+        model.prompt["source"] or "PROMPT.json" for model in run.models if model.prompt and "source" in model.prompt
+    ]
+    words += ["--prompt", sources[0]] if sources else []
     words += ["--data", "sample" if run.data == SAMPLE_NAME else run.data]
     for file in run.selection.explanations if run.selection else ():
         words += ["--explanations", file]
@@ -52,7 +63,10 @@ def command(run: Run) -> str:
     for option in _OPTIONS:
         value = stored.get(option)
         if value is not None:
-            words += [f"--{option}", ",".join(map(str, value)) if isinstance(value, list) else str(value)]
+            words += [
+                f"--{option.replace('_', '-')}",
+                ",".join(map(str, value)) if isinstance(value, list) else str(value),
+            ]
     if not run.settings.synergy:
         words.append("--no-synergy")
     if run.settings.cross_check:
@@ -70,8 +84,13 @@ def settings_table(run: Run) -> Table:
         if stored.get(name) not in (None, [], {}):
             rows.append((name, str(stored[name])))
     for model in stored["models"]:
-        details = [f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine") if model[key]]
+        details = [
+            f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine", "precision") if model[key]
+        ]
         rows.append((model["name"], "; ".join(details)))
+        for part, value in model.get("prompt", {}).items():
+            if value and part != "source":
+                rows.append((f"{model['name']}: {part}", str(value)))
     rows.append(("versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
     return Table("", ("Setting", "Value"), rows)
 

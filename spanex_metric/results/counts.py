@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spanex_common.arguments import Json
+from spanex_common.messages import shown
 from spanex_dataset.reading import option
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_dataset.segmentation import cuts_a_word
@@ -114,6 +115,12 @@ def count_sentences(summary: Json) -> list[str]:
         sentences.append("Runs of an early format have one draw of chance, and no log-odds or flips.")
     has_gold_labels = found["unlabelled_instances"] < summary["instances"]
     for model in summary["models"]:
+        if "answer_mass" in model:
+            answers = ", ".join(f"{shown(answer)} for {name}" for name, answer in model["prompt"]["answers"].items())
+            sentences.append(
+                f"{model['name']} is asked {shown(model['prompt']['template'], 200)}, and puts "
+                f"{model['answer_mass']:.1%} of its probability on the answers: {answers}."
+            )
         error = model["precision_error"]
         if error:
             sentences.append(

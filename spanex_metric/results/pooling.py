@@ -15,7 +15,7 @@ from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, in_working_order, without_views
 from spanex_metric.results.run import Run, ScoredModel
 
-_SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "where")
+_SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "mask_with", "where")
 _SOURCE_KEY = ["model", "instance", "explainer"]
 
 
@@ -83,6 +83,9 @@ def _models_without_proof(runs: Sequence[tuple[str, Run]]) -> list[str]:
     for name, own in uses.items():
         versions = [(folder, (model.revision, model.precision, model.labels)) for folder, model in own]
         _check_one(f"revision, precision or label order of {name}", versions)
+        _check_one(
+            f"prompt of {name}", [(folder, model.prompt and {**model.prompt, "source": None}) for folder, model in own]
+        )
         if len(own) > 1 and any(model.revision is None for _, model in own):
             unproven.append(name)
     return unproven

@@ -39,7 +39,7 @@ from spanex_metric.results.rows import (
     main_rows,
     view_rows,
     with_numbered_annotators,
-    without_unused_bounds,
+    without_unused_columns,
 )
 from spanex_metric.results.run import Run
 
@@ -54,7 +54,7 @@ def score_tables(data: ResultData) -> dict[str, pa.Table]:
         DRAWS: with_numbered_annotators(further_draws(rows)),
     }
     if data.cross_check:
-        further[CHECK_SCORES] = with_numbered_annotators(without_unused_bounds(data.cross_check.rows))
+        further[CHECK_SCORES] = with_numbered_annotators(without_unused_columns(data.cross_check.rows))
         further[CHECK_PAIRS] = with_numbered_annotators(data.cross_check.pairs)
     return {VIEWS: view_rows(rows), SCORES: main_rows(rows)} | {
         name: further[name] for name in further_files(data.settings)

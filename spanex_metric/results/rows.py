@@ -31,6 +31,7 @@ SCHEMA = pa.schema(
         ("target", pa.string()),
         *((name, pa.float64()) for name in ("target_probability", *FURTHER_COLUMNS, *BOUND_COLUMNS)),
         ("row", pa.int64()),
+        ("answer_mass", pa.float64()),
         ("view", pa.string()),
         ("at", pa.int32()),
         ("short", pa.bool_()),
@@ -59,6 +60,7 @@ def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
         "target": model.class_name(target, len(intact)),
         "target_probability": float(intact[target]),
         "input_truncated": bool(game.cut),
+        "answer_mass": game.answer_mass(),
     }
     bounds = plan.settings.bounds
     searches = [Search(game, bounded, target, bounds) for bounded in BOUNDED] if bounds else []
@@ -123,20 +125,23 @@ def first_draws(rows: pa.Table) -> pa.Table:
 
 
 def further_draws(rows: pa.Table) -> pa.Table:
-    return without_unused_bounds(rows.filter(pc.is_valid(rows["draw"]))).drop_columns("row")
+    return without_unused_columns(rows.filter(pc.is_valid(rows["draw"]))).drop_columns("row")
 
 
 def view_rows(rows: pa.Table) -> pa.Table:
-    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns([*BOUND_COLUMNS, "row"])
+    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns([*BOUND_COLUMNS, "row", "answer_mass"])
 
 
 def main_rows(rows: pa.Table) -> pa.Table:
     """One row for each model, instance and explanation or baseline."""
-    return with_numbered_annotators(without_unused_bounds(first_draws(without_views(rows))).drop_columns(VIEW_COLUMNS))
+    return with_numbered_annotators(without_unused_columns(first_draws(without_views(rows))).drop_columns(VIEW_COLUMNS))
 
 
-def without_unused_bounds(rows: pa.Table) -> pa.Table:
-    return rows if rows["comp_upper"].null_count < len(rows) else rows.drop_columns(list(BOUND_COLUMNS))
+def without_unused_columns(rows: pa.Table) -> pa.Table:
+    for names in (BOUND_COLUMNS, ["answer_mass"]):
+        if rows[names[0]].null_count == len(rows):
+            rows = rows.drop_columns(list(names))
+    return rows
 
 
 def with_numbered_annotators(table: pa.Table) -> pa.Table:

@@ -36,12 +36,16 @@ class ScoredModel:
     engine: str
     precision: str
     precision_error: PrecisionCheck | None
+    prompt: Json | None = None
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
-        return {**asdict(self), "labels": self.labels and list(self.labels)}
+        stored = {**asdict(self), "labels": self.labels and list(self.labels), "notes": list(self.notes)}
+        return {name: value for name, value in stored.items() if value or name not in ("prompt", "notes")}
 
     @classmethod
     def from_json(cls, stored: Json) -> "ScoredModel":
+        stored = {"prompt": None, **stored, "notes": tuple(stored.get("notes", ()))}
         values = {each.name: stored[each.name] for each in fields(cls)}
         values["labels"] = stored["labels"] and tuple(stored["labels"])
         values["precision_error"] = stored["precision_error"] and PrecisionCheck(**stored["precision_error"])
@@ -95,7 +99,15 @@ class Where:
 
 
 # What the first formats, which had none of these settings, were run with.
-_EARLY_SETTINGS = {"synergy": False, "draws": 1, "target": PREDICTED, "bounds": None, "cross_check": False, "where": {}}
+_EARLY_SETTINGS = {
+    "synergy": False,
+    "draws": 1,
+    "target": PREDICTED,
+    "bounds": None,
+    "cross_check": False,
+    "mask_with": None,
+    "where": {},
+}
 
 
 @dataclass(frozen=True)

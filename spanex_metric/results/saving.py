@@ -154,7 +154,7 @@ def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
 
 
 def _what_ran(run: Run) -> tuple[object, ...]:
-    return run.data, run.settings, run.where, [(model.name, model.revision) for model in run.models]
+    return run.data, run.settings, run.where, [(model.name, model.revision, model.prompt) for model in run.models]
 
 
 def _are_close(one: pa.Table, other: pa.Table) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +11,7 @@ from spanex_dataset.reading import annotator_of
 from spanex_dataset.schema import Instance, scheme_order
 from spanex_metric.models.labels import common_classes
 from spanex_metric.results.accuracy import accuracy_and_f1
+from spanex_metric.results.answer_notes import answer_mass, notes_on_answers
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
 from spanex_metric.results.rows import is_control, score_columns, text_keys, with_rankings_whole
@@ -24,7 +24,10 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
     """The scores are plain means over all models' and explainers' explanations; controls are in `groups`."""
     own = frame[~is_control(frame)]
     columns = score_columns(frame)
-    models = _by_model(own, columns, runs)
+    records: dict[str, ScoredModel] = {}
+    for run in runs:
+        records |= {model.name: model for model in run.models}
+    models = _by_model(own, columns, records)
     stored_runs = [run.to_json() for run in runs]
     summary = {
         **_means(own, columns),
@@ -34,11 +37,11 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
         "data": " + ".join(dict.fromkeys(run.data for run in runs)),
         **{
             name: stored_runs[0][name]
-            for name in ("operator", "protocol", "k", "target", "bounds", "cross_check", "where")
+            for name in ("operator", "protocol", "k", "target", "bounds", "cross_check", "mask_with", "where")
         },
         "draws": max(run.settings.draws for run in runs),
-        "precision": " + ".join(dict.fromkeys(run.settings.precision for run in runs)),
-        "notes": list(dict.fromkeys(chain.from_iterable(run.how_read.notes for run in runs))),
+        "precision": " + ".join(dict.fromkeys(model.precision for model in records.values())),
+        "notes": _notes(own, runs, records),
         "skipped": _skipped(runs),
         "counts": counts(frame, instances, runs[0].settings.protocol),
         "models": models,
@@ -54,14 +57,22 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
     return summary
 
 
-def _by_model(own: pd.DataFrame, columns: Sequence[str], runs: Sequence[Run]) -> list[Json]:
-    models: dict[str, ScoredModel] = {}
-    for run in runs:
-        models |= {model.name: model for model in run.models}
+def _by_model(own: pd.DataFrame, columns: Sequence[str], models: Mapping[str, ScoredModel]) -> list[Json]:
     lines = []
     for name, rows in own.groupby("model", sort=False):
-        lines.append({**models[name].to_json(), **_means(rows, columns), **_accuracy(rows, models[name])})
+        line = {**models[name].to_json(), **_means(rows, columns), **_accuracy(rows, models[name])}
+        mass = answer_mass(rows)
+        lines.append(line if mass is None else {**line, "answer_mass": mass})
     return lines
+
+
+def _notes(own: pd.DataFrame, runs: Sequence[Run], models: Mapping[str, ScoredModel]) -> list[str]:
+    notes: list[str] = []
+    for run in runs:
+        notes += run.how_read.notes
+    for model in models.values():
+        notes += [*model.notes, *notes_on_answers(model, own)]
+    return list(dict.fromkeys(notes))
 
 
 def _skipped(runs: Sequence[Run]) -> dict[str, int]:

@@ -119,7 +119,7 @@ class Job:
 
 
 def _identity(model: Model) -> tuple[object, ...]:
-    return model.name, model.revision, model.labels
+    return model.name, model.revision, model.labels, model.prompt
 
 
 def _digest_of(*things: object) -> str:

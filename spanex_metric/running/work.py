@@ -53,7 +53,9 @@ def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classi
     rows: list[Mapping[str, object]] = []
     for own in games.play(cases, partial(work.rows_of, model)):
         rows += own
-    is_checked = work.checks_precision and work.settings.precision != "fp32"
+    is_checked = (
+        work.checks_precision and work.settings.precision != "fp32" and not model.own_precision(work.settings.precision)
+    )
     changes = _precision_changes(games) if is_checked else []
     return Done(pa.Table.from_pylist(rows, work.schema), classifier.engine, changes)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spanex_metric.core.game import Game, Question, only, without
-from spanex_metric.core.synergy import Pair, centred_logs, questions_for, synergies
+from spanex_metric.core.synergy import Pair, logits_of, questions_for, synergies
 
 NOISE = 0.01  # In logits. Less synergy than this counts as none.
 CLEAR_EFFECT = 2.0
@@ -81,4 +81,4 @@ class Prober:
 
     def _logits(self, questions: Sequence[Question]) -> np.ndarray:
         self._asked.update(questions)
-        return centred_logs(self._game.ask(questions))
+        return logits_of(self._game, self._game.ask(questions))

@@ -2,9 +2,12 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 
 import torch
 
+from spanex_common.messages import first_line
+from spanex_metric.models.forward.borrowing import own_attention, switches_attention
 from spanex_metric.models.forward.token_rows import TokenRow
 
 
@@ -13,17 +16,32 @@ class Stock:
         self, model: torch.nn.Module, device: torch.device, pad_id: int | None, dtype: torch.dtype = torch.float32
     ) -> None:
         self.model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
+        self._switches_attention = switches_attention(model)
         parameters = inspect.signature(model.forward).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self.optional_inputs = [
             name for name in ("attention_mask", "token_type_ids") if takes_any or name in parameters
         ]
 
+    def check_callable(self, row: TokenRow) -> None:
+        try:
+            self([row])
+        except (TypeError, KeyError) as error:
+            inputs = ", ".join(["input_ids", *self.optional_inputs])
+            raise ValueError(
+                f"{type(self.model).__name__}.forward cannot be called with {inputs} "
+                f"({first_line(error)}). Wrap it in a function from text pairs to probabilities, such as "
+                "lambda pairs: model(tokenizer([list(pair) for pair in pairs], padding=True, return_tensors='pt')"
+                ".input_ids).softmax(-1), and pass that as the model."
+            ) from None
+
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
         output = self.output(rows)
         if isinstance(output, tuple | list):
             output = output[0]
         logits = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", output)
+        if isinstance(logits, torch.Tensor) and logits.ndim < 2 and logits.numel() % len(rows) == 0:  # It was squeezed.
+            logits = logits.reshape(len(rows), -1)
         if not isinstance(logits, torch.Tensor) or logits.ndim != 2:
             raise ValueError(
                 f"{type(self.model).__name__} gives no row of class logits for each input. "
@@ -43,5 +61,8 @@ class Stock:
             inputs["attention_mask"] = padded([[1] * len(row.ids) for row in rows], 0)
         if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
             inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
-        with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
+        with (
+            torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32),
+            own_attention(self.model) if self._switches_attention else nullcontext(),
+        ):
             return self.model(**inputs, **options)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
+from spanex_common.messages import shown
 from spanex_dataset.schema import Span
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.layout import Layout
@@ -30,6 +31,7 @@ class Tokens:
     tokenizer: PreTrainedTokenizerBase
     max_length: int
     operator: Operator
+    mask_id: int | None = None  # By default, the mask token's.
 
     def encode(self, layout: Layout) -> EncodedTokens:
         batch, token_words = self._pre_split(layout) if layout.protocol == "authors" else self._as_text(layout)
@@ -43,6 +45,7 @@ class Tokens:
         def column(name: str) -> tuple[int, ...]:
             return tuple(map(batch[name][0].__getitem__, kept))
 
+        mask_id = self.tokenizer.mask_token_id if self.mask_id is None else self.mask_id
         lone_ids = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.unk_token_id)
         return EncodedTokens(
             layout=layout,
@@ -51,7 +54,7 @@ class Tokens:
             operator=self.operator,
             intact=TokenRow(column("input_ids"), column("token_type_ids") if "token_type_ids" in batch else None),
             token_words=token_words,
-            mask_id=self.tokenizer.mask_token_id if self.operator.needs_mask else 0,
+            mask_id=mask_id if self.operator.needs_mask else 0,
             lone_id=next((each for each in lone_ids if each is not None), None),
         )
 
@@ -108,18 +111,41 @@ def own_copy(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokeniz
             "Use a fast tokenizer, or pass a function from text pairs to probabilities as the model."
         )
     own, backend = copy.copy(tokenizer), tokenizer.backend_tokenizer
-    vars(own).update({key: copy.deepcopy(backend) for key, value in vars(own).items() if value is backend})
+    for key, value in vars(tokenizer).items():
+        if value is backend:
+            vars(own)[key] = copy.deepcopy(backend)
+        elif isinstance(value, dict):  # Its special tokens are in one.
+            vars(own)[key] = copy.copy(value)
     return own
 
 
-def max_length(tokenizer: PreTrainedTokenizerBase, model: torch.nn.Module) -> int:
-    limits = [tokenizer.model_max_length]
-    positions = getattr(getattr(model, "config", None), "max_position_embeddings", None)
+def stand_in_id(tokenizer: PreTrainedTokenizerBase, mask_with: str | None) -> int | None:
+    """Each token is replaced by one, so that the input keeps its length."""
+    if mask_with is None:
+        return None
+    exact = tokenizer.backend_tokenizer.token_to_id(mask_with)
+    ids = tokenizer(mask_with, add_special_tokens=False).input_ids
+    if exact is None and (len(ids) != 1 or ids == [tokenizer.unk_token_id]):
+        tokens = tokenizer.convert_ids_to_tokens(ids)
+        raise ValueError(
+            f"mask_with is {shown(mask_with)}, which its tokenizer reads as {shown(tokens)}. "
+            f"Give one token of its vocabulary, such as {shown(tokenizer.unk_token or '_')}."
+        )
+    return int(ids[0] if exact is None else exact)
+
+
+def max_length(tokenizer: PreTrainedTokenizerBase, model: torch.nn.Module, asked: int | None = None) -> int:
+    """`asked` replaces the tokenizer's limit, but not the model's."""
+    limits = [asked or tokenizer.model_max_length, _NO_LIMIT]
+    config = getattr(model, "config", None)
+    positions = getattr(getattr(config, "text_config", None) or config, "max_position_embeddings", None)
     if isinstance(positions, int) and positions > 0:
-        table = getattr(getattr(getattr(model, "base_model", None), "embeddings", None), "position_embeddings", None)
-        padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after it.
-        limits.append(positions if padding is None else positions - padding - 1)
-    return int(min(*limits, _NO_LIMIT))
+        tables = (module for name, module in model.named_modules() if name.endswith("embeddings.position_embeddings"))
+        padding = getattr(next(tables, None), "padding_idx", None)  # RoBERTa's positions start after it.
+        # An adapter's soft prompt takes positions too.
+        virtual = getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0
+        limits.append((positions if padding is None else positions - padding - 1) - virtual)
+    return int(min(limits))
 
 
 def _words_of_token(words: Words, token: Span) -> slice:

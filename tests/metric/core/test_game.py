@@ -9,7 +9,7 @@ from pytest import approx
 from spanex_dataset.schema import Instance
 from spanex_metric.core.cases import Case
 from spanex_metric.core.game import Game, Games, only, without
-from spanex_metric.core.operators import OPERATORS
+from spanex_metric.core.settings import Settings
 from spanex_metric.models.function import FunctionClassifier
 
 
@@ -25,7 +25,7 @@ class WordCounter:
 
 
 def games_of(model, **options):
-    return Games(FunctionClassifier(model, OPERATORS["delete"]), **options)
+    return Games(FunctionClassifier(model, Settings("delete")), **options)
 
 
 def cases(*texts):

@@ -1,0 +1,97 @@
+"""Class probabilities from a prompted language model."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+
+from spanex_dataset.schema import Instance
+from spanex_metric.core.classifier import Classifier, Progress, no_progress
+from spanex_metric.core.layout import Layout
+from spanex_metric.core.settings import Settings
+from spanex_metric.models.forward.engines import Batchers, prompt_engine
+from spanex_metric.models.forward.prompt_tokens import Ids, PromptTokens
+from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.forward.tokens import max_length
+from spanex_metric.models.texts import EncodedText
+from spanex_metric.models.token_classifier import PROBES
+from spanex_metric.models.weights import device_of, own_precision
+
+
+class EncodedPrompt:
+    """Words are perturbed in the text, and the prompt is then tokenised. Only the user's texts are ever cut."""
+
+    def __init__(self, layout: Layout, settings: Settings, tokens: PromptTokens, limit: int) -> None:
+        self._settings, self._tokens, self._limit = settings, tokens, limit
+        self.layout = layout
+        self._text = self._longest_fitting(max(map(len, layout.parts)), ())
+        self.visible, self.cut = self._text.visible, self._text.cut
+
+    def without(self, words: Collection[int]) -> TokenRow:
+        ids = self._ids(self._text, words)
+        if len(ids) > self._limit:  # Stand-ins may take more tokens than their words did.
+            ids = self._ids(self._longest_fitting(max(self._text.kept), words), words)
+        return TokenRow(ids, None)
+
+    def only(self, words: Collection[int]) -> TokenRow:
+        return self.without(self.visible.difference(words))
+
+    def _ids(self, text: EncodedText, words: Collection[int]) -> Ids:
+        return self._tokens.ids(*text.without(words), self._settings.mask_with)
+
+    def _cut_to(self, most: int) -> EncodedText:
+        """The longer text loses words first."""
+        return EncodedText.of(self.layout, self._settings, [min(len(words), most) for words in self.layout.parts])
+
+    def _longest_fitting(self, most: int, words: Collection[int]) -> EncodedText:
+        def is_too_long(count: int) -> bool:
+            return len(self._ids(self._cut_to(count), words)) > self._limit
+
+        fitting = bisect_left(range(most), True, key=is_too_long) - 1 if is_too_long(most) else most
+        if fitting < 0:
+            raise ValueError(f"The template alone takes more than the model's {self._limit:,} tokens. Shorten it.")
+        return self._cut_to(fitting)
+
+
+class PromptClassifier(Classifier[TokenRow]):
+    """Use it while the model is `borrowed`."""
+
+    def __init__(self, model: torch.nn.Module, tokens: PromptTokens, settings: Settings) -> None:
+        answers, device = tokens.answers, device_of(model)
+        limit = max_length(tokens.tokenizer, model) - (max(map(len, answers)) - 1 if tokens.is_causal else 0)
+        self._encoded: Callable[[Layout], EncodedPrompt] = partial(
+            EncodedPrompt, settings=settings, tokens=tokens, limit=limit
+        )
+        # An answer that begins with another one is part of that one's probability.
+        self._is_shortest = [not _extends_another(answer, answers) for answer in answers]
+        self._answer_mass: dict[TokenRow, float | None] = {}  # Kept for intact rows only, once they have run.
+
+        probe = self._encoded(Layout.of(PROBES[0])).without(()).ids
+        with_another_end = (*probe[:-3], *reversed(probe[-3:]))
+        probes = [TokenRow(ids, None) for ids in (probe, with_another_end, probe[1:] or probe)]
+        is_fp32 = own_precision(model) is None
+        engine = prompt_engine(model, device, answers, probes, settings.batch_tokens, is_fp32=is_fp32)
+        self.engine, self._batchers = engine.name, Batchers.of(engine, settings.precision, device, is_fp32=is_fp32)
+
+    def encode(self, instance: Instance) -> EncodedPrompt:
+        encoded = self._encoded(Layout.of(instance))
+        self._answer_mass.setdefault(encoded.without(()), None)
+        return encoded
+
+    def probabilities(
+        self, rows: Sequence[TokenRow], progress: Progress = no_progress, *, fp32: bool = False
+    ) -> np.ndarray:
+        logits = self._batchers.outputs(rows, progress, fp32=fp32)
+        for row, mass in zip(rows, logits[:, self._is_shortest].exp().sum(dim=1).tolist(), strict=True):
+            if row in self._answer_mass:
+                self._answer_mass[row] = mass
+        return logits.softmax(dim=1).numpy()
+
+    def answer_mass(self, intact: TokenRow) -> float | None:
+        return self._answer_mass[intact]
+
+
+def _extends_another(answer: Ids, answers: Sequence[Ids]) -> bool:
+    return any(other != answer and answer[: len(other)] == other for other in answers)

@@ -1,0 +1,40 @@
+"""Signs that a model's answers are not what the scores take them for."""
+
+import pandas as pd
+
+from spanex_metric.models.function import ENGINE as FUNCTION
+from spanex_metric.results.run import ScoredModel
+
+_LOW_MASS = 0.5
+_NEARLY_ALL = 0.9
+_FEWEST_TO_TELL = 3
+
+
+def answer_mass(rows: pd.DataFrame) -> float | None:
+    """The mean probability that a prompted model puts on its answers at all."""
+    mass = rows.drop_duplicates("instance").answer_mass
+    return float(mass.mean()) if mass.notna().any() else None
+
+
+def notes_on_answers(model: ScoredModel, rows: pd.DataFrame) -> list[str]:
+    own = rows[rows.model == model.name].drop_duplicates("instance")
+    mass = answer_mass(own)
+    notes = []
+    if model.engine == FUNCTION and len(own) and (own.probability == 1).all():
+        notes.append(
+            f"{model.name} gives every instance a probability of exactly 1. If it returns class ids, those are not "
+            "probabilities, and the scores only count changed predictions."
+        )
+    if mass is not None and mass < _LOW_MASS:
+        notes.append(
+            f"{model.name} puts only {mass:.1%} of its probability on the answers, so its scores mean little. "
+            "Change the template, or spell the answers as the model does."
+        )
+    if mass is not None and len(own) >= _FEWEST_TO_TELL:
+        favourite = own.predicted.mode()[0]
+        share = (own.predicted == favourite).mean()
+        if share >= _NEARLY_ALL > (own.label == favourite).mean():
+            notes.append(
+                f"{model.name} predicts {favourite} for {share:.0%} of the instances, so its scores mean little."
+            )
+    return notes
