@@ -50,8 +50,9 @@ def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) 
     best_fit, title, above = 0, "", 0
     for name, lines in sheets.items():
         for position, (_, cells) in enumerate(lines[: MAX_TITLE_LINES + 1]):
-            if header_fit(cells, reading) > best_fit:
-                best_fit, title, above = header_fit(cells, reading), name, position
+            fit = header_fit(cells, reading)
+            if fit > best_fit:
+                best_fit, title, above = fit, name, position
     if not best_fit:
         first_rows = [cells for _, cells in islice(chain(*sheets.values()), MAX_TITLE_LINES + 1)]
         raise ValueError(f"{path}: {no_header_advice(first_rows)}")
