@@ -98,7 +98,9 @@ def judged(
 ) -> str:
     def explained(instances: list[Instance]) -> list[list[Interaction]]:
         cases = sorted(own_cases(instances), key=lambda case: case.position)
-        return Games(classifier, labels=labels).play(cases, lambda game: synergy.find_pairs(game, Options()))
+        return Games(classifier, labels=labels).play(
+            cases, lambda game: list(synergy.find(game, Options()).interactions)
+        )
 
     lines = []
     for name, instances in ("iSTS", ists), ("SNLI", snli):

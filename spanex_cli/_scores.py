@@ -13,6 +13,7 @@ from spanex_common.messages import counted, log, shown
 from spanex_metric.choices import (
     DEFAULT_BUDGET,
     DEFAULT_DRAWS,
+    EXPLAINERS,
     Baselines,
     Method,
     Operator,
@@ -30,6 +31,10 @@ PromptOption = Annotated[
 ]
 MaskOption = Annotated[str | None, Option(help="The token, or string, that masks a word. Default: the mask token.")]
 SeedOption = Annotated[int, Option(help="Seeds every random draw.")]
+BudgetOption = Annotated[int, Option(help="The most forward passes that a method spends on an instance.")]
+TargetOption = Annotated[str, Option(help="The class to explain: predicted, gold, or a class's name.")]
+
+_EXPLAIN_HELP = f"Explain each model with this method, and compare. Repeat it. One of {', '.join(EXPLAINERS)}."
 
 
 def evaluate(
@@ -38,6 +43,8 @@ def evaluate(
     ],
     data: Annotated[list[str], Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
+    explain: Annotated[list[str] | None, Option(metavar="METHOD", help=_EXPLAIN_HELP)] = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
     explanations: Annotated[
         list[Path] | None, Option(help="An explainer's file, to compare. Repeat it for more.")
     ] = None,
@@ -56,7 +63,7 @@ def evaluate(
     report: Annotated[bool, Option(help="Write report.html and its figures.")] = True,
     synergy: Annotated[bool, Option(help="Test whether each pair's spans are used together.")] = True,
     draws: Annotated[int, Option(help="Random explanations that size-matched chance is the mean of.")] = DEFAULT_DRAWS,
-    target: Annotated[str, Option(help="The class to explain: predicted, gold, or a class's name.")] = "predicted",
+    target: TargetOption = "predicted",
     bounds: Annotated[str | None, Option(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
     cross_check: Annotated[
         bool, Option("--cross-check", help="Repeat under the other operator; a verdict must hold under both.")
@@ -75,6 +82,8 @@ def evaluate(
         model,
         data[0],
         out=out,
+        explain=explain or (),
+        budget=budget,
         explanations=explanations or (),
         labels=_labels_by_model(labels or [], model),
         operator=operator,
@@ -107,10 +116,15 @@ def explain(
     model: Annotated[str, Option(help="A Hub id or a folder.")],
     data: Annotated[str, Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
-    method: Annotated[Method, Option(help="How pairs are found.")] = "occlusion",
+    method: Annotated[
+        Method, Option(help="occlusion, synergy and attention rank span pairs; the others words.")
+    ] = "occlusion",
     name: Annotated[str | None, Option(help="The explainer's name in results. Default: the method's.")] = None,
-    top_k: Annotated[int, Option(min=1, help="Pairs to keep for each instance.")] = 10,
-    budget: Annotated[int, Option(help="occlusion, synergy: most forward passes for each instance.")] = DEFAULT_BUDGET,
+    top_k: Annotated[
+        int | None, Option(min=1, help="How many to keep for each instance. Default: 10 pairs, or all words.")
+    ] = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    target: TargetOption = "predicted",
     operator: Annotated[
         Operator | None, Option(help="Default: delete for synergy; else mask, if the model has one.")
     ] = None,
@@ -128,7 +142,7 @@ def explain(
     bad_spans: BadSpansOption = "error",
     encoding: EncodingOption = None,
 ) -> None:
-    """Find the span pairs that a model uses, ranked. The same command resumes an interrupted run."""
+    """Rank the span pairs, or the words, that a model uses. The same command resumes an interrupted run."""
     rows = spanex_metric.explain(
         model,
         data,
@@ -137,6 +151,7 @@ def explain(
         name=name,
         top_k=top_k,
         budget=budget,
+        target=target,
         operator=operator,
         labels=labels,
         layer=layer,
@@ -152,9 +167,10 @@ def explain(
         bad_spans=bad_spans,
         encoding=encoding,
     )
-    pairs = sum(len(row["interactions"]) for row in rows)
+    count = sum(len(row["interactions"]) for row in rows)
+    found = counted(count, "pair" if EXPLAINERS[method].finds_pairs else "span")
     if is_main_process():
-        say(f"Wrote {counted(pairs, 'pair')} for {counted(len(rows), 'instance')} to {out}")
+        say(f"Wrote {found} for {counted(len(rows), 'instance')} to {out}")
 
 
 def report(

@@ -86,6 +86,8 @@ class Instance:
     explainers: tuple[str, ...] = ()
     # Where it starts among the user's rows, from 0. Saved work is known by an instance's repr, and holds for any order.
     row: int = field(default=0, compare=False, repr=False)
+    # What a row of `spanex explain` says of the method and the model that made it.
+    made_by: Json | None = field(default=None, compare=False, repr=False)
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
+    from spanex_metric.explainers.public_game import Game
     from spanex_metric.explaining import explain
     from spanex_metric.models.prompt import Prompted
     from spanex_metric.notebook import highlight
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MODULE_PATH",
     "Analysis",
+    "Game",
     "Prompted",
     "Result",
     "evaluate",
@@ -33,6 +35,7 @@ MODULE_PATH = str(Path(__file__).with_name("spanex_metric.py"))
 
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "Game": "explainers.public_game",
     "Prompted": "models.prompt",
     "Result": "result",
     "evaluate": "scoring",

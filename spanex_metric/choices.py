@@ -14,6 +14,7 @@ __all__ = [
     "CHECKPOINTS",
     "DEFAULT_BUDGET",
     "DEFAULT_DRAWS",
+    "EXPLAINERS",
     "SCORE_COLUMNS",
     "Baselines",
     "Method",

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from spanex_common.messages import shown
 from spanex_dataset.reading import (
@@ -18,6 +19,29 @@ from spanex_dataset.reading import (
 )
 from spanex_dataset.schema import Instance
 from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.models.model import Model
+from spanex_metric.results.run import Origin
+
+
+class Maker(NamedTuple):
+    """The model that an explainer's rows were made for, and the operator that it searched with."""
+
+    explainer: str
+    model: str
+    revision: str | None
+    prompt: str | None
+    operator: str | None
+
+    def origin_on(self, model: Model) -> Origin:
+        return Origin(model.name, self.explainer, self.operator or None, made_for=self._unlike(model))
+
+    def _unlike(self, model: Model) -> str | None:
+        """Where either has no revision, only the name can tell."""
+        has_its_name = self.model in (model.name, model.former_name)
+        is_same = self.revision == model.revision if self.revision and model.revision else has_its_name
+        if not is_same:
+            return f"another revision of {self.model}" if has_its_name else self.model
+        return None if self.prompt == _asked(model.prompt) else f"{self.model} with another prompt"
 
 
 def with_explanations(
@@ -44,16 +68,34 @@ def with_explanations(
 
 def beside(
     instances: Sequence[Instance], sources: Sequence[object], skipped: Counter[str], reading: Reading
-) -> list[Instance]:
-    """The instances with each source's interactions added, matched by their texts and then by id."""
-    joined = list(instances)
+) -> tuple[list[Instance], list[Maker]]:
+    """The instances with each source's interactions added, matched by their texts and then by id; and their makers."""
+    joined, makers = list(instances), makers_of(instances)
+    wanted = {instance.texts for instance in instances}
     for number, source in enumerate(sources, 1):
         data = read_data(source, "all", reading.for_further_source(is_ours=_is_ours(source)))
         reading.include(data.reading.outcome())
         name = Path(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else f"explainer_{number}"
         rows = [replace(row, interactions=credited(row.interactions, name)) for row in data.instances]
         joined = _joined(joined, rows, data.name, skipped)
-    return joined
+        makers += makers_of(row for row in rows if row.texts in wanted)
+    return joined, makers
+
+
+def makers_of(instances: Iterable[Instance]) -> list[Maker]:
+    """What rows of `explain` record, once each."""
+    makers: dict[Maker, None] = {}
+    for instance in instances:
+        made_by = instance.made_by or {}
+        if isinstance(made_by.get("model"), str):
+            revision, operator = (made_by.get(name) and str(made_by[name]) for name in ("revision", "operator"))
+            for name in sorted(_explainers(instance)):
+                makers[Maker(name, made_by["model"], revision, _asked(made_by.get("prompt")), operator)] = None
+    return list(makers)
+
+
+def _asked(prompt: object) -> str | None:
+    return repr((prompt.get("template"), prompt.get("answers"))) if isinstance(prompt, dict) else None
 
 
 def _is_ours(source: object) -> bool:

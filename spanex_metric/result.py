@@ -53,7 +53,8 @@ class Result:
         from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
 
         data = self._data
-        return Analysis(mean_frame(data.scored.rows), data.instances, self.summary, data.scored.pairs, data.cross_check)
+        rows = mean_frame(data.scored.rows)
+        return Analysis(rows, data.instances, self.summary, data.scored.pairs, data.cross_check, data.explained)
 
     def where(self, *, correct: bool | None = None, label: Names = None, task: Names = None) -> "Result":
         """The part of this result that passes every filter given, with its own analysis and report. No model is run.
@@ -75,7 +76,7 @@ class Result:
             scale: The scores that the report shows first: "per-word" or "raw".
         """
         check_choice("scale", scale, list(SCALES))
-        check_out(Path(out), self._data.settings, report=report)
+        check_out(Path(out), self._data.settings, report=report, explains=len(self._data.explained) > 0)
         self._save(Path(out), report=report, scale=scale)
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import shown
 from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input_files, read_data
-from spanex_metric.choices import Baselines, Operator
+from spanex_metric.choices import Baselines, Method, Operator
 from spanex_metric.core.cases import explicit_cases, own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.settings import (
@@ -27,7 +26,10 @@ from spanex_metric.core.settings import (
     target_name,
 )
 from spanex_metric.core.target import PREDICTED
-from spanex_metric.given_explanations import beside, with_explanations
+from spanex_metric.explainers.function import Function
+from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
+from spanex_metric.explanation_work import requests_of
+from spanex_metric.given_explanations import beside, makers_of, with_explanations
 from spanex_metric.models.forward.hardware import best_device
 from spanex_metric.models.kinds import model_of, named_models, with_prompt
 from spanex_metric.models.labels import Labels
@@ -40,6 +42,8 @@ from spanex_metric.study import Study
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
+
+Methods = Method | Function | Iterable[Method | Function] | Mapping[str, Method | Function]
 
 
 def score(
@@ -118,7 +122,7 @@ def score(
         cases = own_cases(data.instances)
     else:
         cases = explicit_cases(with_explanations(data.instances, explanations, data.reading))
-    study = Study.of(data, cases, settings, Counter())
+    study = Study.of(data, cases, settings, Counter(), makers_of(data.instances) if explanations is None else [])
     (given,) = with_prompt([model], prompt)
     models = [study.checked(model_of(given, tokenizer, labels))]
     jobs = study.jobs(models, Processes(best_device()), with_views=baselines != "none")
@@ -154,6 +158,8 @@ def evaluate(
     encoding: str | None = None,
     prompt: PathLike | None = None,
     mask_with: str | None = None,
+    explain: Methods = (),
+    budget: int = DEFAULT_BUDGET,
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -189,6 +195,9 @@ def evaluate(
         encoding: That of text files without a byte-order mark. Default: UTF-8.
         prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
         mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
+        explain: Methods to run for each model, as `explain` takes them: a name or a function of a `Game`, several, or a
+            dict from names to them. See `Analysis.leaderboard`.
+        budget: The most forward passes that each of our methods spends on an instance; leave_one_out takes one a word.
     """
     settings = Settings(
         operator=operator,
@@ -206,27 +215,27 @@ def evaluate(
         mask_with=mask_with,
     )
     check_positive("limit", limit)
+    requests = requests_of(() if explain is None else explain, Options(budget, target=settings.target))
     reading = Reading.of(columns, data_labels, bad_spans, encoding)
     sources = _explanation_sources(explanations)
     folder = None if out is None else Path(out)
     if folder:
         inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
-        check_out(folder, [settings], report=report, inputs=inputs)
+        check_out(folder, [settings], report=report, explains=bool(requests), inputs=inputs)
     processes = join_processes()
 
     found = read_data(data, split, reading)
     instances = found.instances[:limit]
     skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    cases = own_cases(beside(instances, sources, skipped, found.reading))
+    joined, makers = beside(instances, sources, skipped, found.reading)
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    study = Study.of(found, cases, settings, skipped, Selection(files, split, limit))
+    study = Study.of(found, own_cases(joined), settings, skipped, makers, Selection(files, split, limit), requests)
 
     jobs = study.jobs(_models(study, models, labels, prompt), processes, with_views=True, folder=folder)
     result = Result(study.run(jobs, progress=progress))
-    if folder and jobs[0].processes.is_main:
+    if folder and jobs.scoring.processes.is_main:
         result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
-    for job in jobs:
-        job.finish()
+    jobs.finish()
     return result
 
 
@@ -243,7 +252,7 @@ def _models(
             raise ValueError(f"Labels are given for {shown(name)}, but the models are: {', '.join(named)}.")
     checked = []
     for name, given in named.items():
-        checked.append(study.checked(replace(model_of(given, labels=by_name.get(name)), name=name)))
+        checked.append(study.checked(model_of(given, labels=by_name.get(name)).renamed(name)))
     for model in checked[1:]:  # Or a fault in one would show only after the others had run.
         model.check_weights()
     return checked

@@ -7,25 +7,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spanex_common.messages import log, shown
 from spanex_dataset.reading import Data
+from spanex_dataset.schema import Instance
 from spanex_metric.core.bounds import check_lengths
 from spanex_metric.core.cases import Case
+from spanex_metric.core.explanation import grouped
 from spanex_metric.core.game import Game
+from spanex_metric.core.layout import Layout
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.settings import Settings
-from spanex_metric.core.target import GOLD, PREDICTED, class_index
+from spanex_metric.core.target import GOLD
+from spanex_metric.explanation_work import Request, unexplained
+from spanex_metric.given_explanations import Maker
 from spanex_metric.models.labels import check_gold_labels
 from spanex_metric.models.model import Model, for_cross_check, with_operator
 from spanex_metric.results.answer_notes import notes_on_answers
+from spanex_metric.results.explained import EXPLAINED_SCHEMA, of_model, with_own_explanations
 from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows
 from spanex_metric.results.result_data import ResultData, Scored
-from spanex_metric.results.rows import SCHEMA, score_rows, with_positions
-from spanex_metric.results.run import HowRead, PrecisionCheck, Run, ScoredModel, Selection
+from spanex_metric.results.rows import SCHEMA, in_working_order, score_rows, with_positions
+from spanex_metric.results.run import HowRead, Origin, PrecisionCheck, Run, ScoredModel, Selection
 from spanex_metric.running.job import Job, library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.work import CHUNK_INSTANCES, Done, Work
@@ -35,16 +42,31 @@ _SCORED = pa.schema(
     [("instance", pa.string()), ("scores", pa.list_(pa.struct(SCHEMA))), ("pairs", pa.list_(pa.struct(PAIR_SCHEMA)))]
 )
 
+_LONG_RANKING = 100  # Words.
+
+
+class Jobs(NamedTuple):
+    explaining: list[Job]  # One for each of the study's requests.
+    scoring: Job
+    cross_check: Job | None
+
+    def finish(self) -> None:
+        for job in (*self.explaining, self.scoring, self.cross_check):
+            if job:
+                job.finish()
+
 
 @dataclass(frozen=True)
 class Study:
-    """The cases of one run that have something to score, and where they came from."""
+    """The cases of one run that have something to score, where they came from, and the methods to run on them."""
 
     data: Data
     cases: Sequence[Case]
     settings: Settings
     skipped: Mapping[str, int]
+    makers: Sequence[Maker]
     selection: Selection | None
+    requests: Sequence[Request]
 
     @classmethod
     def of(
@@ -53,67 +75,138 @@ class Study:
         cases: Sequence[Case],
         settings: Settings,
         skipped: Counter[str],
+        makers: Sequence[Maker],
         selection: Selection | None = None,
+        requests: Sequence[Request] = (),
     ) -> Study:
-        explained = [case for case in cases if case.explanations]
+        explained = [case for case in cases if case.explanations or requests]
         if not explained:
             raise ValueError(
                 f"No instance in {data.name} has an interaction. List them under 'interactions' or 'relations' (in a "
-                "table: premise_start, premise_end, ...), or let `spanex explain` find some."
+                "table: premise_start, premise_end, ...), or let a method find some, as with --explain search."
             )
         scored = [case for case in explained if case.instance.label or settings.target != GOLD]
         if not scored:
             raise ValueError(f"The target is the gold class, but no instance in {data.name} has a label. Give another.")
         check_lengths(scored, settings.bounds)
+        _check_requests(requests, scored, settings, data.name)
         skipped = skipped + Counter(instances_without_a_gold_target=len(explained) - len(scored))
         counts = {"instances_without_interactions": len(cases) - len(explained), **skipped, **+data.reading.skipped}
-        return cls(data, scored, settings, counts, selection)
+        return cls(data, scored, settings, counts, makers, selection, requests)
 
     def checked(self, model: Model) -> Model:
-        gold = {case.instance.label for case in self.cases if case.instance.label}
+        instances = [case.instance for case in self.cases]
         if model.labels_given:
-            check_gold_labels(model.name, model.labels or (), gold)
-        targets = gold if self.settings.target == GOLD else {self.settings.target} - {PREDICTED}
-        for name in sorted(targets):
-            if class_index(model.labels, name) is None:
-                known = f"has the classes {', '.join(model.labels)}" if model.labels else "does not name its classes"
-                raise ValueError(
-                    f"The target is {shown(name)}, but {model.name} {known}. "
-                    "Name them with --labels, or give another --target."
-                )
-        return model.given([case.instance for case in self.cases])
+            check_gold_labels(model.name, model.labels or (), {each.label for each in instances if each.label})
+        model.check_target(self.settings.target, instances)
+        for request in self.requests:
+            request.check_model(model)
+        return model.given(instances)
 
     def jobs(
         self, models: Sequence[Model], processes: Processes, *, with_views: bool, folder: Path | None = None
-    ) -> list[Job]:
-        """The run's job, and after it that of its cross-check."""
-        each = [with_operator(self.settings, models)]
-        if self.settings.cross_check:
-            each.append(for_cross_check(each[0], models))
-        plan = Plan.of(self.cases, each[0], with_views=with_views)
-        works = [_work(replace(plan, settings=settings)) for settings in each]
-        return [Job(work, models, self.cases, processes, out=folder, chunks_in=folder) for work in works]
+    ) -> Jobs:
+        def job(work: Work, cases: Sequence[Case] = self.cases) -> Job:
+            return Job(work, models, cases, processes, out=folder, chunks_in=folder)
 
-    def run(self, jobs: Sequence[Job], *, progress: bool) -> ResultData:
-        job, *checks = jobs
-        done = [job.run(model, progress=progress) for model in job.models]
-        cross_check = None
-        for check in checks:
-            cross_check = self._joined([check.run(model, progress=progress) for model in check.models])
-        records = tuple(map(partial(_record, job), job.models, done))
+        settings = with_operator(self.settings, models)
+        other = for_cross_check(settings, models) if settings.cross_check else None
+        plan = Plan.of(self.cases, settings, with_views=with_views, methods=[each.name for each in self.requests])
+        explaining = []
+        for request in self.requests:
+            cases = list(map(unexplained, self.cases))
+            work = request.work(self._explaining_settings(request, settings), cases)
+            explaining.append(job(replace(work, title=request.name), cases))
+        return Jobs(explaining, job(_work(plan)), job(_work(replace(plan, settings=other))) if other else None)
+
+    def run(self, jobs: Jobs, *, progress: bool) -> ResultData:
+        models = jobs.scoring.models
+        origins = [maker.origin_on(model) for model in models for maker in self.makers]
+        for origin in origins:
+            if origin.made_for:
+                log.warning("%s", origin.note)
+        explained, own_origins = self._explained(jobs, progress=progress)
+        instances = {case.key: case.instance for case in self.cases}
+
+        def scored(job: Job) -> list[Done]:
+            done = []
+            for model in models:
+                cases = self._cases_with(with_own_explanations(instances, of_model(explained, model.name)))
+                done.append(job.run(model, progress=progress, cases=cases))
+            return done
+
+        done = scored(jobs.scoring)
+        cross_check = self._joined(scored(jobs.cross_check)) if jobs.cross_check else None
+        records = tuple(map(partial(_record, jobs.scoring), models, done))
         reading = self.data.reading
         read = HowRead(reading.options.given(), tuple(reading.notes), tuple(reading.bad_spans))
-        run = Run(self.data.name, job.work.settings, records, self.skipped, library_versions(), self.selection, read)
-        data = ResultData(self._joined(done), {case.key: case.instance for case in self.cases}, (run,), cross_check)
+        run = Run(
+            self.data.name,
+            jobs.scoring.work.settings,
+            records,
+            self.skipped,
+            library_versions(),
+            self.selection,
+            read,
+            origins=tuple(dict.fromkeys(origins + own_origins)),
+        )
+        data = ResultData(self._joined(done), instances, (run,), cross_check, explained)
         for record in records:
             for note in notes_on_answers(record, data.main_frame):
                 log.warning("%s", note)
         return data
 
+    def _explaining_settings(self, request: Request, run: Settings) -> Settings:
+        """Only what `explain` takes, so that both find the same, and saved work outlasts other changes."""
+        own_operator = request.explainer.operator if self.settings.operator is None and not run.mask_with else None
+        return Settings(
+            own_operator or run.operator,
+            precision=run.precision,
+            seed=run.seed,
+            batch_tokens=run.batch_tokens,
+            target=run.target,
+            mask_with=run.mask_with,
+        )
+
+    def _explained(self, jobs: Jobs, *, progress: bool) -> tuple[pa.Table, list[Origin]]:
+        tables, origins = [EXPLAINED_SCHEMA.empty_table()], []
+        for model in jobs.scoring.models:
+            for request, job in zip(self.requests, jobs.explaining, strict=True):
+                rows = job.run(model, progress=progress).rows
+                request.note_gaps(rows)
+                tables.append(self._with_positions(rows))
+                origins.append(request.origin(model, job.work.settings, rows))
+        return in_working_order(pa.concat_tables(tables)), origins
+
+    def _cases_with(self, instances: Mapping[str, Instance]) -> Sequence[Case]:
+        if not self.requests:
+            return self.cases
+        return [
+            replace(case, instance=instances[case.key], explanations=grouped(instances[case.key]))
+            for case in self.cases
+        ]
+
     def _joined(self, by_model: Sequence[Done]) -> Scored:
         table = pa.concat_tables(done.rows for done in by_model)
-        positions = {case.key: case.instance.row for case in self.cases}
-        return Scored(*(with_positions(_unnested(table[name]), positions) for name in ("scores", "pairs")))
+        return Scored(*(self._with_positions(_unnested(table[name])) for name in ("scores", "pairs")))
+
+    def _with_positions(self, table: pa.Table) -> pa.Table:
+        return with_positions(table, {case.key: case.instance.row for case in self.cases})
+
+
+def _check_requests(requests: Sequence[Request], cases: Sequence[Case], settings: Settings, data_name: str) -> None:
+    taken = {explanation.explainer for case in cases for explanation in case.explanations}
+    for request in requests:
+        request.check_data(cases, data_name)
+        if request.name in taken:
+            raise ValueError(
+                f"The data or an explanation file has an explainer {shown(request.name)} already. "
+                "Leave one of them out, or rename it (`spanex explain --name`)."
+            )
+    if settings.k is None and not all(request.explainer.finds_pairs for request in requests):
+        longest = max(len(Layout.of(case.instance)) for case in cases)
+        if longest > _LONG_RANKING:
+            log.warning("Rankings of up to %d words are scored at every length. --k eraser is far quicker.", longest)
 
 
 def _work(plan: Plan) -> Work:

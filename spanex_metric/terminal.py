@@ -11,6 +11,7 @@ from spanex_common.tables import Table
 from spanex_dataset.schema import scheme_order
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.scores import MAIN_SCORES, SCORE_COLUMNS
+from spanex_metric.report.leaderboard import leaderboard_parts
 from spanex_metric.report.run_settings import settings_in_brief
 from spanex_metric.report.tables import verdicts_table
 from spanex_metric.result import Result
@@ -40,10 +41,13 @@ def result_lines(result: Result, out: Path, *, report: bool) -> Iterator[str | T
     if not analysis.verdicts.empty:
         yield ""
         yield verdicts_table(analysis.verdicts, summary["operator"])._replace(title="Verdicts")
-    sentences = analysis.findings + analysis.undecided
+    sentences = analysis._beside_the_leaderboard(are_findings=True)
+    sentences += analysis._beside_the_leaderboard(are_findings=False)
     if sentences:
         yield ""
         yield from (f"- {sentence}" for sentence in sentences)
+    for part in leaderboard_parts(analysis.leaderboard, summary):
+        yield from ("", part._replace(title=f"Leaderboard: {part.title}")) if isinstance(part, Table) else (part,)
     yield ""
     yield f"Scores: {out / SCORES_FILE}"
     if summary["synergy"]:

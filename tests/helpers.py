@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
@@ -204,3 +205,35 @@ def read_with_notes(source, **options):
 def quoted(row, *names):
     """Each interaction's two spans as text, and the fields named."""
     return [(*(each.get(part, {}).get("text") for part in PAIR), *map(each.get, names)) for each in row["interactions"]]
+
+
+def word_scores(row):
+    """The scores in a row that ranks words, in the order of the words."""
+    placed = []
+    for each in row["interactions"]:
+        part = "hypothesis" if "hypothesis" in each else "premise"
+        placed.append((part == "hypothesis", each[part]["start"], each["score"]))
+    return [score for *_, score in sorted(placed)]
+
+
+def as_function_of_words(probability_of):
+    """A model of single texts or pairs. Class 0 has this probability, given the set of words in the input."""
+
+    def model(inputs):
+        texts = [each if isinstance(each, str) else " ".join(filter(None, each)) for each in inputs]
+        return [[probability, 1 - probability] for probability in (probability_of(set(t.split())) for t in texts)]
+
+    return model
+
+
+def tangled(count, seed=0):
+    """A text, and a function of its words in which every two interact. With all of them, it is above a half."""
+    generator, words = np.random.default_rng(seed), [f"w{number}" for number in range(count)]
+    weights = generator.normal(size=(count, count)) / math.sqrt(count) / 2 + np.diag(generator.normal(size=count))
+    weights *= np.sign(weights.sum())
+
+    def probability_of(present):
+        kept = np.array([word in present for word in words])
+        return 1 / (1 + math.exp(-(kept @ weights @ kept) / math.sqrt(count)))
+
+    return " ".join(words), probability_of

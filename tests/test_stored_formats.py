@@ -41,7 +41,7 @@ def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
     stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
     (stored_run,), (saved_run,) = stored.pop("runs"), saved.pop("runs")
     assert saved_run.items() >= {**stored_run, "synergy": False, "draws": 1}.items()
-    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 4}.items()
+    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 5}.items()
 
 
 def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
@@ -87,6 +87,13 @@ def test_a_folder_of_format_4_opens_with_its_notes_and_rows():
     assert ["'weight'" in note for note in stored.summary["notes"]] == [True, False]
     assert stored.summary["runs"][0]["read_options"] == {"columns": "premise=passage", "bad_spans": "skip"}
     assert stored.summary["skipped"]["bad_spans"] == 1
+
+
+def test_a_folder_of_format_5_opens_with_its_explanations_and_their_costs():
+    stored = load_results(ROOT / "tests/stored/format-5/results").analysis.leaderboard
+    found = evaluate({"tall": needs_words("tall")}, STORED / "dataset", explain="leave_one_out", k=1, draws=1)
+    pd.testing.assert_frame_equal(stored.drop(columns="seconds"), found.analysis.leaderboard.drop(columns="seconds"))
+    assert stored.seconds.max() > 0
 
 
 def test_occlusion_finds_the_stored_pairs():

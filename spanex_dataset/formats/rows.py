@@ -75,6 +75,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
     if label and label != "support" and (is_claim or task == "fever"):  # That may stand beside "oppose".
         label = label_name(label)
     is_published_snli = "relations" in fields and isinstance(given_label, str) and label in LABELS
+    made_by = fields.pop("made_by", None)
     instance = Instance(
         premise=premise,
         hypothesis=hypothesis,
@@ -84,6 +85,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
         label=label,
         split=_folded_name(fields, "split"),
         split_source=values.name_of(fields.pop("split_source", None), "split_source"),
+        made_by=made_by if isinstance(made_by, dict) else None,
     )
     instance = _with_interactions(instance, fields, reading)
     reading.left_over(fields, beside_single_text=hypothesis is None)

@@ -17,7 +17,7 @@ from spanex_dataset.segmentation import is_unspaced
 _MOST_NAMED = 100
 _MOST_ADVISED = 10
 
-_HARMLESS = re.compile(r"\w+_parse|annotator_labels|made_by|input_ids|token_type_ids|attention_mask")
+_HARMLESS = re.compile(r"\w+_parse|annotator_labels|input_ids|token_type_ids|attention_mask")
 _BESIDE_ANLIS_PAIRS = ("reason", "tag", "model_label", "emturk")
 # Harmless unless one holds a sentence or a list. An id of a person, a class or a span is not: it may be meant as ours.
 _BOOKKEEPING = re.compile(

@@ -1,6 +1,6 @@
 """Every analysis of a result, as pandas tables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import pandas as pd
@@ -13,6 +13,7 @@ from spanex_metric.analysis import claims, findings
 from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.eraser import eraser_iou_f1
 from spanex_metric.analysis.findings import Sentence
+from spanex_metric.analysis.leaderboard import leaderboard
 from spanex_metric.analysis.pairing import CUT, LEAD, Evidence
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
@@ -21,9 +22,11 @@ from spanex_metric.analysis.verdicts import Verdict, verdicts_on, verdicts_table
 from spanex_metric.core.controls import PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import SCALES
+from spanex_metric.results.explained import EXPLAINED_SCHEMA, instances_by_model
 from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES
 from spanex_metric.results.result_data import Scored
 from spanex_metric.results.rows import is_control, is_peoples, mean_frame, text_keys
+from spanex_metric.results.run import Origin
 
 _CELL = ["task", "label", "level"]
 
@@ -36,9 +39,9 @@ def scores_on(scale: str) -> list[str]:
 class Analysis:
     """Get one from `Result.analysis`.
 
-    Each table but `verdicts` has a line for each group and `score`, with its `mean`, the 95% interval from `low` to
-    `high`, the number of instances `n`, and whether the group is too `small` to judge. An absent name is "", and a
-    table may be empty.
+    Each table but `verdicts` and `leaderboard` has a line for each group and `score`, with its `mean`, the 95% interval
+    from `low` to `high`, the number of instances `n`, and whether the group is too `small` to judge. An absent name is
+    "", and a table may be empty.
     """
 
     def __init__(
@@ -48,7 +51,9 @@ class Analysis:
         summary: Json,
         pairs: pa.Table | None = None,
         cross_check: Scored | None = None,
+        explained: pa.Table | None = None,
     ) -> None:
+        self._explained = EXPLAINED_SCHEMA.empty_table() if explained is None else explained
         self._instances, self._summary = instances, summary
         texts, seed = text_keys(instances), summary["runs"][0]["seed"]
         self._evidence = Evidence(rows, PAIR_SCHEMA.empty_table() if pairs is None else pairs, texts, seed)
@@ -131,6 +136,19 @@ class Analysis:
         return {} if ranked.empty else shares(ranked)
 
     @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """For each model, a line for each explainer, the annotations and chance at one `size`, from the best down.
+
+        They are ranked by the `difference` of comprehensiveness and sufficiency. A line's `standing` is "best", "tied"
+        with it or "behind" it. One that searched with the scoring operator is `flattered`.
+        """
+        origins = []
+        for run in self._summary["runs"]:
+            origins += [Origin(**origin) for origin in run.get("origins", ())]
+        operator = self._summary["operator"]
+        return leaderboard(self._evidence, self._cross_check, operator, origins, self.plausibility, self._explained)
+
+    @cached_property
     def comparison(self) -> pd.DataFrame:
         """Explainers, annotations and chance at common sizes. `words` and `short` are among the scores."""
         rows = self._evidence.compared.astype({"short": float})
@@ -143,15 +161,23 @@ class Analysis:
 
     @cached_property
     def plausibility(self) -> pd.DataFrame:
-        """How closely each explainer matches the annotations, and each annotator the others."""
-        rows = self._plausibility_rows
-        erasers = eraser_iou_f1(self._evidence.by_text(rows.by_text), self._evidence.seed)
-        return _stacked(["explainer"], self._estimates(rows.by_annotation, ["explainer"], MEASURES), erasers)
+        """How closely each explainer matches the annotations, and each annotator the others.
+
+        Where each model was explained by itself, this table and `recall` begin with the `model`.
+        """
+
+        def table(rows: PlausibilityRows) -> pd.DataFrame:
+            erasers = eraser_iou_f1(self._evidence.by_text(rows.by_text), self._evidence.seed)
+            return _stacked(["explainer"], self._estimates(rows.by_annotation, ["explainer"], MEASURES), erasers)
+
+        return self._of_plausibility(table)
 
     @cached_property
     def recall(self) -> pd.DataFrame:
         """The share of annotated pairs that each explainer finds, by level and type."""
-        return self._estimates(self._plausibility_rows.by_pair, ["level", "type", "explainer"], RECALLS)
+        return self._of_plausibility(
+            lambda rows: self._estimates(rows.by_pair, ["level", "type", "explainer"], RECALLS)
+        )
 
     @cached_property
     def findings(self) -> list[str]:
@@ -186,20 +212,48 @@ class Analysis:
             *findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
             *findings.by_type(claims_on(claims.BY_TYPE), evidence.main.model.nunique()),
             *together(verdicts(claims.TOGETHER), claims_on(claims.SYNERGY_BY_TYPE), evidence.pairs, target),
-            *findings.between_explainers(claims_on(claims.EXPLAINERS), headline_cuts(evidence.contrasts).by_words),
+            *self._between_explainers,
             *findings.between_models(claims_on(claims.MODELS), only_relevant),
         ]
 
     @cached_property
-    def _plausibility_rows(self) -> PlausibilityRows:
+    def _between_explainers(self) -> list[Sentence]:
+        between = [claim for claim in self._claims if claim.topic == claims.EXPLAINERS]
+        return list(findings.between_explainers(between, headline_cuts(self._evidence.contrasts).by_words))
+
+    def _beside_the_leaderboard(self, *, are_findings: bool) -> list[str]:
+        """Without a sentence for every two explainers, as the leaderboard says it in one table."""
+        others = [sentence for sentence in self._sentences if sentence not in self._between_explainers]
+        return [sentence.text for sentence in others if sentence.is_finding == are_findings]
+
+    @cached_property
+    def _plausibility_rows(self) -> dict[str, PlausibilityRows]:
+        """By model; or under "", if all models have the same explanations."""
         main = self._evidence.main
-        explained = main[~is_control(main) & ~is_peoples(main)]
-        explainers = explained.groupby("instance").explainer.nunique()
-        shared = explainers.index[explainers == explained.explainer.nunique()]
-        return plausibility_rows({key: self._instances[key] for key in shared})
+        own = instances_by_model(self._instances, self._explained)
+        if not own:
+            return {"": _plausibility_of(main, self._instances)}
+        by_model = main.groupby("model", sort=False)
+        return {model: _plausibility_of(rows, own.get(model, self._instances)) for model, rows in by_model}
+
+    def _of_plausibility(self, table_of: Callable[[PlausibilityRows], pd.DataFrame]) -> pd.DataFrame:
+        tables = []
+        for model, rows in self._plausibility_rows.items():
+            tables.append(table_of(rows))
+            if model:
+                tables[-1].insert(0, "model", model)
+        return _stacked([], *tables)
+
+
+def _plausibility_of(rows: pd.DataFrame, instances: Mapping[str, Instance]) -> PlausibilityRows:
+    """On the instances that every explainer explains."""
+    explained = rows[~is_control(rows) & ~is_peoples(rows)]
+    explainers = explained.groupby("instance").explainer.nunique()
+    shared = explainers.index[explainers == explained.explainer.nunique()]
+    return plausibility_rows({key: instances[key] for key in shared})
 
 
 def _stacked(by: list[str], *tables: pd.DataFrame) -> pd.DataFrame:
     """Tables with other scores of the same groups as one, group by group."""
     filled = [table for table in tables if not table.empty] or tables[:1]
-    return pd.concat(filled).sort_values(by, kind="stable", ignore_index=True)
+    return pd.concat(filled, ignore_index=True).sort_values(by, kind="stable", ignore_index=True)

@@ -11,6 +11,11 @@ class Cut(NamedTuple):
     view: str
     at: int
 
+    @property
+    def in_words(self) -> str:
+        """Of a cut by words."""
+        return "as many words as the annotations" if self.view == "same_words" else f"{self.at}% of the words"
+
     def of(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[(table["view"] == self.view) & (table["at"] == self.at)]
 

@@ -63,7 +63,6 @@ def by_type(claims: Sequence[Claim], models: int) -> Iterator[Sentence]:
 
 
 def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
-    size = "as many words as the annotations" if cut.view == "same_words" else f"{cut.at}% of the words"
     for claim in claims:
         model, one, other = claim.names
         side, lead = claim.side, claim.lead
@@ -71,7 +70,7 @@ def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
             other = "chance"
         elif side == "less":
             one, other, side = other, one, "more"
-        start = f"On {model}, at {size}, {one}"
+        start = f"On {model}, at {cut.in_words}, {one}"
         if side:
             text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f}"
             yield Sentence(f"{text} ({interval_text(lead, claim.side)}).", is_finding=True)

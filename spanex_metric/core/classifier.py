@@ -1,7 +1,8 @@
 """All that a game needs of a model once it is open."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from spanex_metric.core.layout import Layout
 # One input in the model's own form, such as token ids or a pair of texts. Equal rows get equal answers.
 Row = TypeVar("Row", bound=Hashable)
 Row_co = TypeVar("Row_co", bound=Hashable, covariant=True)
+Tensor = TypeVar("Tensor")
 
 NO_ATTENTION = "gives no attention weights between its input tokens. Use the occlusion method instead."
+NO_GRADIENTS = "gives no gradients for its input tokens. Use a method that needs none, such as shapley or search."
+NO_REPLY = "is not a prompted language model, so it cannot be asked. Give a --prompt, or use another method."
 
 # Told of each further share of the work that is done.
 Progress = Callable[[float], object]
@@ -36,6 +40,21 @@ class Encoded(Protocol[Row_co]):
         """The input with everything else perturbed. A token that straddles two words stays if either does."""
 
 
+@dataclass(frozen=True)
+class Embedded(Generic[Tensor]):
+    """One intact input as a batch of one, with an embedding for each token."""
+
+    inputs: Tensor
+    baseline: Tensor  # With a stand-in for every token of a word.
+    token_words: Sequence[Collection[int]]  # Empty for a token that belongs to no word.
+    probabilities: Callable[[Tensor], Tensor]  # For a batch of such embeddings, with gradients.
+
+
+class Reply(NamedTuple):
+    text: str
+    tokens: int
+
+
 class Classifier(Protocol[Row]):
     engine: str
     are_independent: bool = False  # Each class has a probability of its own, as in a multi-label model.
@@ -48,6 +67,14 @@ class Classifier(Protocol[Row]):
     def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each; only where the model `can_attend`."""
         raise ValueError(f"This model {NO_ATTENTION}")
+
+    def embedded(self, instance: Instance) -> Embedded:
+        """Only where the model `has_gradients`."""
+        raise ValueError(f"This model {NO_GRADIENTS}")
+
+    def reply(self, instance: Instance, answer: int, question: str, most_tokens: int) -> Reply:
+        """What the model says to a question after the answer for this class; only where it `can_reply`."""
+        raise ValueError(f"This model {NO_REPLY}")
 
     def answer_mass(self, intact: Row) -> float | None:
         """The probability that a prompted model puts on its answers at all, for a row that has been run."""

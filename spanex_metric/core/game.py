@@ -1,14 +1,15 @@
 """The one way to ask a model anything: which class probabilities does it give with these words perturbed?"""
 
 import random
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from greenlet import getcurrent, greenlet
 
 from spanex_metric.core.cases import Case
-from spanex_metric.core.classifier import Classifier, Progress, no_progress
+from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 
 Found = TypeVar("Found")
 
@@ -39,11 +40,19 @@ class Game:
         self.layout, self.visible, self.cut = self._encoded.layout, self._encoded.visible, self._encoded.cut
         self.are_independent = games.classifier.are_independent
         self._intact = self._encoded.without(())
+        self._asked: set[int] = set()
+        self._further_passes = 0
+
+    @property
+    def passes(self) -> int:
+        """The forward passes that this game would have taken so far by itself."""
+        return len(self._asked) + self._further_passes
 
     def ask(self, questions: Sequence[Question]) -> np.ndarray:
         """A line of class probabilities for each question. Asking again, in whatever words, costs no forward pass."""
         intact = self._games.enter(self._intact)  # Nearly every answer is compared with it, so it comes along.
         numbers = {question: self._games.enter(self._row(question)) for question in dict.fromkeys(questions)}
+        self._asked.update([intact], numbers.values())
         return self._games.answers([intact, *(numbers[question] for question in questions)])[1:]
 
     def intact(self) -> np.ndarray:
@@ -57,7 +66,24 @@ class Game:
 
     def attention(self, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each, in one head or as the mean over all."""
+        self._further_passes += 1
         return self._games.classifier.attention(self.case.instance, layer, head)
+
+    def embedded(self) -> Embedded:
+        """The intact input as token embeddings, with the model as a function of them."""
+        embedded = self._games.classifier.embedded(self.case.instance)
+
+        def counted(batch: Sized) -> object:
+            self._further_passes += len(batch)
+            return embedded.probabilities(batch)
+
+        return replace(embedded, probabilities=counted)
+
+    def reply(self, answer: int, question: str, most_tokens: int) -> str:
+        """What a prompted model says to a further question, once it has given the answer for this class."""
+        reply = self._games.classifier.reply(self.case.instance, answer, question, most_tokens)
+        self._further_passes += reply.tokens
+        return reply.text
 
     def generator(self, *purpose: object) -> random.Random:
         """Seeded by the instance, so that neither row order nor the other instances change a draw."""

@@ -10,11 +10,9 @@ from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS, D
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import ANNOTATION, Explanation
 from spanex_metric.core.game import Game
-from spanex_metric.core.ranking import share_of
+from spanex_metric.core.ranking import eraser_sizes
 from spanex_metric.core.settings import Settings
 from spanex_metric.core.views import COMMON_K, agreement_views, comparison_views
-
-ERASER_PERCENTS = (1, 5, 10, 20, 50)
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,9 @@ class Plan:
     ranked_explainers: tuple[str, ...]
 
     @classmethod
-    def of(cls, cases: Sequence[Case], settings: Settings, *, with_views: bool) -> "Plan":
-        ranked = _ranked_explainers(cases)
+    def of(cls, cases: Sequence[Case], settings: Settings, *, with_views: bool, methods: Sequence[str] = ()) -> "Plan":
+        """`methods` are the explainers whose rankings are yet to be made."""
+        ranked = tuple(sorted({*_ranked_explainers(cases), *methods}))
         if settings.k is not None and not ranked:
             log.warning("k has no effect: no explanation is ranked, as none has scores.")
         sizes = annotation_sizes(cases) if CONTROL_SETS[settings.baselines] else {}
@@ -49,8 +48,7 @@ class Plan:
         if not explanation.ranked:
             return Curve.whole(explanation, ranking)
         if k == "eraser":
-            counts = [share_of(len(game.visible), percent) for percent in ERASER_PERCENTS]
-            return Curve.first_words(explanation, ranking, counts)
+            return Curve.first_words(explanation, ranking, eraser_sizes(len(game.visible)))
         return Curve.top(explanation, ranking, k or range(1, ranking.length + 1))
 
     def _controls(self, game: Game, curve: Curve) -> Iterator[Curve]:

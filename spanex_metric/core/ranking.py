@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 Sides = Sequence[Sequence[int]]
 
+ERASER_PERCENTS = (1, 5, 10, 20, 50)
+
 
 class Point(NamedTuple):
     """The first `size` words of a ranking. `k` is the number of interactions, or of words, that was asked for."""
@@ -58,6 +60,10 @@ class Ranking:
 def share_of(total: int, percent: int) -> int:
     """Rounded up, in whole numbers: 0.1 * 30 is above 3 as a float."""
     return -(-total * percent // 100)
+
+
+def eraser_sizes(words: int) -> list[int]:
+    return [share_of(words, percent) for percent in ERASER_PERCENTS]
 
 
 def _alternating(sides: Sides) -> Iterator[int]:

@@ -9,12 +9,13 @@ from spanex_dataset.schema import Interaction
 from spanex_dataset.segmentation import runs
 from spanex_metric.core.game import Game
 from spanex_metric.core.layout import Layout
+from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.methods import Options
 
 
-def find_pairs(game: Game, options: Options) -> list[Interaction]:
+def find(game: Game, options: Options) -> Found:
     attention = game.attention(options.layer, options.head)
-    return community_pairs(attention, sorted(game.visible), game.layout, game.seed)
+    return Found(community_pairs(attention, sorted(game.visible), game.layout, game.seed))
 
 
 def community_pairs(attention: np.ndarray, words: list[int], layout: Layout, seed: int) -> list[Interaction]:

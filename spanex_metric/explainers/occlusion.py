@@ -11,6 +11,7 @@ import numpy as np
 
 from spanex_dataset.schema import Interaction
 from spanex_metric.core.game import Game, without
+from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.methods import Options
 
 # Chosen on SNLI validation pairs, where nearby values did about as well.
@@ -22,10 +23,10 @@ Effects = dict[range, float]
 Pair = tuple[range, range]
 
 
-def find_pairs(game: Game, options: Options) -> list[Interaction]:
+def find(game: Game, options: Options) -> Found:
     visible = game.layout.by_part(game.visible)
     if not all(visible):
-        return []
+        return Found([])
     parts = [range(words[0], words[-1] + 1) for words in visible]
     budget = options.budget - 1  # The intact input takes one pass.
 
@@ -41,7 +42,7 @@ def find_pairs(game: Game, options: Options) -> list[Interaction]:
     for (a, b), joint in zip(pairs, _effects(game, [[*a, *b] for a, b in pairs]), strict=True):
         synergy = joint - alone[a] - alone[b]
         scores[a, b] = (joint + _SYNERGY_WEIGHT * abs(synergy)) / (len(a) + len(b)) ** _LENGTH_POWER
-    return _with_new_words(game, scores)
+    return Found(_with_new_words(game, scores))
 
 
 def _units(game: Game, parts: Sequence[range], allowance: int) -> tuple[list[range], Effects]:

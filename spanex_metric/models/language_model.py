@@ -112,6 +112,8 @@ def _model(
         opened,
         device_name=lambda device: device.type,
         labels=class_names(name, None, list(prompt.answers)),
+        has_gradients=True,
+        can_reply=True,
         can_set_precision=True,
         text_count=prompt.text_count,
         prompt={**record, "chat": tokens.in_chat(prompt.template) if tokens.is_chat else None},

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import torch
 
 from spanex_common.arguments import Json
-from spanex_common.messages import located, log
+from spanex_common.messages import located, log, shown
 from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Classifier
 from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.settings import Settings
+from spanex_metric.core.target import GOLD, PREDICTED, class_index
 from spanex_metric.models.labels import check_class_count
 
 
@@ -23,6 +24,7 @@ class Model:
     # Both take the process's device. A model that the caller loaded stays where the caller put it.
     open: Callable[[Settings, torch.device], AbstractContextManager[Classifier]]
     device_name: Callable[[torch.device], str | None]
+    former_name: str | None = None  # Its own, where a run gives it another.
     labels: tuple[str, ...] | None = None
     labels_given: bool = False
     # Stands for all that decides the model's answers. Without one, its work cannot be resumed.
@@ -32,6 +34,8 @@ class Model:
     check_stand_in: Callable[[str], object] = lambda text: None
     takes_tokens: bool = False
     can_attend: bool = False
+    has_gradients: bool = False
+    can_reply: bool = False
     can_set_precision: bool = False
     # From the precision asked for to the one that its weights have, unless they are in fp32.
     own_precision: Callable[[str], str | None] = lambda asked: None
@@ -42,6 +46,9 @@ class Model:
     # Raises now whatever opening the model would.
     check_weights: Callable[[], object] = lambda: None
 
+    def renamed(self, name: str) -> "Model":
+        return replace(self, name=name, former_name=self.name)
+
     def class_name(self, index: int, classes: int) -> str:
         """The name of one of the `classes` that the model turned out to have."""
         if self.labels is None:
@@ -51,6 +58,16 @@ class Model:
 
     def precision(self, settings: Settings) -> str:
         return self.own_precision(settings.precision) or settings.precision
+
+    def check_target(self, target: str, instances: Sequence[Instance]) -> None:
+        gold = {instance.label for instance in instances if instance.label}
+        for name in sorted(gold if target == GOLD else {target} - {PREDICTED}):
+            if class_index(self.labels, name) is None:
+                known = f"has the classes {', '.join(self.labels)}" if self.labels else "does not name its classes"
+                raise ValueError(
+                    f"The target is {shown(name)}, but {self.name} {known}. "
+                    "Name them with --labels, or give another --target."
+                )
 
     def given(self, instances: Sequence[Instance]) -> "Model":
         """The model, once it is certain that it takes these instances, with all its notes on them."""

@@ -1,23 +1,32 @@
 """Class probabilities from a prompted language model."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from spanex_dataset.schema import Instance
-from spanex_metric.core.classifier import Classifier, Progress, no_progress
+from spanex_metric.core.classifier import Classifier, Embedded, Progress, Reply, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.embedding import embedded
+from spanex_metric.models.forward.answers import Answers
 from spanex_metric.models.forward.engines import Batchers, prompt_engine
-from spanex_metric.models.forward.prompt_tokens import Ids, PromptTokens
+from spanex_metric.models.forward.prompt_tokens import FollowUp, Ids, PromptTokens
+from spanex_metric.models.forward.quiet import quietly
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.forward.tokens import max_length
+from spanex_metric.models.prompt_words import token_words
 from spanex_metric.models.texts import EncodedText
 from spanex_metric.models.token_classifier import PROBES
 from spanex_metric.models.weights import device_of, own_precision
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 
 class EncodedPrompt:
@@ -26,13 +35,13 @@ class EncodedPrompt:
     def __init__(self, layout: Layout, settings: Settings, tokens: PromptTokens, limit: int) -> None:
         self._settings, self._tokens, self._limit = settings, tokens, limit
         self.layout = layout
-        self._text = self._longest_fitting(max(map(len, layout.parts)), ())
-        self.visible, self.cut = self._text.visible, self._text.cut
+        self.text = self._longest_fitting(max(map(len, layout.parts)), ())
+        self.visible, self.cut = self.text.visible, self.text.cut
 
     def without(self, words: Collection[int]) -> TokenRow:
-        ids = self._ids(self._text, words)
+        ids = self._ids(self.text, words)
         if len(ids) > self._limit:  # Stand-ins may take more tokens than their words did.
-            ids = self._ids(self._longest_fitting(max(self._text.kept), words), words)
+            ids = self._ids(self._longest_fitting(max(self.text.kept), words), words)
         return TokenRow(ids, None)
 
     def only(self, words: Collection[int]) -> TokenRow:
@@ -58,17 +67,15 @@ class EncodedPrompt:
 class PromptClassifier(Classifier[TokenRow]):
     """Use it while the model is `borrowed`."""
 
-    def __init__(self, model: torch.nn.Module, tokens: PromptTokens, settings: Settings) -> None:
+    def __init__(self, model: PreTrainedModel, tokens: PromptTokens, settings: Settings) -> None:
         answers, device = tokens.answers, device_of(model)
         limit = max_length(tokens.tokenizer, model) - (max(map(len, answers)) - 1 if tokens.is_causal else 0)
-        self._encoded: Callable[[Layout], EncodedPrompt] = partial(
-            EncodedPrompt, settings=settings, tokens=tokens, limit=limit
-        )
+        self._model, self._tokens, self._settings, self._limit = model, tokens, settings, limit
         # An answer that begins with another one is part of that one's probability.
         self._is_shortest = [not _extends_another(answer, answers) for answer in answers]
         self._answer_mass: dict[TokenRow, float | None] = {}  # Kept for intact rows only, once they have run.
 
-        probe = self._encoded(Layout.of(PROBES[0])).without(()).ids
+        probe = self._encoded(PROBES[0]).without(()).ids
         with_another_end = (*probe[:-3], *reversed(probe[-3:]))
         probes = [TokenRow(ids, None) for ids in (probe, with_another_end, probe[1:] or probe)]
         is_fp32 = own_precision(model) is None
@@ -76,7 +83,7 @@ class PromptClassifier(Classifier[TokenRow]):
         self.engine, self._batchers = engine.name, Batchers.of(engine, settings.precision, device, is_fp32=is_fp32)
 
     def encode(self, instance: Instance) -> EncodedPrompt:
-        encoded = self._encoded(Layout.of(instance))
+        encoded = self._encoded(instance)
         self._answer_mass.setdefault(encoded.without(()), None)
         return encoded
 
@@ -91,6 +98,37 @@ class PromptClassifier(Classifier[TokenRow]):
 
     def answer_mass(self, intact: TokenRow) -> float | None:
         return self._answer_mass[intact]
+
+    def embedded(self, instance: Instance) -> Embedded[torch.Tensor]:
+        answers = Answers(self._model, device_of(self._model), self._tokens.answers, torch.float32)
+
+        def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:
+            return answers(rows).cpu().double().softmax(dim=1)
+
+        encoded = self._encoded(instance)
+        words = token_words(self._tokens, encoded.text)
+        return embedded(self._model, self._tokens.tokenizer, encoded.without(()), words, probabilities_of)
+
+    def reply(self, instance: Instance, answer: int, question: str, most_tokens: int) -> Reply:
+        """Greedy. Texts that fill the model's context are cut to make room."""
+        tokens = self._tokens
+        follow_up = FollowUp(list(tokens.prompt.answers.values())[answer], question)
+        room = len(tokens.ids("", "", follow_up=follow_up)) - len(tokens.ids("", "")) + most_tokens
+        texts = self._encoded(instance, room).text.without(())
+        ids = torch.tensor([tokens.ids(*texts, follow_up=follow_up)], device=device_of(self._model))
+        with quietly():
+            (output,) = self._model.generate(
+                input_ids=ids,
+                attention_mask=torch.ones_like(ids),
+                max_new_tokens=most_tokens,
+                do_sample=False,
+                num_beams=1,
+            )
+        new = output[ids.shape[1] if tokens.is_causal else 1 :]
+        return Reply(tokens.tokenizer.decode(new, skip_special_tokens=True), len(new))
+
+    def _encoded(self, instance: Instance, room: int = 0) -> EncodedPrompt:
+        return EncodedPrompt(Layout.of(instance), self._settings, self._tokens, self._limit - room)
 
 
 def _extends_another(answer: Ids, answers: Sequence[Ids]) -> bool:

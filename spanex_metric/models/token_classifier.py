@@ -10,9 +10,10 @@ import torch
 
 from spanex_common.messages import log
 from spanex_dataset.schema import Instance
-from spanex_metric.core.classifier import Classifier, Progress, no_progress
+from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.embedding import embedded
 from spanex_metric.models.forward.ending import ending_of
 from spanex_metric.models.forward.engines import Batchers, classifier_engine
 from spanex_metric.models.forward.stock import Stock
@@ -78,14 +79,25 @@ class TokenClassifier(Classifier[TokenRow]):
     def probabilities(
         self, rows: Sequence[TokenRow], progress: Progress = no_progress, *, fp32: bool = False
     ) -> np.ndarray:
-        output = self._batchers.outputs(rows, progress, fp32=fp32)
-        if self._ending:
-            return (output if output.shape[1] > 1 else torch.cat([1 - output, output], dim=1)).numpy()
-        if self.are_independent:
-            return output.sigmoid().numpy()
-        if output.shape[1] == 1:  # A softmax over (0, logit) is the sigmoid.
-            output = torch.cat([torch.zeros_like(output), output], dim=1)
-        return output.softmax(dim=1).numpy()
+        return self._as_probabilities(self._batchers.outputs(rows, progress, fp32=fp32)).numpy()
 
     def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
         return word_attention(self._stock, self.encode(instance), layer, head)
+
+    def embedded(self, instance: Instance) -> Embedded[torch.Tensor]:
+        def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:
+            return self._as_probabilities(self._stock(rows).cpu().double())
+
+        encoded = self.encode(instance)
+        return embedded(
+            self._stock.model, self._tokens.tokenizer, encoded.intact, encoded.token_words, probabilities_of
+        )
+
+    def _as_probabilities(self, output: torch.Tensor) -> torch.Tensor:
+        if self._ending:
+            return output if output.shape[1] > 1 else torch.cat([1 - output, output], dim=1)
+        if self.are_independent:
+            return output.sigmoid()
+        if output.shape[1] == 1:  # A softmax over (0, logit) is the sigmoid.
+            output = torch.cat([torch.zeros_like(output), output], dim=1)
+        return output.softmax(dim=1)

@@ -58,6 +58,7 @@ def token_model(
         check_stand_in=lambda text: stand_in_id(tokenizer, text),
         takes_tokens=True,
         can_attend=True,
+        has_gradients=True,
         can_set_precision=True,
         notes=tuple(notes),
     )

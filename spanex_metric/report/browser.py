@@ -1,7 +1,7 @@
 """The data behind the instance browser, in columns so that the page stays small."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -16,12 +16,23 @@ _NAMED = ("model", "label", "predicted", "target", "explainer", "annotator", "ty
 _NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")
 
 
-def browser_data(rows: pd.DataFrame, pairs: pd.DataFrame, instances: Mapping[str, Instance]) -> Json:
-    """`rows` are the explanations' own, without controls, and `pairs` are the `pair_lines`."""
-    kinds = _kind_codes(instances)
+def browser_data(
+    rows: pd.DataFrame,
+    pairs: pd.DataFrame,
+    instances: Mapping[str, Instance],
+    own: Mapping[str, Mapping[str, Instance]],
+) -> Json:
+    """`rows` are the explanations' own, without controls, and `pairs` are the `pair_lines`.
+
+    A model that was explained by itself has its `own` instances. The others share theirs.
+    """
+    page_keys = list(zip(rows.model.where(rows.model.isin(own), ""), rows.instance, strict=True))
+    shown_instances = {(model, key): own.get(model, instances)[key] for model, key in page_keys}
+    page_numbers = {key: number for number, key in enumerate(shown_instances)}
+    kinds = _kind_codes(shown_instances.values())
     pages, group_numbers = [], {}
-    for key in dict.fromkeys(rows.instance):
-        instance, groups = instances[key], []
+    for key, instance in shown_instances.items():
+        groups = []
         for number, explanation in enumerate(grouped(instance)):
             annotator = "" if explanation.annotator is None else str(explanation.annotator)
             group_numbers[key, explanation.explainer, annotator, explanation.type or "", explanation.level or ""] = (
@@ -31,10 +42,10 @@ def browser_data(rows: pd.DataFrame, pairs: pd.DataFrame, instances: Mapping[str
             groups.append([explanation.explainer, annotator, [_link(each, kinds) for each in shown]])
         pages.append([instance.id or "", instance.texts, groups])
 
-    group_keys = zip(rows.instance, rows.explainer, rows.annotator, rows.type, rows.level, strict=True)
+    group_keys = zip(page_keys, rows.explainer, rows.annotator, rows.type, rows.level, strict=True)
     names = {}
-    columns = {
-        "instance": pd.factorize(rows.instance)[0].tolist(),
+    columns: Json = {
+        "instance": [page_numbers[key] for key in page_keys],
         "group": [group_numbers.get(key, -1) for key in group_keys],  # -1: a list that was scored whole, across types.
     }
     for column in _NAMED:
@@ -68,9 +79,9 @@ def _pairs_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[list[in
     return lists
 
 
-def _kind_codes(instances: Mapping[str, Instance]) -> dict[str, int]:
+def _kind_codes(instances: Iterable[Instance]) -> dict[str, int]:
     present: set[str] = set()
-    for instance in instances.values():
+    for instance in instances:
         present.update(each.merged_type or "" for each in instance.interactions)
     in_order = sorted(present, key=lambda kind: scheme_order([kind]))
     return {kind: code for code, kind in enumerate(in_order)}

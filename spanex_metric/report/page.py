@@ -15,11 +15,13 @@ from spanex_metric.analysis.claims import ERROR_RATE
 from spanex_metric.analysis.verdicts import MARGINS
 from spanex_metric.core.target import described
 from spanex_metric.report.browser import browser_data
+from spanex_metric.report.leaderboard import leaderboard_latex
 from spanex_metric.report.run_settings import command, settings_in_brief, settings_table
 from spanex_metric.report.sections import Section, ranking_latex, sections
 from spanex_metric.report.tables import verdicts_table
 from spanex_metric.results.counts import count_sentences
-from spanex_metric.results.file_names import PAGE, RANKING, TABLES
+from spanex_metric.results.explained import instances_by_model
+from spanex_metric.results.file_names import LEADERBOARD, PAGE, RANKING, TABLES
 from spanex_metric.results.pairs import pair_lines
 from spanex_metric.results.result_data import ResultData
 
@@ -37,12 +39,15 @@ def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, 
             files[f"tables/{name}.csv"] = csv_bytes(table.to_dict("records"))
     if not analysis.ranking(scale).empty:
         files[RANKING] = ranking_latex(analysis, scale).encode()
+    if not analysis.leaderboard.empty:
+        files[LEADERBOARD] = leaderboard_latex(analysis.leaderboard, data.summary).encode()
     return {**files, PAGE: _page(data, analysis, parts, scale).encode()}
 
 
 def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale: str) -> str:
     script = (_ASSETS / "report.js").read_text("utf-8")
-    browsed = browser_data(data.explanation_rows, pair_lines(data.scored.pairs), data.instances)
+    own = instances_by_model(data.instances, data.explained)
+    browsed = browser_data(data.explanation_rows, pair_lines(data.scored.pairs), data.instances, own)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -50,6 +55,8 @@ def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale:
     return environment.from_string((_ASSETS / "report.html").read_text("utf-8")).render(
         summary=data.summary,
         analysis=analysis,
+        findings=analysis._beside_the_leaderboard(are_findings=True),
+        undecided=analysis._beside_the_leaderboard(are_findings=False),
         in_brief=settings_in_brief(data),
         verdicts=verdicts_table(analysis.verdicts, data.summary["operator"], with_reasons=True),
         target=described(data.summary["target"]),

@@ -9,7 +9,7 @@ from spanex_metric.core.operators import other_operator
 from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.results import filtering
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.run import Run, Where
+from spanex_metric.results.run import FUNCTION, Run, Where
 
 _OPTIONS = (
     "split",
@@ -57,6 +57,9 @@ def command(run: Run) -> str:
     words += ["--data", "sample" if run.data == SAMPLE_NAME else run.data]
     for file in run.selection.explanations if run.selection else ():
         words += ["--explanations", file]
+    for method in _methods(run):
+        words += ["--explain", method]
+    words += ["--budget", str(_budget(run))] if _budget(run) else []
     for name, given in run.how_read.read_options.items():
         words.append(f"--{name.replace('_', '-')}={given}")
     stored = run.to_json()
@@ -83,6 +86,10 @@ def settings_table(run: Run) -> Table:
     for name in ("data", "read_options", "explanations", *_OPTIONS, "synergy", "cross_check", "where"):
         if stored.get(name) not in (None, [], {}):
             rows.append((name, str(stored[name])))
+    if run.methods:
+        rows.append(("explain", ", ".join(_methods(run))))
+    if _budget(run):
+        rows.append(("budget", str(_budget(run))))
     for model in stored["models"]:
         details = [
             f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine", "precision") if model[key]
@@ -93,6 +100,15 @@ def settings_table(run: Run) -> Table:
                 rows.append((f"{model['name']}: {part}", str(value)))
     rows.append(("versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
     return Table("", ("Setting", "Value"), rows)
+
+
+def _methods(run: Run) -> list[str]:
+    """Ours by their own names. A user's function has only the one that it ran under, and takes Python to repeat."""
+    return list(dict.fromkeys(each.explainer if each.method == FUNCTION else str(each.method) for each in run.methods))
+
+
+def _budget(run: Run) -> int:
+    return max((origin.budget or 0 for origin in run.methods), default=0)
 
 
 def _filter_options(where: Where) -> list[str]:

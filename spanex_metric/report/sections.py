@@ -17,11 +17,13 @@ from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import FURTHER_COLUMNS, RAW_COLUMNS, SCALES
 from spanex_metric.report import figures, tables
 from spanex_metric.report.latex import latex
+from spanex_metric.report.leaderboard import leaderboard_latex, leaderboard_parts
 from spanex_metric.report.wording import score_title
 from spanex_metric.results.pairs import SYNERGY_SCORES
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import NO_SIZE, is_peoples
 
+_NO_RANKINGS = "it needs ranked explanations of the same instances, such as --explain makes."
 _NO_RELEVANT = "it needs SpanEx's interaction types and NLI or FEVER gold labels, to know which types are relevant."
 
 
@@ -54,6 +56,7 @@ class Section:
 
 def sections(data: ResultData, analysis: Analysis) -> list[Section]:
     return [
+        Section("leaderboard", "Leaderboard", _leaderboard(data, analysis)),
         Section("chance", "Against chance", _chance(analysis)),
         Section("synergy", "Used together", _synergy(data, analysis)),
         Section("types", "Scores by type", _types(analysis)),
@@ -71,6 +74,15 @@ def ranking_latex(analysis: Analysis, scale: str) -> str:
         f"{tables.ranking_sentence(analysis.ranking_shares(scale))} † A ranked type has too few instances to judge."
     )
     return latex(tables.ranking_table(analysis.ranking(scale), scores_on(scale)), caption)
+
+
+def _leaderboard(data: ResultData, analysis: Analysis) -> list[Block] | str:
+    if analysis.leaderboard.empty:
+        return _NO_RANKINGS
+    blocks = []
+    for part in leaderboard_parts(analysis.leaderboard, data.summary):
+        blocks.append(Block(part) if isinstance(part, str) else Block(table=part))
+    return [*blocks, Block(listing=leaderboard_latex(analysis.leaderboard, data.summary), folded="As LaTeX")]
 
 
 def _chance(analysis: Analysis) -> list[Block] | str:
@@ -208,7 +220,7 @@ def _agreement(data: ResultData, analysis: Analysis) -> list[Block] | str:
 
 def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
     if analysis.comparison.empty:
-        return "it needs ranked explanations, such as `spanex explain` writes, of the same instances."
+        return _NO_RANKINGS
     blocks = [
         Block(
             "Raw scores at common sizes. “Same k” and “same words” cut each ranking to the size of an annotator's "
@@ -231,6 +243,9 @@ def _explainers(data: ResultData, analysis: Analysis) -> list[Block] | str:
         (analysis.contrasts.explainer != ANNOTATION) | (analysis.contrasts.versus != MATCHED)
     ]
     contrasts = contrasts.assign(at=contrasts["at"].astype(str).replace(str(NO_SIZE), ""))
+    sentences = Table("", ["Comprehensiveness"], [[sentence.text] for sentence in analysis._between_explainers])
+    if sentences.rows:
+        blocks.append(Block(table=sentences, folded="Every two explainers, in sentences"))
     return [
         *blocks,
         Block(table=tables.estimates_table(contrasts, RAW_COLUMNS, signed=True), folded="Every paired difference"),

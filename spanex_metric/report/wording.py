@@ -31,5 +31,9 @@ def interval_cell(mean: float, low: float, high: float, *, signed: bool, digits:
     return text.replace("-", "−")
 
 
+def number_cell(value: float, digits: int = 3) -> str:
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
 def dagger(is_small: bool) -> str:
     return " †" if is_small else ""

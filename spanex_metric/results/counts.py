@@ -42,6 +42,8 @@ _COUNT_MEANINGS = {
     "explanations_with_equal_suff_bounds": "Explanations whose bounds are equal, left out of naopc_suff",
     "danglers_without_partner": "Danglers without a partner, which score unlike those in the authors' evaluator",
     "part_phrase_baselines_left_out": "Part-phrase baselines not drawn, for lack of a span to keep or one to draw",
+    "quotes_not_in_the_text": "Quotes that a model gave for its answer, left out for not being in the text",
+    "explanations_in_pieces": "Explanations that score runs of words, as the budget is too small for each word",
     "single_texts": "Single texts, which have no pair to test for synergy",
     "one_sided_interactions": "Interactions that cover words on one side only, which have no synergy",
     "truncated_pairs": "Pairs that lose words to truncation, left out of synergy",
@@ -104,9 +106,13 @@ def pair_counts(pairs: pa.Table, lines: pd.DataFrame) -> dict[str, int]:
     }
 
 
+def sentences_on(found: Mapping[str, int]) -> list[str]:
+    return [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in found.items() if count]
+
+
 def count_sentences(summary: Json) -> list[str]:
     found = {**summary["skipped"], **summary["counts"]}
-    sentences = [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in found.items() if count]
+    sentences = sentences_on(found)
     if summary["synergy"] is None:
         sentences.append("These results have no synergy: they were scored without that test of the pairs.")
     elif not all(run["synergy"] for run in summary["runs"]):

@@ -1,5 +1,6 @@
 """The files that a result folder may get. They are known before any work, so that a clash is refused at once."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,12 +12,13 @@ GROUPS, SUMMARY = "summary.csv", "summary.json"
 PAIRS, SKIPPED_PAIRS = PAIR_FILES = "pairs.parquet", "skipped_pairs.parquet"
 DRAWS = "draws.parquet"
 CHECK_SCORES, CHECK_PAIRS = CHECK_FILES = "cross_check_scores.parquet", "cross_check_pairs.parquet"
+COSTS, EXPLANATIONS = "costs.parquet", "explanations"
 SCORE_FILES = (VIEWS, SCORES, INSTANCES, GROUPS, SUMMARY)
 
-PAGE, RANKING = "report.html", "tables/ranking.tex"
+PAGE, RANKING, LEADERBOARD = "report.html", "tables/ranking.tex", "tables/leaderboard.tex"
 TABLES = (
     *("verdicts", "overall", "synergy", "types", "differences", "models", "model_contrasts", "agreement"),
-    *("comparison", "contrasts", "plausibility", "recall"),
+    *("leaderboard", "comparison", "contrasts", "plausibility", "recall"),
 )
 
 
@@ -30,6 +32,21 @@ def further_files(runs: Iterable[Settings]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def explanation_files(models: Iterable[str]) -> dict[str, str]:
+    """A file for each model that was explained by itself. The number tells apart models whose names end alike."""
+    files = {}
+    for number, model in enumerate(models, 1):
+        ending = re.sub(r"[^A-Za-z0-9.-]+", "_", Path(model).name)[:60]
+        files[model] = f"{EXPLANATIONS}/{number}-{ending}.jsonl"
+    return files
+
+
+def explanation_files_in(folder: Path) -> list[str]:
+    """Those that are named as ours are."""
+    names = sorted(path.name for path in folder.glob(f"{EXPLANATIONS}/*.jsonl"))
+    return [f"{EXPLANATIONS}/{name}" for name in names if re.match("[0-9]+-", name)]
+
+
 def report_files(folder: Path) -> list[str]:
     """Each model has a numbered figure of curves, so of those only the ones in `folder` are named."""
     figures = ["differences", *(f"types-{column}" for column in SCORE_COLUMNS)]
@@ -38,7 +55,7 @@ def report_files(folder: Path) -> list[str]:
     curves = {path.stem for path in folder.glob("figures/curves-*")}
     figures += sorted(name for name in curves if name.removeprefix("curves-").isdecimal())
 
-    names = [PAGE, RANKING, *(f"tables/{table}.csv" for table in TABLES)]
+    names = [PAGE, RANKING, LEADERBOARD, *(f"tables/{table}.csv" for table in TABLES)]
     for figure in figures:
         names += [f"figures/{figure}.svg", f"figures/{figure}.pdf"]
     return names

@@ -43,7 +43,12 @@ def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) 
     skipped = Counter(first.skipped)
     skipped["instances_left_out_by_the_filter"] += len(data.instances) - len(instances)
     runs = (replace(first, skipped=dict(skipped)), *others)
-    return ResultData(_only(cases, data.scored), instances, runs, data.cross_check and _only(cases, data.cross_check))
+
+    def kept(scored: Scored) -> Scored:
+        return Scored(_only(cases, scored.rows), _only(cases, scored.pairs))
+
+    cross_check = data.cross_check and kept(data.cross_check)
+    return ResultData(kept(data.scored), instances, runs, cross_check, _only(cases, data.explained))
 
 
 def described(where: Where) -> str:
@@ -83,10 +88,6 @@ def _is_correct(data: ResultData, labelled: pd.DataFrame) -> pd.Series:
     return is_correct
 
 
-def _only(cases: pd.DataFrame, scored: Scored) -> Scored:
+def _only(cases: pd.DataFrame, table: pa.Table) -> pa.Table:
     kept = pd.MultiIndex.from_frame(cases[_CASE])
-
-    def rows_of(table: pa.Table) -> pa.Table:
-        return table.filter(np.asarray(pd.MultiIndex.from_frame(table.select(_CASE).to_pandas()).isin(kept)))
-
-    return Scored(rows_of(scored.rows), rows_of(scored.pairs))
+    return table.filter(np.asarray(pd.MultiIndex.from_frame(table.select(_CASE).to_pandas()).isin(kept)))

@@ -1,5 +1,6 @@
 """Pool saved runs, where their scores mean the same."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spanex_common.messages import shown
+from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import Instance, Interaction
 from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, in_working_order, without_views
@@ -29,6 +31,7 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     _check_one("number of draws", [(folder, run.settings.draws) for folder, run in runs if not run.predates_draws])
     unproven = _models_without_proof(runs)
     instances = _all_instances(by_folder)
+    explained = _all_explained(by_folder)
 
     # Of a row that is in several runs, the one with all its draws is kept.
     latest_first = sorted(by_folder.values(), key=lambda data: any(run.predates_draws for run in data.runs))
@@ -43,15 +46,49 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     repeated = sum(map(_main_row_count, own)) - _main_row_count(scored)
     if repeated:
         last = replace(last, skipped={**last.skipped, "rows_repeated_across_runs": repeated})
-    return ResultData(scored, instances, (*earlier, last), _once_each(checks) if checks else None)
+    return ResultData(scored, instances, (*earlier, last), _once_each(checks) if checks else None, explained)
+
+
+def _all_explained(by_folder: Mapping[str, ResultData]) -> pa.Table:
+    """An explainer's name must stand for one method on each model, and for one ranking of each instance."""
+    makers: dict[tuple[str, str], list[tuple[str, object]]] = defaultdict(list)
+    rankings: dict[tuple[str, ...], list[tuple[str, object]]] = defaultdict(list)
+    for folder, data in by_folder.items():
+        for model, explainer in data.explanation_rows.groupby(["model", "explainer"]).groups:
+            makers[model, explainer].append((folder, _maker(data.runs, model, explainer)))
+        for line in data.explained.to_pylist():
+            spans = [each.spans for each in parse_row(json.loads(line["json"])).interactions]
+            rankings[line["model"], line["instance"], line["explainer"]].append((folder, spans))
+    for (model, explainer), found in makers.items():
+        _check_one(f"method of {explainer} on {model}", found)
+    for (model, _, explainer), found in rankings.items():
+        for (first_folder, first), (folder, ranking) in pairwise(found):
+            if ranking != first:
+                raise ValueError(
+                    f"These runs cannot be pooled: {explainer} explains an instance of {model} in one way in "
+                    f"{first_folder} and in another in {folder}. Report them separately, or rename the explainer."
+                )
+    tables = [data.explained for data in by_folder.values()]
+    return in_working_order(_from_first(tables, _source_keys(tables), _SOURCE_KEY))
+
+
+def _maker(runs: Sequence[Run], model: str, explainer: str) -> str:
+    for run in runs:
+        for origin in run.methods:
+            if (origin.model, origin.explainer) == (model, explainer):
+                return f"{origin.method} (budget {origin.budget}, operator {origin.operator})"
+    return "that of a file"
 
 
 def _once_each(runs: Sequence[Scored]) -> Scored:
     """A row with its draws, and an explainer's pairs on a model and instance, come from the first run that has them."""
     rows, pairs = [each.rows for each in runs], [each.pairs for each in runs]
-    pair_keys = pa.concat_tables(pairs).select(_SOURCE_KEY).to_pandas().assign(origin=_origins(pairs))
     kept_rows = in_working_order(_from_first(rows, _row_keys(rows), ROW_KEY))
-    return Scored(kept_rows, _from_first(pairs, pair_keys, _SOURCE_KEY))
+    return Scored(kept_rows, _from_first(pairs, _source_keys(pairs), _SOURCE_KEY))
+
+
+def _source_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:
+    return pa.concat_tables(tables).select(_SOURCE_KEY).to_pandas().assign(origin=_origins(tables))
 
 
 def _row_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:

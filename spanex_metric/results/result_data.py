@@ -1,7 +1,7 @@
 """All that a result consists of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from spanex_common.arguments import Json
 from spanex_dataset.schema import Instance
 from spanex_metric.core.settings import Settings
+from spanex_metric.results.explained import EXPLAINED_SCHEMA
 from spanex_metric.results.rows import is_control, mean_frame, without_views
 from spanex_metric.results.run import Run
 from spanex_metric.results.summary import summarise
@@ -29,10 +30,11 @@ class ResultData:
     instances: Mapping[str, Instance]  # By the key that the rows name.
     runs: tuple[Run, ...]
     cross_check: Scored | None = None  # Under the other operator.
+    explained: pa.Table = field(default_factory=EXPLAINED_SCHEMA.empty_table)
 
     @cached_property
     def summary(self) -> Json:
-        return summarise(self.main_frame, self.scored.pairs, self.instances, self.runs)
+        return summarise(self.main_frame, self.scored.pairs, self.explained, self.instances, self.runs)
 
     @property
     def settings(self) -> list[Settings]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,9 +16,11 @@ from spanex_common.tables import csv_bytes
 from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
+from spanex_metric.results.explained import EXPLAINED_SCHEMA, explained_models, of_model
 from spanex_metric.results.file_names import (
     CHECK_PAIRS,
     CHECK_SCORES,
+    COSTS,
     DRAWS,
     GROUPS,
     INSTANCES,
@@ -27,6 +30,7 @@ from spanex_metric.results.file_names import (
     SKIPPED_PAIRS,
     SUMMARY,
     VIEWS,
+    explanation_files,
     further_files,
 )
 from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
@@ -43,7 +47,7 @@ from spanex_metric.results.rows import (
 )
 from spanex_metric.results.run import Run
 
-FORMAT = 4
+FORMAT = 5
 
 
 def score_tables(data: ResultData) -> dict[str, pa.Table]:
@@ -67,6 +71,14 @@ def score_files(data: ResultData) -> dict[str, bytes]:
     files = {name: parquet_bytes(table) for name, table in tables.items()}
     files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
     files[GROUPS] = csv_bytes(data.summary["groups"])
+    return files | _explained_files(in_input_order(data.explained))
+
+
+def _explained_files(explained: pa.Table) -> dict[str, bytes]:
+    """The table of costs has a row for each line of the other files, in turn."""
+    files = {COSTS: parquet_bytes(explained.drop_columns("json"))} if len(explained) else {}
+    for model, name in explanation_files(explained_models(explained)).items():
+        files[name] = json_lines(map(json.loads, of_model(explained, model)["json"].to_pylist()))
     return files
 
 
@@ -86,8 +98,7 @@ def read_results(folder: Path) -> ResultData:
     runs = stored_runs(folder, summary)
     further = further_files(run.settings for run in runs)
     for name in (SCORES, VIEWS, INSTANCES, *further):
-        if not has_digest(folder / name, summary["digests"].get(name)):
-            raise ValueError(f"{folder / name} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
+        _check_digest(folder / name, summary["digests"].get(name))
 
     def table(names: Sequence[str], schema: pa.Schema) -> pa.Table:
         return _one_table(folder, [name for name in names if name in (SCORES, VIEWS, *further)], schema)
@@ -96,7 +107,22 @@ def read_results(folder: Path) -> ResultData:
     rows = pa.concat_tables([in_working_order(table([SCORES], SCHEMA)), table((VIEWS, DRAWS), SCHEMA)])
     scored = Scored(_with_targets(rows), table(PAIR_FILES, PAIR_SCHEMA))
     cross_check = Scored(table([CHECK_SCORES], SCHEMA), table([CHECK_PAIRS], PAIR_SCHEMA))
-    return ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
+    data = ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
+    return replace(data, explained=_read_explained(folder, summary["digests"])) if COSTS in summary["digests"] else data
+
+
+def _read_explained(folder: Path, digests: Mapping[str, str]) -> pa.Table:
+    _check_digest(folder / COSTS, digests[COSTS])
+    costs, lines = _one_table(folder, [COSTS], EXPLAINED_SCHEMA).drop_columns("json"), []
+    for name in explanation_files(explained_models(costs)).values():
+        _check_digest(folder / name, digests.get(name))
+        lines += [json.dumps(record.row) for record in file_records(folder / name)]
+    return in_working_order(costs.append_column("json", pa.array(lines, pa.string())))
+
+
+def _check_digest(path: Path, expected: str | None) -> None:
+    if not has_digest(path, expected):
+        raise ValueError(f"{path} is not the file that {SUMMARY} describes. Run `spanex evaluate` again.")
 
 
 def stored_summary(folder: Path) -> Json | None:

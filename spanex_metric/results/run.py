@@ -8,6 +8,8 @@ from spanex_metric.core.settings import Settings, curve_points
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.running.work import PrecisionChange
 
+FUNCTION = "function"
+
 
 @dataclass(frozen=True)
 class PrecisionCheck:
@@ -59,6 +61,22 @@ class Selection:
     explanations: tuple[str, ...]
     split: str | None
     limit: int | None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of how an explainer's explanations for one model were made."""
+
+    model: str
+    explainer: str
+    operator: str | None  # The one that it searched with, if any.
+    made_for: str | None = None  # Another model than this one.
+    method: str | None = None  # If this run made them: ours by its name, or `FUNCTION`.
+    budget: int | None = None
+
+    @property
+    def note(self) -> str:
+        return f"The explanations of {self.explainer} were made for {self.made_for}, and are scored on {self.model}."
 
 
 @dataclass(frozen=True)
@@ -121,6 +139,12 @@ class Run:
     how_read: HowRead = HowRead()
     where: Where = Where()
     predates_draws: bool = False
+    origins: tuple[Origin, ...] = ()
+
+    @property
+    def methods(self) -> list[Origin]:
+        """Those of the explanations that this run made."""
+        return [origin for origin in self.origins if origin.method]
 
     def to_json(self) -> Json:
         k = self.settings.k
@@ -136,6 +160,8 @@ class Run:
         }
         if self.predates_draws:
             stored["predates_draws"] = True
+        if self.origins:
+            stored["origins"] = list(map(asdict, self.origins))
         if self.selection:
             stored |= {**asdict(self.selection), "explanations": list(self.selection.explanations)}
         return stored
@@ -159,4 +185,5 @@ class Run:
             HowRead.from_json(stored),
             Where.from_json(stored["where"]),
             stored["predates_draws"],
+            tuple(Origin(**origin) for origin in stored.get("origins", ())),
         )

@@ -10,17 +10,21 @@ import pyarrow.parquet as pq
 
 from spanex_common.messages import log
 from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
+from spanex_dataset.reading import is_written_by_us
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.scores import FURTHER_COLUMNS
 from spanex_metric.core.settings import Settings
 from spanex_metric.results.file_names import (
     CHECK_FILES,
+    COSTS,
     DRAWS,
+    EXPLANATIONS,
     INSTANCES,
     PAIR_FILES,
     SCORE_FILES,
     SUMMARY,
     VIEWS,
+    explanation_files_in,
     further_files,
     report_files,
 )
@@ -45,9 +49,14 @@ _MAGNIFIED = ("synergy", *FURTHER_COLUMNS, *NORMALISED_COLUMNS)
 Files = Mapping[str, bytes]
 
 
-def check_out(folder: Path, runs: Sequence[Settings], *, report: bool, inputs: Sequence[Path] = ()) -> None:
+def check_out(
+    folder: Path, runs: Sequence[Settings], *, report: bool, explains: bool, inputs: Sequence[Path] = ()
+) -> None:
     """Fail now, rather than after the work, if saving would replace anything but earlier results."""
-    _check(folder, [*SCORE_FILES, *further_files(runs), *(report_files(folder) if report else ())], inputs)
+    names = [*SCORE_FILES, *further_files(runs), *(report_files(folder) if report else ())]
+    _check(folder, [*names, COSTS, *explanation_files_in(folder)] if explains else names, inputs)
+    if explains:
+        check_writable(folder / EXPLANATIONS)
 
 
 def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None) -> None:
@@ -107,6 +116,13 @@ def _earlier_files(folder: Path) -> list[str]:
     for name in (*PAIR_FILES, DRAWS, *CHECK_FILES):
         if name in listed or _has_columns(folder / name, ["model", "instance", "explainer", "annotator", "level"]):
             names.append(name)
+    names += [name for name in explanation_files_in(folder) if name in listed]
+    has_costs = _has_columns(folder / COSTS, ["model", "instance", "explainer", "passes", "seconds"])
+    names += [COSTS] if has_costs or COSTS in listed else []
+    if has_costs and not has_digest(folder / COSTS, listed.get(COSTS)):
+        names += [
+            name for name in explanation_files_in(folder) if name not in listed and is_written_by_us(folder / name)
+        ]
     return [name for name in names if (folder / name).is_file()]
 
 
@@ -154,7 +170,8 @@ def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
 
 
 def _what_ran(run: Run) -> tuple[object, ...]:
-    return run.data, run.settings, run.where, [(model.name, model.revision, model.prompt) for model in run.models]
+    models = [(model.name, model.revision, model.prompt) for model in run.models]
+    return run.data, run.settings, run.where, models, run.methods
 
 
 def _are_close(one: pa.Table, other: pa.Table) -> bool:

@@ -13,6 +13,7 @@ from spanex_metric.models.labels import common_classes
 from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.results.answer_notes import answer_mass, notes_on_answers
 from spanex_metric.results.counts import counts, pair_counts
+from spanex_metric.results.explained import explained_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
 from spanex_metric.results.rows import is_control, score_columns, text_keys, with_rankings_whole
 from spanex_metric.results.run import Run, ScoredModel
@@ -20,7 +21,9 @@ from spanex_metric.results.run import Run, ScoredModel
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
 
 
-def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]) -> Json:
+def summarise(
+    frame: pd.DataFrame, pairs: pa.Table, explained: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]
+) -> Json:
     """The scores are plain means over all models' and explainers' explanations; controls are in `groups`."""
     own = frame[~is_control(frame)]
     columns = score_columns(frame)
@@ -43,7 +46,7 @@ def summarise(frame: pd.DataFrame, pairs: pa.Table, instances: Mapping[str, Inst
         "precision": " + ".join(dict.fromkeys(model.precision for model in records.values())),
         "notes": _notes(own, runs, records),
         "skipped": _skipped(runs),
-        "counts": counts(frame, instances, runs[0].settings.protocol),
+        "counts": counts(frame, instances, runs[0].settings.protocol) | explained_counts(explained),
         "models": models,
         "explainers": {name: _means(rows, columns) for name, rows in own.groupby("explainer")},
         "groups": _groups(with_rankings_whole(frame), columns),
@@ -69,7 +72,7 @@ def _by_model(own: pd.DataFrame, columns: Sequence[str], models: Mapping[str, Sc
 def _notes(own: pd.DataFrame, runs: Sequence[Run], models: Mapping[str, ScoredModel]) -> list[str]:
     notes: list[str] = []
     for run in runs:
-        notes += run.how_read.notes
+        notes += [*run.how_read.notes, *(origin.note for origin in run.origins if origin.made_for)]
     for model in models.values():
         notes += [*model.notes, *notes_on_answers(model, own)]
     return list(dict.fromkeys(notes))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -24,6 +25,11 @@ from spanex_metric.running.work import Done, Work, do_chunk, merged
 @cache
 def library_versions() -> dict[str, str]:
     return {name: version(name) for name in ("spanex", "torch", "transformers", "tokenizers", "spacy")}
+
+
+class _Chunk(NamedTuple):
+    cases: Sequence[Case]
+    digest: str | None  # Of all that decides its rows. Without one, it is not saved.
 
 
 class Job:
@@ -47,17 +53,23 @@ class Job:
         self.processes = processes if is_shared else processes.alone()
         self._saved = None if chunks_in is None else SavedChunks(chunks_in, self._digest)
 
-    def run(self, model: Model, *, progress: bool) -> Done:
-        """The model's rows from all processes, in the order of their instances' keys."""
-        own = self._cases[self.processes.rank :: self.processes.count]
+    def run(self, model: Model, *, progress: bool, cases: Sequence[Case] | None = None) -> Done:
+        """The model's rows from all processes, in the order of their instances' keys.
+
+        `cases` stand in for the job's where the model has explanations of its own.
+        """
+        own = (cases or self._cases)[self.processes.rank :: self.processes.count]
         size = self.work.chunk_instances
-        chunks = [own[start : start + size] for start in range(0, len(own), size)]
-        earlier = [self._load(model, chunk) for chunk in chunks]
+        chunks = [self._chunk(model, own[start : start + size]) for start in range(0, len(own), size)]
+        earlier = list(map(self._load, chunks))
         to_do = [chunk for chunk, done in zip(chunks, earlier, strict=True) if done is None]
-        reused = len(own) - sum(map(len, to_do))
+        reused = len(own) - sum(len(chunk.cases) for chunk in to_do)
         if reused:
             log.warning(
-                "Resumed %s: %s had been %s already.", model.name, counted(reused, "instance"), self.work.participle
+                "Resumed %s: %s had been %s already.",
+                self._title(model),
+                counted(reused, "instance"),
+                self.work.participle,
             )
 
         fresh = iter(self._do(model, to_do, progress=progress) if to_do else ())
@@ -84,38 +96,36 @@ class Job:
                     return False
         return True
 
-    def _do(self, model: Model, chunks: Sequence[Sequence[Case]], *, progress: bool) -> list[Done]:
+    def _do(self, model: Model, chunks: Sequence[_Chunk], *, progress: bool) -> list[Done]:
         finished = []
+        total = sum(len(chunk.cases) for chunk in chunks)
         with (
             model.open(self.work.settings, self.processes.device) as classifier,
-            _progress_bar(model.name, sum(map(len, chunks)), shown=progress and self.processes.is_main) as bar,
+            _progress_bar(self._title(model), total, shown=progress and self.processes.is_main) as bar,
         ):
             for chunk in chunks:
-                with _advancing(bar, len(chunk)) as advance:
-                    finished.append(do_chunk(chunk, self.work, model, classifier, advance))
-                if self._saved and model.revision:
-                    self._saved.save(self._chunk_digest(model, chunk), finished[-1])
+                with _advancing(bar, len(chunk.cases)) as advance:
+                    finished.append(do_chunk(chunk.cases, self.work, model, classifier, advance))
+                if self._saved and chunk.digest:
+                    self._saved.save(chunk.digest, finished[-1])
         return finished
 
-    def _load(self, model: Model, chunk: Sequence[Case]) -> Done | None:
-        if self._saved and model.revision:
-            return self._saved.load(self._chunk_digest(model, chunk), self.work.schema)
-        return None
+    def _load(self, chunk: _Chunk) -> Done | None:
+        return self._saved.load(chunk.digest, self.work.schema) if self._saved and chunk.digest else None
 
-    @cached_property
-    def _case_digests(self) -> dict[str, str]:
-        return {case.key: _digest_of(case) for case in self._cases}
+    def _title(self, model: Model) -> str:
+        return f"{model.name}, {self.work.title}" if self.work.title else model.name
 
     @cached_property
     def _digest(self) -> str:
-        return _digest_of(
-            self.work, list(map(_identity, self.models)), self._case_digests, self._out and self._out.resolve().name
-        )
+        cases = list(map(_digest_of, self._cases))
+        return _digest_of(self.work, list(map(_identity, self.models)), cases, self._out and self._out.resolve().name)
 
-    def _chunk_digest(self, model: Model, chunk: Sequence[Case]) -> str:
+    def _chunk(self, model: Model, cases: Sequence[Case]) -> _Chunk:
+        if not (self._saved and model.revision and self.work.can_resume):
+            return _Chunk(cases, None)
         device = model.device_name(self.processes.device)
-        cases = [self._case_digests[case.key] for case in chunk]
-        return _digest_of(self.work, _identity(model), device, library_versions(), cases)
+        return _Chunk(cases, _digest_of(self.work, _identity(model), device, library_versions(), list(cases)))
 
 
 def _identity(model: Model) -> tuple[object, ...]:

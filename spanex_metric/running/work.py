@@ -1,5 +1,6 @@
 """What is done to each instance, and the doing of it on one chunk."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,13 +26,15 @@ class Work:
 
     participle: str  # As in "32 instances had been scored already".
     rows_of: Callable[[Model, Game], Sequence[Mapping[str, object]]] = field(repr=False)
-    schema: pa.Schema  # It has the case's key as `instance`.
+    schema: pa.Schema  # It has the case's key as `instance`. Any `seconds` are filled in, as the chunk's mean.
     settings: Settings
     recipe: object
     # About how many forward passes an instance takes, if they come in several rounds. It paces the progress bar.
     passes: int | None = None
     checks_precision: bool = False
     chunk_instances: int = CHUNK_INSTANCES
+    can_resume: bool = True  # Not where the recipe leaves something out, such as the code of a user's function.
+    title: str | None = None  # Beside the model's name, where a run has several kinds of work.
 
 
 class PrecisionChange(NamedTuple):
@@ -51,8 +54,11 @@ def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classi
     expected_rows = None if work.passes is None else work.passes * len(cases)
     games = Games(classifier, work.settings.seed, progress, expected_rows, model.labels)
     rows: list[Mapping[str, object]] = []
-    for own in games.play(cases, partial(work.rows_of, model)):
-        rows += own
+    start = time.perf_counter()
+    found = games.play(cases, partial(work.rows_of, model))
+    seconds = (time.perf_counter() - start) / len(cases)
+    for own in found:
+        rows += [{**row, "seconds": seconds} for row in own]
     is_checked = (
         work.checks_precision and work.settings.precision != "fp32" and not model.own_precision(work.settings.precision)
     )

@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from spanex_dataset.matching import matches_relaxed
-from spanex_dataset.schema import LABELS, Interaction
+from spanex_dataset.schema import LABELS
 from spanex_metric.core.game import Game
 from spanex_metric.core.synergy import Pair
+from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.methods import Options
 from spanex_metric.explainers.synergy.decisive import decisive_words
 from spanex_metric.explainers.synergy.needed import pair_with_the_needed_phrase
@@ -23,10 +24,10 @@ from spanex_metric.explainers.synergy.scan import pieces_of, scan
 _TYPE_OF_CLASS = {"entailment": "synonym", "neutral": "hypernym_p1_p2", "contradiction": "antonym"}
 
 
-def find_pairs(game: Game, options: Options) -> list[Interaction]:
+def find(game: Game, options: Options) -> Found:
     visible = game.layout.by_part(game.visible)
     if not all(visible):
-        return []
+        return Found([])
     parts = Pair(*(range(words[0], words[-1] + 1) for words in visible))
     prober, pieces = Prober(game, options.budget), pieces_of(parts, options.budget)
     scanned = scan(prober, pieces, game.labels)
@@ -46,7 +47,7 @@ def find_pairs(game: Game, options: Options) -> list[Interaction]:
     for rank, pair in enumerate(found if needed else _best_for_the_prediction_first(prober, found), 1):
         kind = _type(game.labels, prober.synergy(pair))
         interactions.append(replace(game.layout.interaction(*pair, score=1 / rank), type=kind))
-    return interactions
+    return Found(interactions)
 
 
 def _best_for_the_prediction_first(prober: Prober, pairs: Sequence[Pair]) -> list[Pair]:

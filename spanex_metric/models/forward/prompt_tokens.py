@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from itertools import cycle, repeat
+from typing import TYPE_CHECKING, NamedTuple
 
 from spanex_common.messages import first_line, shown
 from spanex_metric.models.prompt import Prompt
@@ -13,8 +14,17 @@ if TYPE_CHECKING:
 
 _GUARD = "\ufdd0"  # Unicode keeps it from ever being a character. It hides a special token's string in a user's text.
 _STEM = "Answer:"
+_NOWHERE = (0, 0)
 
 Ids = tuple[int, ...]
+Token = tuple[int, tuple[int, int]]  # An id, and where its characters start and end.
+
+
+class FollowUp(NamedTuple):
+    """The model's answer to the prompt, and what it is asked next."""
+
+    answer: str
+    question: str
 
 
 class PromptTokens:
@@ -30,39 +40,68 @@ class PromptTokens:
         self._before, self._after = self._around()
         self.answers = self._answers()
 
-    def in_chat(self, content: str) -> str:
-        turn = [{"role": "user", "content": content}]
+    def in_chat(self, *contents: str) -> str:
+        """The user's and the model's turns, in turn."""
+        turns = [{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), contents)]
         try:
-            return str(self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True))
+            return str(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
         except Exception as error:  # A template is a program, and may raise anything.
             raise ValueError(f"its chat template fails ({first_line(error)}). Give chat=False") from None
 
-    def ids(self, first: str, second: str | None, stand_in: str | None = None) -> Ids:
+    def text(self, first: str, second: str | None, follow_up: FollowUp | None = None) -> str:
+        content = self.prompt.filled(first, second)
+        if self.is_chat:
+            return self.in_chat(content, *follow_up or ())
+        return f"{content} {follow_up.answer}\n{follow_up.question}\n" if follow_up else content
+
+    def ids(
+        self, first: str, second: str | None, stand_in: str | None = None, follow_up: FollowUp | None = None
+    ) -> Ids:
         """A special token's string in the texts stays text, unless it is the `stand_in` for masked words."""
+        return tuple(id_ for id_, _ in self.tokens(first, second, stand_in, follow_up))
+
+    def tokens(
+        self, first: str, second: str | None, stand_in: str | None = None, follow_up: FollowUp | None = None
+    ) -> list[Token]:
+        """The same ids, each with its place in the `text`."""
 
         def guarded(special: re.Match[str]) -> str:
             return special.group() if special.group() == stand_in else _GUARD.join(special.group())
 
         texts = [text and self._special.sub(guarded, text) for text in (first, second)]
-        content = self.prompt.filled(texts[0] or "", texts[1])
-        text = self.in_chat(content) if self.is_chat else content
-        ids: list[int] = []
+        text = self.text(texts[0] or "", texts[1], follow_up)
         if texts == [first, second]:
-            ids += self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
-        else:  # The template's own special tokens stay special, so only what lies between them is plain text.
-            for number, piece in enumerate(self._special.split(text)):
-                ids += [self._specials[piece]] if number % 2 else self._plain(piece.replace(_GUARD, ""))
-        return (*self._before, *ids, *self._after)
+            encoding = self.tokenizer(text, add_special_tokens=False, verbose=False).encodings[0]
+            tokens = list(zip(encoding.ids, encoding.offsets, strict=True))
+        else:
+            tokens = self._piece_by_piece(text)
+        return [*zip(self._before, repeat(_NOWHERE)), *tokens, *zip(self._after, repeat(_NOWHERE))]
 
-    def _plain(self, text: str) -> Ids:
+    def _piece_by_piece(self, text: str) -> list[Token]:
+        """The template's own special tokens stay special, so only what lies between them is plain text."""
+        tokens: list[Token] = []
+        done = 0
+        for number, guarded in enumerate(self._special.split(text)):
+            piece = guarded.replace(_GUARD, "")
+            own = [(self._specials[piece], (0, len(piece)))] if number % 2 else self._plain_tokens(piece)
+            tokens += [(id_, (done + start, done + end)) for id_, (start, end) in own]
+            done += len(piece)
+        return tokens
+
+    def _plain_tokens(self, text: str) -> list[Token]:
         """SentencePiece has the special tokens among its own pieces, so those are spelt out."""
         encoding = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False).encodings[0]
-        ids: list[int] = []
+        tokens: list[Token] = []
         for id_, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
             spelt = text[start:end].strip()
             is_special = self._specials.get(spelt) == id_
-            ids += self.tokenizer.convert_tokens_to_ids(list(spelt)) if is_special else [id_]
-        return tuple(ids)
+            tokens += zip(
+                self.tokenizer.convert_tokens_to_ids(list(spelt)) if is_special else [id_], repeat((start, end))
+            )
+        return tokens
+
+    def _plain(self, text: str) -> Ids:
+        return tuple(id_ for id_, _ in self._plain_tokens(text))
 
     def _around(self) -> tuple[Ids, Ids]:
         """The tokens before and after a prompt. A causal model's answer follows it with no end token between."""

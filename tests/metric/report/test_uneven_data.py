@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from spanex_metric import evaluate, score
-from spanex_metric.results.file_names import SCORE_FILES, further_files, report_files
+from spanex_metric.results.file_names import COSTS, SCORE_FILES, explanation_files_in, further_files, report_files
 from spanex_metric.terminal import result_lines
 from tests.helpers import files_in
 
@@ -61,9 +61,11 @@ def check_a_report_is_written(seed, folder):
     if generator.random() < 0.2:
         result = score(hashed, rows, generator.choice((None, [row["interactions"] for row in rows])), **options)
     else:
-        result = evaluate([hashed] * generator.randint(1, 2), rows, **options)
+        models = [hashed] * generator.randint(1, 2)
+        result = evaluate(models, rows, explain="leave_one_out" if seed % 3 == 1 else (), **options)
     result.save(folder)
     announced = {*SCORE_FILES, *further_files(result._data.settings), *report_files(folder)}
+    announced |= {COSTS, *explanation_files_in(folder)}
     assert {"report.html", *SCORE_FILES} <= files_in(folder).keys() <= announced
     assert list(result_lines(result, folder, report=True))[-1] == f"Report: {folder / 'report.html'}"
 

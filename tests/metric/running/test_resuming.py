@@ -105,3 +105,16 @@ def test_a_finished_run_removes_only_its_own_chunks(tmp_path, bert_folder, done_
     done_chunks.clear()
     evaluate(models, ROWS, **options)
     assert (done_chunks, (tmp_path / ".chunks").exists()) == ([4, 32, 4], False)
+
+
+@pytest.mark.parametrize(
+    ("method", "chunks"), [("input_x_gradient", [4, 32, 4]), (lambda game: range(len(game.words)), [32, 4, 32, 4])]
+)
+def test_evaluate_resumes_our_methods_but_not_a_function_which_may_have_changed(
+    tmp_path, bert_folder, done_chunks, method, chunks
+):
+    rows = [{"text": row["premise"], "id": row["id"]} for row in ROWS]
+    options = {"explain": method, "out": tmp_path, "report": False, "k": 1, "draws": 1}
+    interrupt(done_chunks, evaluate, bert_folder, rows, **options)
+    evaluate(bert_folder, rows, **options)
+    assert (done_chunks, (tmp_path / ".chunks").exists()) == (chunks, False)

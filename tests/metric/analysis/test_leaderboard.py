@@ -1,0 +1,107 @@
+import json
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from pytest import approx
+
+from spanex_metric import evaluate
+from spanex_metric.terminal import result_lines
+from tests.helpers import Odds, antonym_rows, as_function_of_words, needs_words, ranked_by, word_tokenizer
+
+MODELS = {"antonyms": needs_words("hot", "cold"), "tea": needs_words("tea")}
+ODD_NAME = "[last] 50%_of*"
+
+
+def last_words(game):
+    return range(len(game.words))
+
+
+@pytest.fixture(scope="module")
+def result():
+    methods = {"leave_one_out": "leave_one_out", ODD_NAME: last_words}
+    return evaluate(MODELS, antonym_rows(30), explain=methods, k=1, synergy=False, baselines="none")
+
+
+def test_each_model_has_its_explainers_beside_people_and_chance(result):
+    board = result.analysis.leaderboard.set_index(["model", "explainer"])
+    antonyms, tea = board.loc["antonyms"], board.loc["tea"]
+    assert list(antonyms.index) == ["annotation", "leave_one_out", "matched", ODD_NAME]
+    assert list(antonyms.kind) == ["people", "explainer", "chance", "explainer"]
+    assert list(antonyms.standing[:2]) == ["best", "tied"] and set(antonyms.standing[2:]) == {"behind"}
+    assert list(antonyms.loc["leave_one_out", ["aopc_comp", "aopc_suff", "difference", "words"]]) == approx(
+        [0.7, 0, 0.7, 2]
+    )
+    assert list(tea.standing == "best") == [True, False, False, False] and tea.index[0] == "leave_one_out"
+    assert tea.difference["annotation"] == approx(-0.7)
+    assert (board.n == 30).all() and (board.aopc_comp_low <= board.aopc_comp + 1e-9).all()
+
+
+def test_costs_plausibility_and_flattery_are_each_lines_own(result):
+    board = result.analysis.leaderboard.set_index(["explainer", "model"]).sort_index()
+    words = np.mean([len(f"{row['premise']} {row['hypothesis']}".split()) for row in antonym_rows(30)])
+    assert list(board.passes["leave_one_out"]) == approx([words + 1] * 2)
+    assert list(board.passes[ODD_NAME]) == [1, 1] and board.passes["annotation"].isna().all()
+    assert (board.seconds["leave_one_out"] > 0).all()
+    assert set(board[board.flattered].index.get_level_values(0)) == {"leave_one_out"}
+    assert board.plausibility["leave_one_out", "antonyms"] > board.plausibility["leave_one_out", "tea"]
+
+
+def test_it_shows_in_the_terminal_the_page_csv_and_latex(result, tmp_path, monkeypatch):
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    result.save(tmp_path)
+    outcome = "The best is annotation; leave_one_out cannot be told from it."
+    lines, page = list(result_lines(result, tmp_path, report=True)), (tmp_path / "report.html").read_text()
+    assert outcome in lines and outcome in page
+    assert not any("more comprehensive than" in str(line) for line in lines)
+    assert list(pd.read_csv(tmp_path / "tables/leaderboard.csv").standing) == list(result.analysis.leaderboard.standing)
+    latex = (tmp_path / "tables/leaderboard.tex").read_text()
+    assert latex.isascii() and latex.count(r"\begin{table*}") == 2
+    assert r"{[}last] 50\%\_of{*} & " in latex and "0.700{*} tied" in latex
+
+    browsed = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+    first_words = set()
+    for model, number in zip(browsed["rows"]["model"], browsed["rows"]["instance"], strict=True):
+        _, (premise, _), groups = browsed["instances"][number]
+        (links,) = (links for name, _, links in groups if name == "leave_one_out")
+        first_words.add((browsed["names"]["model"][model], premise[links[0][1] : links[0][2]]))
+    assert first_words == {("antonyms", "hot"), ("tea", "tea")}
+
+
+def test_a_cross_check_stands_beside_with_its_own_marks():
+    model = {"odds": (Odds(women=9, **{"[MASK]": 0.5}), word_tokenizer())}
+    rows = [{"text": "Two women are running"}]
+    options = {"explain": "leave_one_out", "draws": 1}
+    line = (
+        evaluate(model, rows, cross_check=True, **options)
+        .analysis.leaderboard.set_index("explainer")
+        .loc["leave_one_out"]
+    )
+    assert (line["size"], line.flattered, line.other_flattered) == ("20% of the words", True, False)
+    assert (line.aopc_comp, line.other_aopc_comp) == approx((0.9 - 1 / 3, 0.9 - 1 / 2))
+
+
+def test_few_instances_put_no_line_behind():
+    board = evaluate(MODELS["antonyms"], antonym_rows(9), explain=last_words, k=1).analysis.leaderboard
+    assert list(board.standing) == ["best", "tied", "tied"] and board.small.all()
+
+
+def test_random_methods_are_not_told_apart():
+    model = as_function_of_words(lambda words: zlib.crc32(" ".join(sorted(words)).encode()) / 2**32)
+    rows = [{"text": " ".join(f"w{number}x{word}" for word in range(10))} for number in range(30)]
+
+    def drawing(seed):
+        return lambda game: np.random.rand(seed + 1, len(game.words))[-1]
+
+    methods = {f"random {seed}": drawing(seed) for seed in range(8)}
+    board = evaluate(model, rows, explain=methods, k=1, draws=1, baselines="none").analysis.leaderboard
+    assert list(board.standing) == ["best"] + ["tied"] * 8
+
+
+def test_files_have_lines_without_costs_and_data_without_rankings_has_none():
+    rows = antonym_rows(3)
+    board = evaluate(MODELS["antonyms"], rows, explanations=ranked_by(rows, "x", ("hot", "cold"))).analysis.leaderboard
+    assert set(board.explainer) == {"x", "annotation", "matched"} and board.passes.isna().all()
+    assert evaluate(MODELS["antonyms"], rows).analysis.leaderboard.empty
