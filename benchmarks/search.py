@@ -54,7 +54,11 @@ def timed(model: str, data: str, limit: int | None, method: str) -> tuple[list[d
         with patch.object(batcher, "forward", partial(clocked, "forward", batcher.forward)):
             return whole(batcher, *arguments)
 
-    with patch.object(Batcher, "logits", logits), patch.object(job, "do_chunk", partial(clocked, "all", job.do_chunk)):
+    def do_chunk(*arguments: object, whole: Callable[..., object] = job.do_chunk) -> object:
+        with patch.object(Batcher, "logits", logits):
+            return clocked("all", whole, *arguments)
+
+    with patch.object(job, "do_chunk", do_chunk):
         rows = spanex_metric.explain(model, data, method=method, limit=limit, progress=False)
     share = None if "gradient" in method else f"{seconds['forward'] / seconds['all']:.0%}"
     return rows, [seconds["all"] / len(rows), share, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024]

@@ -26,7 +26,7 @@ from spanex_metric.explainers.function import find_with
 from spanex_metric.explainers.methods import EXPLAINERS, Explainer, Find, Options
 from spanex_metric.models.labels import check_class_count
 from spanex_metric.models.model import Model
-from spanex_metric.results.explained import EXPLAINED_SCHEMA
+from spanex_metric.results.explained import EXPLAINED_SCHEMA, scores_in
 from spanex_metric.results.run import FUNCTION, Origin
 from spanex_metric.running.work import CHUNK_INSTANCES, Work
 
@@ -64,6 +64,10 @@ class Request:
         return cls(
             explainer, options, name, top_k or (TOP_PAIRS if explainer.finds_pairs else None), callable(method), find
         )
+
+    @property
+    def method(self) -> str:
+        return FUNCTION if self.is_function else self.explainer.name
 
     def check_data(self, cases: Sequence[Case], data_name: str) -> None:
         singles = [case.position for case in cases if case.instance.hypothesis is None]
@@ -107,12 +111,18 @@ class Request:
             model.name,
             self.name,
             operator=settings.operator if has_searched else None,
-            method=FUNCTION if self.is_function else self.explainer.name,
+            method=self.method,
             budget=self.options.budget if "budget" in self.explainer.uses else None,
         )
 
     def note_gaps(self, rows: pa.Table) -> None:
-        empty = sum(not json.loads(row)["interactions"] for row in rows["json"].to_pylist())
+        empty = flat = 0
+        for scores in scores_in(rows):
+            empty += not scores
+            flat += len(scores) > 1 and len(set(scores)) == 1
+        if flat and not self.explainer.finds_pairs and self.explainer.needs != "reply":
+            where = counted(flat, "instance")
+            log.warning("%s gave all words the same score on %s; they are ranked as they stand.", self.name, where)
         if empty:
             what = "no pair" if self.explainer.finds_pairs else "nothing"
             log.warning(
@@ -131,6 +141,8 @@ class Request:
         row["made_by"] = self._made_by(model, settings)
         if self.explainer.needs == "reply":
             row["made_by"]["unfound_quotes"] = found.unfound_quotes
+        if self.is_function and game.passes <= 1:  # It asked about the intact input alone.
+            row["made_by"]["operator"] = None
         if self.is_function and any(each.type for each in best):
             row["made_by"]["gives_types"] = True
         names = {"model": model.name, "instance": game.case.key, "explainer": self.name}
@@ -150,7 +162,7 @@ class Request:
 
     def _made_by(self, model: Model, settings: Settings) -> Json:
         made_by: Json = {
-            "method": self.explainer.name,
+            "method": self.method,
             "model": model.name,
             "revision": model.revision,
             "precision": model.precision(settings),

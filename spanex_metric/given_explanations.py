@@ -19,28 +19,32 @@ from spanex_dataset.reading import (
 )
 from spanex_dataset.schema import Instance
 from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.target import PREDICTED
 from spanex_metric.models.model import Model
 from spanex_metric.results.run import Origin
 
 
 class Maker(NamedTuple):
-    """The model that an explainer's rows were made for, and the operator that it searched with."""
+    """The model and class that an explainer's rows were made for, and the operator that it searched with."""
 
     explainer: str
     model: str
     revision: str | None
     prompt: str | None
     operator: str | None
+    target: str | None
 
-    def origin_on(self, model: Model) -> Origin:
-        return Origin(model.name, self.explainer, self.operator or None, made_for=self._unlike(model))
+    def origin_on(self, model: Model, target: str) -> Origin:
+        return Origin(model.name, self.explainer, self.operator or None, made_for=self._unlike(model, target))
 
-    def _unlike(self, model: Model) -> str | None:
+    def _unlike(self, model: Model, target: str) -> str | None:
         """Where either has no revision, only the name can tell."""
         has_its_name = self.model in (model.name, model.former_name)
         is_same = self.revision == model.revision if self.revision and model.revision else has_its_name
         if not is_same:
             return f"another revision of {self.model}" if has_its_name else self.model
+        if self.target not in (None, target):
+            return f"{self.model} with another target ({self.target})"
         return None if self.prompt == _asked(model.prompt) else f"{self.model} with another prompt"
 
 
@@ -89,8 +93,9 @@ def makers_of(instances: Iterable[Instance]) -> list[Maker]:
         made_by = instance.made_by or {}
         if isinstance(made_by.get("model"), str):
             revision, operator = (made_by.get(name) and str(made_by[name]) for name in ("revision", "operator"))
+            target = None if made_by.get("method") == "attention" else str(made_by.get("target", PREDICTED))
             for name in sorted(_explainers(instance)):
-                makers[Maker(name, made_by["model"], revision, _asked(made_by.get("prompt")), operator)] = None
+                makers[Maker(name, made_by["model"], revision, _asked(made_by.get("prompt")), operator, target)] = None
     return list(makers)
 
 

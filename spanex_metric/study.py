@@ -121,7 +121,7 @@ class Study:
 
     def run(self, jobs: Jobs, *, progress: bool) -> ResultData:
         models = jobs.scoring.models
-        origins = [maker.origin_on(model) for model in models for maker in self.makers]
+        origins = [maker.origin_on(model, self.settings.target) for model in models for maker in self.makers]
         for origin in origins:
             if origin.made_for:
                 log.warning("%s", origin.note)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 from tests import helpers
 from tests.loopback_hub import LoopbackHub
@@ -28,6 +29,13 @@ def bert_folder(tmp_path_factory):
     helpers.tiny_bert().save_pretrained(folder)
     helpers.word_tokenizer().save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def empty_figure_files(request, monkeypatch):
+    """Figures are drawn, but laying them out takes seconds. Only tests that are marked `figures` do it."""
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from spanex_metric.analysis import claims, findings
 from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.eraser import eraser_iou_f1
 from spanex_metric.analysis.findings import Sentence
-from spanex_metric.analysis.leaderboard import leaderboard
+from spanex_metric.analysis.leaderboard import Records, leaderboard
 from spanex_metric.analysis.pairing import CUT, LEAD, Evidence
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
@@ -145,8 +145,8 @@ class Analysis:
         origins = []
         for run in self._summary["runs"]:
             origins += [Origin(**origin) for origin in run.get("origins", ())]
-        operator = self._summary["operator"]
-        return leaderboard(self._evidence, self._cross_check, operator, origins, self.plausibility, self._explained)
+        records = Records(self._summary["operator"], origins, self._plausibility_rows, self._explained)
+        return leaderboard(self._evidence, self._cross_check, records)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
@@ -229,28 +229,28 @@ class Analysis:
     @cached_property
     def _plausibility_rows(self) -> dict[str, PlausibilityRows]:
         """By model; or under "", if all models have the same explanations."""
-        main = self._evidence.main
         own = instances_by_model(self._instances, self._explained)
-        if not own:
-            return {"": _plausibility_of(main, self._instances)}
-        by_model = main.groupby("model", sort=False)
-        return {model: _plausibility_of(rows, own.get(model, self._instances)) for model, rows in by_model}
+        found = {}
+        for model in self._evidence.main.model.unique() if own else [""]:
+            instances = own.get(model, self._instances)
+            found[model] = plausibility_rows({key: instances[key] for key in self._explainers_on(model).index})
+        return found
+
+    def _explainers_on(self, model: str) -> pd.Series:
+        """For each instance that has any, whether it has all."""
+        rows = self._evidence.main
+        rows = rows[~is_control(rows) & ~is_peoples(rows) & ((rows.model == model) | (not model))]
+        return rows.groupby("instance").explainer.nunique() == rows.explainer.nunique()
 
     def _of_plausibility(self, table_of: Callable[[PlausibilityRows], pd.DataFrame]) -> pd.DataFrame:
+        """On the instances that every explainer explains."""
         tables = []
         for model, rows in self._plausibility_rows.items():
-            tables.append(table_of(rows))
+            has_all = self._explainers_on(model)
+            tables.append(table_of(rows.on(has_all.index[has_all])))
             if model:
                 tables[-1].insert(0, "model", model)
         return _stacked([], *tables)
-
-
-def _plausibility_of(rows: pd.DataFrame, instances: Mapping[str, Instance]) -> PlausibilityRows:
-    """On the instances that every explainer explains."""
-    explained = rows[~is_control(rows) & ~is_peoples(rows)]
-    explainers = explained.groupby("instance").explainer.nunique()
-    shared = explainers.index[explainers == explained.explainer.nunique()]
-    return plausibility_rows({key: instances[key] for key in shared})
 
 
 def _stacked(by: list[str], *tables: pd.DataFrame) -> pd.DataFrame:

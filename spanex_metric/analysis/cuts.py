@@ -20,6 +20,9 @@ class Cut(NamedTuple):
         return table[(table["view"] == self.view) & (table["at"] == self.at)]
 
 
+A_FIFTH = Cut("word_share", 20)
+
+
 class Headline(NamedTuple):
     by_pairs: Cut
     by_words: Cut
@@ -31,4 +34,4 @@ def headline_cuts(table: pd.DataFrame) -> Headline:
         return Headline(Cut("same_k", NO_SIZE), Cut("same_words", NO_SIZE))
     ks = set(table[table["view"] == "top_k"]["at"])
     nearest_to_three = min(ks, key=lambda k: (abs(k - 3), k), default=3)
-    return Headline(Cut("top_k", nearest_to_three), Cut("word_share", 20))
+    return Headline(Cut("top_k", nearest_to_three), A_FIFTH)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -30,6 +30,9 @@ class PlausibilityRows(NamedTuple):
     by_annotation: pd.DataFrame  # A line for each explainer and set of annotated pairs.
     by_pair: pd.DataFrame  # A line for each explainer and annotated pair, with its type.
     by_text: pd.DataFrame  # As the first, for each text by itself: its numbers of spans.
+
+    def on(self, instances: Collection[str]) -> "PlausibilityRows":
+        return PlausibilityRows(*(rows[rows.instance.isin(instances)] for rows in self))
 
 
 class _Comparison(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from numbers import Integral
 
 import numpy as np
+import pandas as pd
 
 from spanex_common.arguments import is_list_like
 from spanex_common.messages import first_line, located, shown
@@ -24,7 +25,9 @@ def find_with(function: Function, game: Game, options: Options) -> Found:
     with public_game.playing(game, options.target) as public:
         try:
             returned = function(public)
-            if is_list_like(returned) and not hasattr(returned, "shape"):  # A generator has yet to do its work.
+            is_shapiqs = hasattr(returned, "get_n_order_values")
+            # A generator has yet to do its work.
+            if is_list_like(returned) and not (hasattr(returned, "shape") or is_shapiqs):
                 returned = list_of(returned, "its result")
         except Exception as error:
             raise ValueError(f"it raised {type(error).__name__}: {first_line(error)}") from error
@@ -32,6 +35,10 @@ def find_with(function: Function, game: Game, options: Options) -> Found:
         return Found([_of_positions(game.layout, words, score) for words, score in returned.items()])
     if isinstance(returned, list) and all(isinstance(each, Mapping) for each in returned):
         return Found(_of_rows(game, returned))
+    if isinstance(returned, pd.Series) and list(returned.index) not in (public.words, list(range(len(returned)))):
+        raise ValueError("it returned a Series whose index is not in the order of game.words. Do not sort it")
+    if is_shapiqs:
+        raise ValueError("it returned shapiq's InteractionValues. Return their get_n_order_values(1)")
     return Found(ranked_words(_word_scores(game.layout, returned), game.case.instance))
 
 
@@ -44,7 +51,8 @@ def _word_scores(layout: Layout, returned: object) -> list[float]:
         raise ValueError(f"it returned {shown(returned)}. {_ADVICE}")
     if scores.shape != (len(layout),):
         raise ValueError(f"it returned the shape {scores.shape}, and there are {len(layout)} words. {_ADVICE}")
-    for position in np.flatnonzero(~np.isfinite(scores)):
+    if not np.isfinite(scores).all():
+        position = np.isfinite(scores).argmin()
         raise ValueError(f"it returned {scores[position]} for word {position}. Give every word a finite score")
     return scores.astype(float).tolist()
 

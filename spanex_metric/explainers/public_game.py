@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, compress
@@ -14,6 +15,8 @@ import torch
 from spanex_common.messages import shown
 from spanex_metric.core import game as core
 from spanex_metric.core.target import target_class
+
+_DEVICES = ("cpu", "cuda", "mps")
 
 
 class Game:
@@ -56,23 +59,27 @@ class Game:
 def playing(game: core.Game, target: str, players: Sequence[Sequence[int]] | None = None) -> Iterator[Game]:
     """The public game, for code that does not know that it is paused while other games have their turns.
 
-    That code finds the global random generators seeded by the instance, and gradients on. Whatever it does to them is
-    seen by no other game, nor by the caller. Each of the `players` is some words that stay or go together: by default,
-    one word.
+    That code finds the global random generators seeded by the instance, and gradients on. What it does to them, or to
+    torch's modes, is seen by no other game, nor by the caller. Each of the `players` is some words that stay or go
+    together: by default, one word.
     """
     strings = list(chain.from_iterable(words.strings() for words in game.layout.parts))
     groups = [[word] for word in range(len(strings))] if players is None else players
     explained = target_class(game, target)
-    outside = _Globals.now()
+    outside, thread, is_inference = _Globals.now(), threading.get_ident(), torch.is_inference_mode_enabled()
 
     def answers(keep: np.ndarray) -> np.ndarray:
         nonlocal outside
+        if threading.get_ident() != thread:
+            raise ValueError("the game was called from another thread. Give it all the rows in one call instead")
         inside = _Globals.now()
-        outside.restore()
         try:
-            return game.ask([core.without(chain.from_iterable(compress(groups, ~row))) for row in keep])
+            with torch.inference_mode(is_inference):
+                outside.restore()
+                found = game.ask([core.without(chain.from_iterable(compress(groups, ~row))) for row in keep])
+                outside = _Globals.now()
+            return found
         finally:
-            outside = _Globals.now()
             inside.restore()
 
     names = [" ".join(strings[word] for word in group) for group in groups]
@@ -88,16 +95,24 @@ class _Globals(NamedTuple):
     numpy: dict
     torch: torch.Tensor
     has_gradients: bool
+    default_dtype: torch.dtype
+    autocasts: dict[str, tuple[bool, torch.dtype]]  # By kind of device.
 
     @classmethod
     def now(cls) -> _Globals:
-        return cls(random.getstate(), np.random.get_state(legacy=False), torch.get_rng_state(), torch.is_grad_enabled())
+        generators = random.getstate(), np.random.get_state(legacy=False), torch.get_rng_state()
+        autocasts = {kind: (torch.is_autocast_enabled(kind), torch.get_autocast_dtype(kind)) for kind in _DEVICES}
+        return cls(*generators, torch.is_grad_enabled(), torch.get_default_dtype(), autocasts)
 
     def restore(self) -> None:
         random.setstate(self.python)
         np.random.set_state(self.numpy)
         torch.set_rng_state(self.torch)
         torch.set_grad_enabled(self.has_gradients)
+        torch.set_default_dtype(self.default_dtype)
+        for kind, (is_on, dtype) in self.autocasts.items():
+            torch.set_autocast_enabled(kind, is_on)
+            torch.set_autocast_dtype(kind, dtype)
 
 
 def _seed_globals(seed: int) -> None:

@@ -25,6 +25,10 @@ def leaderboard_parts(board: pd.DataFrame, summary: Json) -> Iterator[Table | st
         yield _table(model, lines, summary["operator"])
         yield _outcome(lines, summary["operator"])
     yield from _notes(board, summary)
+    if not board.empty or len(summary["explainers"].keys() - {ANNOTATION}) > 1:
+        for model in summary["models"]:
+            if model["name"] not in set(board.model):
+                yield f"{model['name']} has no leaderboard, which needs instances that all its explainers rank."
 
 
 def leaderboard_latex(board: pd.DataFrame, summary: Json) -> str:
@@ -56,7 +60,7 @@ def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
             row.append(None if pd.isna(line[name]) else number_cell(line[name], digits))
         rows.append(row)
     first = lines.iloc[0]
-    title = f"{model}, at {first['size']} ({first.words:.1f}), on {counted(int(first.n), 'instance')}"
+    title = f"{model}, at {first['size']} ({first.words:.1f} on average), on {counted(int(first.n), 'instance')}"
     return Table(title, header, rows).without_empty_columns()
 
 
@@ -89,7 +93,13 @@ def _notes(board: pd.DataFrame, summary: Json) -> Iterator[str]:
         return
     costs = " Passes and seconds are for each instance." if board.passes.notna().any() else ""
     plausibility = " Word F1 is against the annotations." if board.plausibility.notna().any() else ""
-    yield f"Intervals are 95%. Ties are by paired tests, corrected for every two lines of a table.{plausibility}{costs}"
+    yield (
+        "Brackets hold 95% intervals. A line that is neither best nor tied is behind the best, by a paired test that "
+        f"is corrected for every two lines. Chance is the mean of each line's random match.{plausibility}{costs}"
+    )
+    if board.left_out.any():
+        count = counted(int(board.left_out.max()), "instance")
+        yield f"Left out, for lack of a ranking from every explainer or of annotations that justify the label: {count}."
     if board.filter(like="flattered").any(axis=None):
         advice = "" if "other_standing" in board else " --cross-check adds the other."
         yield f"* It searched with the operator that scores it, which flatters it.{advice}"
@@ -98,10 +108,10 @@ def _notes(board: pd.DataFrame, summary: Json) -> Iterator[str]:
     for explainer, share in board.groupby("explainer", sort=False).short.mean().items():
         if share >= _OFTEN_SHORT:
             yield f"In {share:.0%} of cases, {explainer} names too few words, and random ones fill the size."
-    absent = sorted(summary["explainers"].keys() - {ANNOTATION, *board.explainer})
+    absent = sorted(summary["explainers"].keys() - set(board.explainer))
     if absent:
-        yield f"Not listed, being unranked or scored on other instances: {', '.join(absent)}."
+        yield f"Not listed, being unranked or on too few of these instances: {', '.join(absent)}."
 
 
 def _name(explainer: str) -> str:
-    return "chance" if explainer == MATCHED else explainer
+    return "chance (matched)" if explainer == MATCHED else explainer

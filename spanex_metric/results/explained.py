@@ -1,7 +1,7 @@
 """The explanations that a run made for each of its models, and what they cost."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import pyarrow as pa
@@ -50,6 +50,12 @@ def instances_by_model(instances: Mapping[str, Instance], explained: pa.Table) -
     """For each model that was explained by itself, the instances with those explanations added."""
     models = explained_models(explained)
     return {model: with_own_explanations(instances, of_model(explained, model)) for model in models}
+
+
+def scores_in(explained: pa.Table) -> Iterator[list[float]]:
+    """Each explanation's, from the highest."""
+    for row in explained["json"].to_pylist():
+        yield [each["score"] for each in json.loads(row)["interactions"]]
 
 
 def explained_counts(explained: pa.Table) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Write results into a folder without losing anything that is there."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from spanex_dataset.reading import is_written_by_us
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.scores import FURTHER_COLUMNS
 from spanex_metric.core.settings import Settings
+from spanex_metric.results.explained import scores_in
 from spanex_metric.results.file_names import (
     CHECK_FILES,
     COSTS,
@@ -151,6 +152,9 @@ def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
     except (OSError, ValueError):  # Damaged results are still someone's.
         return False
     # A function or a loaded model has no revision, so only the scores can tell one from another.
+    before, now = (list(chain.from_iterable(scores_in(each.explained))) for each in (stored, data))
+    if len(before) != len(now) or not np.allclose(before, now, rtol=_MAGNIFIED_ROUNDING, atol=_ROUNDING):
+        return False
     return all(map(_are_close, score_tables(stored).values(), score_tables(data).values()))
 
 

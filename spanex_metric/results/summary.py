@@ -16,7 +16,7 @@ from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.explained import explained_counts
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
 from spanex_metric.results.rows import is_control, score_columns, text_keys, with_rankings_whole
-from spanex_metric.results.run import Run, ScoredModel
+from spanex_metric.results.run import FUNCTION, Run, ScoredModel
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
 
@@ -73,6 +73,12 @@ def _notes(own: pd.DataFrame, runs: Sequence[Run], models: Mapping[str, ScoredMo
     notes: list[str] = []
     for run in runs:
         notes += [*run.how_read.notes, *(origin.note for origin in run.origins if origin.made_for)]
+    functions: Counter[str] = Counter()
+    for run in runs:
+        functions.update(sorted({origin.explainer for origin in run.methods if origin.method == FUNCTION}))
+    for name, count in functions.items():
+        if count > 1:
+            notes.append(f"{count} runs had a function named {name}. They are pooled as one, though it may differ.")
     for model in models.values():
         notes += [*model.notes, *notes_on_answers(model, own)]
     return list(dict.fromkeys(notes))

@@ -58,7 +58,7 @@ class Job:
 
         `cases` stand in for the job's where the model has explanations of its own.
         """
-        own = (cases or self._cases)[self.processes.rank :: self.processes.count]
+        own = (self._cases if cases is None else cases)[self.processes.rank :: self.processes.count]
         size = self.work.chunk_instances
         chunks = [self._chunk(model, own[start : start + size]) for start in range(0, len(own), size)]
         earlier = list(map(self._load, chunks))

@@ -91,3 +91,16 @@ def test_the_command_prints_a_leaderboard_for_texts_without_annotations(tmp_path
 def test_a_request_that_cannot_be_met_is_refused_before_any_work(options, message):
     with pytest.raises(ValueError, match=message):
         evaluate(never_asked, ROWS, **options)
+
+
+def test_a_file_made_for_another_target_says_so():
+    rows = explain(MODELS["org/hot"], ROWS, method="leave_one_out", target="LABEL_1")
+    (note,) = evaluate(MODELS["org/hot"], ROWS, explanations=rows, **QUICK).summary["notes"]
+    assert "with another target (label_1)" in note
+    assert not evaluate(MODELS["org/hot"], ROWS, explanations=rows, target="LABEL_1", **QUICK).summary["notes"]
+
+
+def test_other_scores_for_the_same_ranking_are_set_aside_too(tmp_path):
+    evaluate(MODELS, ROWS, explain=lambda game: range(len(game.words)), out=tmp_path, **QUICK)
+    evaluate(MODELS, ROWS, explain=lambda game: range(1, len(game.words) + 1), out=tmp_path, **QUICK)
+    assert (tmp_path / "earlier-1/explanations/1-hot.jsonl").exists()

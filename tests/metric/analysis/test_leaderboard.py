@@ -1,13 +1,13 @@
 import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from pytest import approx
 
-from spanex_metric import evaluate
+from spanex_metric import evaluate, load_results
 from spanex_metric.terminal import result_lines
 from tests.helpers import Odds, antonym_rows, as_function_of_words, needs_words, ranked_by, word_tokenizer
 
@@ -49,8 +49,7 @@ def test_costs_plausibility_and_flattery_are_each_lines_own(result):
     assert board.plausibility["leave_one_out", "antonyms"] > board.plausibility["leave_one_out", "tea"]
 
 
-def test_it_shows_in_the_terminal_the_page_csv_and_latex(result, tmp_path, monkeypatch):
-    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+def test_it_shows_in_the_terminal_the_page_csv_and_latex(result, tmp_path):
     result.save(tmp_path)
     outcome = "The best is annotation; leave_one_out cannot be told from it."
     lines, page = list(result_lines(result, tmp_path, report=True)), (tmp_path / "report.html").read_text()
@@ -105,3 +104,42 @@ def test_files_have_lines_without_costs_and_data_without_rankings_has_none():
     board = evaluate(MODELS["antonyms"], rows, explanations=ranked_by(rows, "x", ("hot", "cold"))).analysis.leaderboard
     assert set(board.explainer) == {"x", "annotation", "matched"} and board.passes.isna().all()
     assert evaluate(MODELS["antonyms"], rows).analysis.leaderboard.empty
+
+
+def texts_of(rows):
+    return [{**row, "interactions": []} for row in rows]
+
+
+def printed(result):
+    return "\n".join(map(str, result_lines(result, Path("out"), report=False)))
+
+
+def test_every_column_covers_the_same_instances_and_the_rest_are_counted():
+    rows, options = antonym_rows(5), {"explain": "leave_one_out", "k": 1, "draws": 1}
+    unranked = [{**rows[0], "explainer": "unranked", "interactions": [{"premise": "tea"}]}]
+    irrelevant = [{**row, "label": "neutral", "interactions": row["interactions"][-1:]} for row in rows[2:]]
+    few = evaluate(MODELS["antonyms"], rows[:2], **options)
+    all_rows = evaluate(MODELS["antonyms"], rows[:2] + irrelevant, explanations=[unranked], **options)
+    columns = ["explainer", "n", "passes", "plausibility"]
+    pd.testing.assert_frame_equal(all_rows.analysis.leaderboard[columns], few.analysis.leaderboard[columns])
+    assert "justify the label: 3 instances." in printed(all_rows)
+    assert "these instances: unranked." in printed(all_rows)
+
+
+def test_each_model_has_its_own_size_and_a_few_annotated_rows_do_not_set_it(tmp_path):
+    rows, options = antonym_rows(12), {"explain": last_words, "k": 1, "draws": 1, "report": False}
+    evaluate({"a": MODELS["tea"]}, rows, out=tmp_path / "a", **options)
+    others = [{**row, "premise": f"{row['premise']} too"} for row in rows[:2] + texts_of(rows[2:])]
+    evaluate({"b": MODELS["tea"]}, others, out=tmp_path / "b", **options)
+    pooled = load_results(tmp_path / "a", tmp_path / "b")
+    sizes = pooled.analysis.leaderboard[["model", "size", "n"]].drop_duplicates().to_numpy().tolist()
+    assert sizes == [["a", "as many words as the annotations", 12], ["b", "20% of the words", 12]]
+    assert pooled.summary["notes"] == [
+        "2 runs had a function named last_words. They are pooled as one, though it may differ."
+    ]
+
+
+def test_explainers_without_a_common_instance_say_why_there_is_no_leaderboard():
+    rows = antonym_rows(2)
+    files = [ranked_by([row], row["id"], ("hot", "cold")) for row in rows]
+    assert "m has no leaderboard" in printed(evaluate({"m": MODELS["tea"]}, rows, explanations=files))

@@ -1,8 +1,11 @@
 """A user's own method, and the game that it gets."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import shapiq
 import torch
@@ -60,6 +63,9 @@ def test_a_method_may_return_scored_interactions(returned):
         (lambda game: [1, 2], r"shape \(2,\), and there are 8 words"),
         (lambda game: np.ones((8, 2)), r"shape \(8, 2\)"),
         (lambda game: [0] * 7 + [float("nan")], "nan for word 7"),
+        (lambda game: ThreadPoolExecutor().map(game, np.eye(8)), "from another thread"),
+        (lambda game: pd.Series(range(8), game.words).sort_index(), "not in the order of game.words"),
+        (lambda game: shapiq.ExactComputer(game=game, n_players=8)("SV", 1), "get_n_order_values"),
         (lambda game: None, "one score for each"),
         (lambda game: game.words, "one score for each"),
         (lambda game: {(1, 8): 1}, "from 0 to 7"),
@@ -85,3 +91,32 @@ def test_global_random_draws_depend_on_the_seed_and_the_instance_alone():
     assert np.random.rand() == np.random.RandomState(1).rand()
     assert word_scores(together[1]) == word_scores(alone[0])
     assert word_scores(alone[0]) != word_scores(explain(model, rows[1:2], method=noisy, seed=1)[0])
+
+
+@pytest.mark.parametrize("mode", [torch.inference_mode, partial(torch.autocast, "cpu")], ids=["inference", "autocast"])
+def test_a_mode_of_torch_stays_inside_the_method(mode):
+    def is_on():
+        return torch.is_inference_mode_enabled() or torch.is_autocast_enabled("cpu")
+
+    def model(pairs):
+        assert not torch.is_autocast_enabled("cpu")
+        return [0.5] * len(pairs)
+
+    def mine(game):
+        assert not is_on()
+        with mode():
+            scores = game(np.eye(len(game.words)))
+            assert is_on()
+        return scores
+
+    explain(model, antonym_rows(3), method=mine)
+    assert not is_on() and torch.is_grad_enabled()
+
+
+def test_equal_scores_get_a_note_and_a_function_is_not_recorded_as_one_of_ours(caplog):
+    def search(game):
+        return [0] * 8
+
+    made_by = explained_by(search)["made_by"]
+    assert (made_by["method"], made_by["operator"]) == ("function", None)
+    assert "search gave all words the same score on 1 instance" in caplog.text

@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 from spanex_metric import evaluate, explain
 from tests.helpers import HOSTILE, HOSTILE_MODELS, files_in, hostile_rows, needs_words
 
+pytestmark = pytest.mark.figures
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -4,7 +4,6 @@ import random
 import zlib
 
 import pytest
-from matplotlib.figure import Figure
 
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from spanex_metric import evaluate, score
@@ -71,11 +70,11 @@ def check_a_report_is_written(seed, folder):
 
 
 @pytest.mark.parametrize("seed", [*range(20), 99])  # 99 has no curve of more than one point.
-def test_uneven_data_gets_a_report_with_only_the_files_that_were_announced(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)  # Laying out takes seconds; the test below does it.
+def test_uneven_data_gets_a_report_with_only_the_files_that_were_announced(seed, tmp_path):
     check_a_report_is_written(seed, tmp_path)
 
 
+@pytest.mark.figures
 def test_a_label_that_lacks_a_level_gets_an_empty_panel(tmp_path):
     link = {"premise": "tall", "hypothesis": "short", "type": "antonym"}
     rows = [
