@@ -1,82 +1,73 @@
-"""The two reference loops that the scorer is timed against. They share no inference code with it."""
+"""What the scorer is timed against. Both ways get their rows ready tokenised, and share no inference code with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from captum.attr import FeatureAblation
+from transformers import PreTrainedModel
 
-from spanex_metric.core.cases import Case
-from spanex_metric.core.layout import Layout
+from spanex_metric.models.forward.token_rows import TokenRow
 
-Row = tuple[tuple[int, ...], tuple[int, ...]]  # Token ids and segment ids.
+BATCH = 32
 
 
-class Inputs(NamedTuple):
+class Rows(NamedTuple):
     """What one explanation needs run."""
 
-    key: str
-    intact: Row
-    without: Row
-    only: Row
+    intact: TokenRow
+    without: TokenRow
+    only: TokenRow
 
 
-def authors_loop(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, cases: Sequence[Case]) -> int:
-    """(a) Each explanation by itself, in batches of two, with the intact input again for each of three scores."""
-    rows = 0
-    for _, intact, without, only in _explanations(tokenizer, cases):
-        for perturbed in (without, only, only):
-            _probabilities(model, tokenizer, [intact, perturbed])
-            rows += 2
-    return rows
+class StockModel(NamedTuple):
+    model: PreTrainedModel
+    pad_id: int
+    answers: list[int] | None  # A language model's, each of one token.
+
+    @torch.no_grad()
+    def probabilities(self, rows: Sequence[TokenRow]) -> torch.Tensor:
+        inputs = {
+            "input_ids": self._padded([row.ids for row in rows], self.pad_id),
+            "attention_mask": self._padded([[1] * len(row.ids) for row in rows], 0),
+        }
+        if rows[0].segments is not None:
+            inputs["token_type_ids"] = self._padded([row.segments or () for row in rows], 0)
+        if self.answers is None:
+            return self.model(**inputs).logits.softmax(-1).cpu()
+        positions = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+        logits = self.model(**inputs, position_ids=positions, logits_to_keep=1, use_cache=False).logits
+        return logits[:, -1, self.answers].softmax(-1).cpu()
+
+    def _padded(self, lines: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+        side = "right" if self.answers is None else "left"
+        tensors = [torch.tensor(line) for line in lines]
+        return torch.nn.utils.rnn.pad_sequence(tensors, True, filler, side).to(self.model.device)
 
 
-def careful_loop(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, cases: Sequence[Case]
-) -> tuple[list[tuple[float, ...]], list[int]]:
-    """(b) Distinct rows, sorted by length, in batches of 32. Returns each explanation's three p, and rows' lengths."""
-    explanations = list(_explanations(tokenizer, cases))
-    distinct: dict[Row, None] = {}
-    for _, *own in explanations:
+def careful_loop(stock: StockModel, explanations: Sequence[Rows]) -> dict[TokenRow, torch.Tensor]:
+    """Distinct rows, sorted by length, in batches."""
+    distinct: dict[TokenRow, None] = {}
+    for own in explanations:
         distinct |= dict.fromkeys(own)
-    rows = sorted(distinct, key=_length)
-    found = torch.cat([_probabilities(model, tokenizer, rows[at : at + 32]) for at in range(0, len(rows), 32)])
-    of_row = dict(zip(rows, found, strict=True))
-    triples = []
-    for _, intact, without, only in sorted(explanations, key=lambda inputs: inputs.key):
-        predicted = of_row[intact].argmax()
-        triples.append(tuple(float(of_row[row][predicted]) for row in (intact, without, only)))
-    return triples, list(map(_length, rows))
+    rows = sorted(distinct, key=lambda row: len(row.ids))
+    found = torch.cat([stock.probabilities(rows[start : start + BATCH]) for start in range(0, len(rows), BATCH)])
+    return dict(zip(rows, found, strict=True))
 
 
-def _length(row: Row) -> int:
-    ids, _ = row
-    return len(ids)
+def captum_ablation(stock: StockModel, explanations: Sequence[Rows]) -> torch.Tensor:
+    """An input has two features, the explanation and the rest. Explanations share batches, sorted by length."""
 
+    def forward(kept: torch.Tensor, batch: list[Rows]) -> torch.Tensor:
+        rows = []
+        for (has_explanation, has_rest), own in zip(kept.tolist(), batch, strict=True):
+            rows.append(own.intact if has_explanation and has_rest else own.without if has_rest else own.only)
+        return stock.probabilities(rows)
 
-def _explanations(tokenizer: PreTrainedTokenizerBase, cases: Sequence[Case]) -> Iterator[Inputs]:
-    for case in cases:
-        layout = Layout.of(case.instance, "authors")
-        batch = tokenizer(*(words.strings() for words in layout.parts), is_split_into_words=True, truncation=True)
-        token_words = [
-            None if part is None else layout.positions(part)[word]
-            for part, word in zip(batch.sequence_ids(), batch.word_ids(), strict=True)
-        ]
-        ids, segments = tuple(batch["input_ids"]), tuple(batch.get("token_type_ids", ()))
-        for explanation in case.explanations:
-            chosen: set[int] = set()
-            for interaction in explanation.interactions:
-                chosen.update(*layout.sides(interaction))
-            rows = []
-            for gone in (set(), chosen, set(range(len(layout))) - chosen):
-                masked = (
-                    tokenizer.mask_token_id if word in gone else id_ for id_, word in zip(ids, token_words, strict=True)
-                )
-                rows.append((tuple(masked), segments))
-            yield Inputs(case.key, *rows)
-
-
-def _probabilities(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row]) -> torch.Tensor:
-    inputs = [{"input_ids": list(ids), **({"token_type_ids": list(own)} if own else {})} for ids, own in rows]
-    with torch.no_grad():
-        return model(**tokenizer.pad(inputs, return_tensors="pt").to(model.device)).logits.softmax(-1).cpu()
+    ordered, drops = sorted(explanations, key=lambda own: len(own.intact.ids)), []
+    for start in range(0, len(ordered), BATCH):
+        batch = ordered[start : start + BATCH]
+        ablation = FeatureAblation(partial(forward, batch=batch))
+        drops.append(ablation.attribute(torch.ones(len(batch), 2), target=0))
+    return torch.cat(drops)

@@ -1,184 +1,167 @@
-"""Time the scorer beside two reference loops and the hardware's limit. Model loading is excluded."""
+"""Time the scorer beside a careful loop, captum and the hardware's limit. Model loading is excluded."""
 
 import argparse
 import statistics
 import time
-import timeit
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
-from typing import Any
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 import torch
 import transformers
-from loops import authors_loop, careful_loop
+from limits import FlopCounter, best_matrix_rate, stock_flops
+from loops import Rows, StockModel, captum_ablation, careful_loop
 
 import spanex_metric
 from spanex_common.tables import Table
 from spanex_dataset.reading import read_data
-from spanex_dataset.schema import Instance
+from spanex_dataset.schema import Instance, to_row
 from spanex_dataset.segmentation import words_of
-from spanex_metric.choices import Precision
-from spanex_metric.core.cases import own_cases
-from spanex_metric.core.classifier import Progress
-from spanex_metric.models.forward.batches import Batcher
+from spanex_metric.choices import Operator, Precision
+from spanex_metric.core.game import Game, Question
 from spanex_metric.models.forward.hardware import best_device, is_native
-from spanex_metric.models.forward.onednn import onednn_linear
 from spanex_metric.models.forward.token_rows import TokenRow
-from spanex_metric.models.token_classifier import TokenClassifier
+from spanex_metric.models.prompt import BUILT_IN
 
-PRECISIONS: tuple[Precision, ...] = ("fp32", "bf16")
+LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+OPERATORS: tuple[Operator, ...] = ("mask", "delete")
 FEVER_WORDS = 50
-FEVER_INSTANCES = 12
+ANSWERS = BUILT_IN["nli"]["answers"]
+EXAMPLES = (
+    ("A woman in a red coat is waiting for the bus.", "A woman is waiting.", "Yes"),
+    ("Two boys are playing football on a muddy field.", "The boys are asleep in bed.", "No"),
+    ("An old man reads a newspaper on a bench.", "The man is reading about politics.", "Maybe"),
+    ("A chef chops onions in a busy kitchen.", "Someone is preparing food.", "Yes"),
+    ("The dog is running along the beach at sunset.", "A cat sits indoors.", "No"),
+    ("Three students are carrying boxes up the stairs.", "The students are moving in today.", "Maybe"),
+)
+HEADER = (
+    *("Model", "Operator", "Rows × tokens", "Careful loop", "captum", "Ours", "Times as fast", "Limit, stock FLOPs"),
+    *("Limit, our FLOPs", "Largest change in p", "Ours in bf16", "Engine"),
+)
+
+
+class Subject(NamedTuple):
+    title: str
+    name: str
+    instances: int | None = None  # Fewer, where the loop is slow.
+    template: str | None = None
+    is_lengthened: bool = False
+
+
+def few_shot_template() -> str:
+    instruction, question = BUILT_IN["nli"]["template"].split("\n", 1)
+    examples = [f"{question.format(premise=one, hypothesis=two)} {answer}" for one, two, answer in EXAMPLES]
+    return "\n\n".join([instruction, *examples, question])
+
+
+SUBJECTS = {
+    "minilm": Subject("nli-MiniLM2-L6-H768", "cross-encoder/nli-MiniLM2-L6-H768"),
+    "deberta": Subject("nli-deberta-v3-xsmall", "cross-encoder/nli-deberta-v3-xsmall"),
+    "deberta-base": Subject("nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-base", 32),
+    "bert": Subject("BERT base, FEVER's lengths", "google-bert/bert-base-uncased", 16, is_lengthened=True),
+    "modernbert": Subject("ModernBERT base", "answerdotai/ModernBERT-base", 32),
+    "llm": Subject("SmolLM2-135M-Instruct", LLM, 32, BUILT_IN["nli"]["template"]),
+    "few-shot": Subject(f"The same with {len(EXAMPLES)} examples", LLM, 16, few_shot_template()),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default="sample")
-    parser.add_argument("--model", default="cross-encoder/nli-MiniLM2-L6-H768")
+    parser.add_argument("--model", nargs="+", default=list(SUBJECTS), help=f"{', '.join(SUBJECTS)}, or any classifier")
+    parser.add_argument("--operator", nargs="+", default=OPERATORS, choices=OPERATORS)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     device, cpu = best_device(), torch.cpu.get_capabilities().get("cpu_name")
-    print(f"{device.type}; {cpu}, {torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads\n")
-
-    data = read_data(options.data)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(options.model, dtype=torch.float32)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(options.model, add_prefix_space=True)
-    compare(f"{options.model} on {data.name}", model.to(device).eval(), tokenizer, options.data, options.repeats)
-
-    torch.manual_seed(0)
-    model = transformers.BertForSequenceClassification(transformers.BertConfig(num_labels=3))
-    tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
-    title = f"BERT base with random weights, premises lengthened to {FEVER_WORDS} words"
-    compare(title, model.to(device).eval(), tokenizer, list(lengthened(data.instances)), options.repeats)
-
-
-def compare(
-    title: str,
-    model: transformers.PreTrainedModel,
-    tokenizer: transformers.PreTrainedTokenizerBase,
-    source: object,
-    repeats: int,
-) -> None:
-    def ours(precision: Precision) -> tuple[spanex_metric.Result, float]:
-        with forward_clock() as forward:
-            result = spanex_metric.score(
-                model, source, tokenizer=tokenizer, protocol="authors", precision=precision, progress=False
+    rate = best_matrix_rate(device)
+    threads = f"{torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads"
+    print(f"{device.type}; {cpu}, {threads}; at best {rate / 1e9:.0f} GFLOP/s\n\n{Table('', HEADER, []).markdown()}")
+    for name in options.model:
+        subject = SUBJECTS.get(name, Subject(name, name))
+        instances = read_data(options.data).instances[: subject.instances]
+        rows = list(map(to_row, lengthened(instances) if subject.is_lengthened else instances))
+        stock, scorer = loaded(subject, device)
+        for operator in options.operator:
+            stand_in = "_" if subject.template and operator == "mask" else None
+            ours = partial(scorer, rows, operator=operator, mask_with=stand_in, progress=False)
+            print(
+                f"| {subject.title} | {operator} | {' | '.join(compare(stock, ours, rate, options.repeats))} |",
+                flush=True,
             )
-            return result, result.summary["n"] and sum(forward)
 
-    ways: dict[str, Callable[[], Any]] = {
-        "(a) authors' loop": lambda: authors_loop(model, tokenizer, own_cases(read_data(source).instances)),
-        "(b) careful loop": lambda: careful_loop(model, tokenizer, own_cases(read_data(source).instances)),
-        **{f"spanex {name}": partial(ours, name) for name in PRECISIONS if is_native(name, model.device)},
-    }
-    words_of("Load spaCy before any clock starts.")
-    runs: dict[str, list[tuple[float, Any]]] = {name: [] for name in ways}
-    rates = []
+
+def loaded(subject: Subject, device: torch.device) -> tuple[StockModel, Callable[..., spanex_metric.Result]]:
+    """A checkpoint without a head gets a random one."""
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(subject.name)
+    kind = transformers.AutoModelForCausalLM if subject.template else transformers.AutoModelForSequenceClassification
+    model = kind.from_pretrained(subject.name, dtype=torch.float32).to(device)
+    if subject.template is None:
+        model.config.architectures = None
+        return StockModel(model, tokenizer.pad_token_id, None), partial(spanex_metric.score, model, tokenizer=tokenizer)
+    answers = tokenizer.convert_tokens_to_ids(list(ANSWERS.values()))
+    prompted = spanex_metric.Prompted(model, subject.template, ANSWERS, tokenizer=tokenizer)
+    return StockModel(model, tokenizer.pad_token_id, answers), partial(spanex_metric.score, prompted)
+
+
+def compare(stock: StockModel, ours: Callable[..., spanex_metric.Result], rate: float, repeats: int) -> list[str]:
+    with FlopCounter() as counter:
+        result, explanations, found = watched(ours)
+    expected: dict[TokenRow, torch.Tensor] = {}
+    ways: dict[str, Callable[[], object]] = {"loop": lambda: expected.update(careful_loop(stock, explanations))}
+    precisions: tuple[Precision, ...] = ("fp32", "bf16")
+    ways |= {name: partial(ours, precision=name) for name in precisions if is_native(name, stock.model.device)}
+    runs: dict[str, list[float]] = {name: [] for name in ways}
     for _ in range(repeats):  # In turns, so that a drift in the machine's speed touches all alike.
-        rates.append(best_matrix_rate(model.device))
         for name, way in ways.items():
-            words_of.cache_clear()
-            start, output = time.perf_counter(), way()
-            runs[name].append((time.perf_counter() - start, output))
+            runs[name].append(seconds_of(way))
+    seconds = {name: statistics.median(own) for name, own in runs.items()}
+    peer = seconds_of(partial(captum_ablation, stock, explanations))
 
-    seconds = {name: statistics.median(elapsed for elapsed, _ in own) for name, own in runs.items()}
-    slow, careful = list(seconds.values())[:2]
-    _, authors_rows = runs["(a) authors' loop"][0]
-    _, (expected, lengths) = runs["(b) careful loop"][0]
-    limit = flops(model.config, lengths) / max(rates)
-    rows: list[list[object]] = []
-    for name, own in runs.items():
-        rows.append([name, f"{seconds[name]:.1f}", f"{slow / seconds[name]:.2f}×", f"{careful / seconds[name]:.2f}×"])
-        rows[-1] += [
-            f"{limit / seconds[name]:.0%}",
-            *(details(own, expected) if name.startswith("spanex") else [None] * 3),
-        ]
-    header = (
-        "Way",
-        "Seconds",
-        "Against (a)",
-        "Against (b)",
-        "Share of (c)",
-        "Outside forward",
-        "Change in p",
-        "Engine",
-    )
-    print(
-        f"{title}: {len(lengths):,} distinct rows of {statistics.mean(lengths):.0f} tokens; (a) runs {authors_rows:,}"
-    )
-    print(
-        f"(c) the limit: {limit:.1f} s at {max(rates) / 1e9:.0f} GFLOP/s\n\n{Table('', header, rows).markdown()}\n",
-        flush=True,
-    )
-
-
-def details(
-    runs: Sequence[tuple[float, tuple[spanex_metric.Result, float]]], expected: Sequence[tuple[float, ...]]
-) -> list[str]:
-    outside = statistics.median(1 - forward / elapsed for elapsed, (_, forward) in runs)
-    _, (result, _) = runs[0]
-    p, scores = result.scores.probability, result.scores
-    change = np.abs(np.column_stack([p, p - scores.aopc_comp, p - scores.aopc_suff]) - np.array(expected))
+    lengths = [len(row.ids) for row in expected]
     return [
-        f"{outside:.1%}",
-        f"mean {change.mean():.0e}, max {change.max():.0e}",
+        f"{len(lengths):,} × {statistics.mean(lengths):.0f}",
+        *(f"{each:.1f} s" for each in (seconds["loop"], peer, seconds["fp32"])),
+        f"{seconds['loop'] / seconds['fp32']:.2f}",
+        *(f"{flops / rate:.1f} s" for flops in (stock_flops(stock.model, lengths), counter.flops)),
+        f"{max(np.abs(found[row] - p.numpy()).max() for row, p in expected.items()):.0e}",
+        f"{seconds['bf16']:.1f} s" if "bf16" in seconds else "–",
         result.summary["models"][0]["engine"],
     ]
 
 
-@contextmanager
-def forward_clock() -> Iterator[list[float]]:
-    """The seconds spent running the scored rows. Checking the engine beforehand counts as time outside."""
-    spent: list[float] = []
-    run_batches, run_rows = Batcher.logits, TokenClassifier.probabilities
+def watched(
+    ours: Callable[[], spanex_metric.Result],
+) -> tuple[spanex_metric.Result, list[Rows], dict[TokenRow, np.ndarray]]:
+    """A run's result, the rows that it asked about for each explanation, and the probabilities that it got."""
+    explanations, found, ask = [], {}, Game.ask
 
-    def logits(self: Batcher, rows: Sequence[TokenRow], progress: Progress) -> torch.Tensor:
-        start, output = time.perf_counter(), run_batches(self, rows, progress)
-        spent.append(time.perf_counter() - start)
-        return output
+    def noting(game: Game, questions: Sequence[Question]) -> np.ndarray:
+        answers, rows = ask(game, questions), [TokenRow(*game._row(question)) for question in questions]  # type: ignore[misc]
+        found.update(zip(rows, answers, strict=True))
+        for without, only in zip(rows[::2], rows[1::2], strict=False):
+            explanations.append(Rows(game._intact, without, only))
+        return answers
 
-    def probabilities(
-        self: TokenClassifier, rows: Sequence[TokenRow], *progress: Progress, fp32: bool = False
-    ) -> np.ndarray:
-        with patch.object(Batcher, "logits", logits):
-            return run_rows(self, rows, *progress, fp32=fp32)
-
-    with patch.object(TokenClassifier, "probabilities", probabilities):
-        yield spent
+    with patch.object(Game, "ask", noting):
+        return ours(), explanations, found
 
 
-def flops(config: transformers.PreTrainedConfig, lengths: Sequence[int]) -> int:
-    """Of the stock forward's matrix products, without padding."""
-    width, wide = config.hidden_size, config.intermediate_size
-    return int(config.num_hidden_layers * sum(n * (8 * width**2 + 4 * width * wide + 4 * n * width) for n in lengths))
-
-
-def best_matrix_rate(device: torch.device) -> float:
-    rates = []
-    for rows, inner, columns in ((1024, 768, 3072), (4096, 768, 3072), (2048, 3072, 768), (2048, 2048, 2048)):
-        inputs, weight = torch.randn(rows, inner, device=device), torch.randn(columns, inner, device=device)
-        linears: tuple[Callable[..., torch.Tensor], ...] = (torch.nn.functional.linear, onednn_linear)
-        for linear in linears:
-            with suppress(RuntimeError, AttributeError):  # oneDNN may be absent.
-                product = partial(linear, inputs, weight)
-                rates.append(
-                    2 * rows * inner * columns / min(timeit.repeat(partial(_finished, product), number=1, repeat=6))
-                )
-    return max(rates)
-
-
-def _finished(product: Callable[[], torch.Tensor]) -> float:
-    return float(product()[0, 0])
+def seconds_of(way: Callable[[], object]) -> float:
+    words_of.cache_clear()
+    start = time.perf_counter()
+    way()
+    return time.perf_counter() - start
 
 
 def lengthened(instances: Sequence[Instance]) -> Iterator[Instance]:
-    filler = cycle(word for instance in instances for word in instance.premise.split())
-    for instance in instances[:FEVER_INSTANCES]:
+    filler = cycle(" ".join(instance.premise for instance in instances).split())
+    for instance in instances:
         added = [next(filler) for _ in range(FEVER_WORDS - len(instance.premise.split()))]
         yield replace(instance, premise=" ".join([instance.premise, *added]))
 

@@ -48,8 +48,10 @@ TRIALS = (
 class Remembering(Classifier):
     """Trials ask mostly the same questions."""
 
+    engine = "remembered"
+
     def __init__(self, classifier: Classifier) -> None:
-        self._classifier, self.engine = classifier, classifier.engine
+        self._classifier = classifier
         self._answers: dict[Hashable, np.ndarray] = {}
 
     def encode(self, instance: Instance) -> Encoded[Hashable]:

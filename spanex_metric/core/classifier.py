@@ -56,8 +56,11 @@ class Reply(NamedTuple):
 
 
 class Classifier(Protocol[Row]):
-    engine: str
     are_independent: bool = False  # Each class has a probability of its own, as in a multi-label model.
+
+    @property
+    def engine(self) -> str:
+        """How its rows have been run so far. Several ways are joined by "; "."""
 
     def encode(self, instance: Instance) -> Encoded[Row]: ...
 

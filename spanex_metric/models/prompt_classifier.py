@@ -15,7 +15,8 @@ from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.embedding import embedded
 from spanex_metric.models.forward.answers import Answers
-from spanex_metric.models.forward.engines import Batchers, prompt_engine
+from spanex_metric.models.forward.checking import CheckedEngine
+from spanex_metric.models.forward.engines import prompt_engines
 from spanex_metric.models.forward.prompt_tokens import FollowUp, Ids, PromptTokens
 from spanex_metric.models.forward.quiet import quietly
 from spanex_metric.models.forward.token_rows import TokenRow
@@ -23,10 +24,12 @@ from spanex_metric.models.forward.tokens import max_length
 from spanex_metric.models.prompt_words import token_words
 from spanex_metric.models.texts import EncodedText
 from spanex_metric.models.token_classifier import PROBES
-from spanex_metric.models.weights import device_of, own_precision
+from spanex_metric.models.weights import device_of
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
+
+_PROBE_TOKENS = 24
 
 
 class EncodedPrompt:
@@ -68,19 +71,23 @@ class PromptClassifier(Classifier[TokenRow]):
     """Use it while the model is `borrowed`."""
 
     def __init__(self, model: PreTrainedModel, tokens: PromptTokens, settings: Settings) -> None:
-        answers, device = tokens.answers, device_of(model)
+        answers = tokens.answers
         limit = max_length(tokens.tokenizer, model) - (max(map(len, answers)) - 1 if tokens.is_causal else 0)
         self._model, self._tokens, self._settings, self._limit = model, tokens, settings, limit
         # An answer that begins with another one is part of that one's probability.
         self._is_shortest = [not _extends_another(answer, answers) for answer in answers]
         self._answer_mass: dict[TokenRow, float | None] = {}  # Kept for intact rows only, once they have run.
 
-        probe = self._encoded(PROBES[0]).without(()).ids
+        # Two rows of one length that begin alike, and a shorter one that does not.
+        probe = self._encoded(PROBES[0]).without(()).ids[-_PROBE_TOKENS:]
         with_another_end = (*probe[:-3], *reversed(probe[-3:]))
         probes = [TokenRow(ids, None) for ids in (probe, with_another_end, probe[1:] or probe)]
-        is_fp32 = own_precision(model) is None
-        engine = prompt_engine(model, device, answers, probes, settings.batch_tokens, is_fp32=is_fp32)
-        self.engine, self._batchers = engine.name, Batchers.of(engine, settings.precision, device, is_fp32=is_fp32)
+        engines = prompt_engines(model, answers, settings.batch_tokens)
+        self._engine = CheckedEngine(engines, model, probes, settings.precision)
+
+    @property
+    def engine(self) -> str:
+        return self._engine.name
 
     def encode(self, instance: Instance) -> EncodedPrompt:
         encoded = self._encoded(instance)
@@ -90,7 +97,7 @@ class PromptClassifier(Classifier[TokenRow]):
     def probabilities(
         self, rows: Sequence[TokenRow], progress: Progress = no_progress, *, fp32: bool = False
     ) -> np.ndarray:
-        logits = self._batchers.outputs(rows, progress, fp32=fp32)
+        logits = self._engine.outputs(rows, progress, fp32=fp32)
         for row, mass in zip(rows, logits[:, self._is_shortest].exp().sum(dim=1).tolist(), strict=True):
             if row in self._answer_mass:
                 self._answer_mass[row] = mass
@@ -100,7 +107,7 @@ class PromptClassifier(Classifier[TokenRow]):
         return self._answer_mass[intact]
 
     def embedded(self, instance: Instance) -> Embedded[torch.Tensor]:
-        answers = Answers(self._model, device_of(self._model), self._tokens.answers, torch.float32)
+        answers = Answers(self._model, device_of(self._model), self._tokens.answers)
 
         def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:
             return answers(rows).cpu().double().softmax(dim=1)

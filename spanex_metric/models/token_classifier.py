@@ -14,17 +14,19 @@ from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_pro
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.embedding import embedded
+from spanex_metric.models.forward.checking import CheckedEngine
 from spanex_metric.models.forward.ending import ending_of
-from spanex_metric.models.forward.engines import Batchers, classifier_engine
+from spanex_metric.models.forward.engines import classifier_engines
 from spanex_metric.models.forward.stock import Stock
 from spanex_metric.models.forward.token_rows import EncodedTokens, TokenRow
 from spanex_metric.models.forward.tokens import Tokens, max_length, stand_in_id
-from spanex_metric.models.weights import device_of, own_precision
+from spanex_metric.models.weights import device_of
 from spanex_metric.models.word_attention import word_attention
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
+# Rows of different lengths, and two of one length.
 PROBES = (
     Instance("Two women are running in a park near the old river, and it is not raining.", "Nobody is outside."),
     Instance("A dog sleeps.", "A cat runs."),
@@ -63,9 +65,12 @@ class TokenClassifier(Classifier[TokenRow]):
         is_multi_label = self._ending == "sigmoid" or (head.is_multi_label and not self._ending)
         self.are_independent = is_multi_label and self._stock(probes[:1]).shape[1] > 1
 
-        is_fp32 = own_precision(model) is None
-        engine = classifier_engine(model, device, pad_id, probes, settings.batch_tokens, is_fp32=is_fp32)
-        self.engine, self._batchers = engine.name, Batchers.of(engine, settings.precision, device, is_fp32=is_fp32)
+        engines = classifier_engines(model, pad_id, settings.batch_tokens)
+        self._engine = CheckedEngine(engines, model, probes, settings.precision)
+
+    @property
+    def engine(self) -> str:
+        return self._engine.name
 
     def encode(self, instance: Instance) -> EncodedTokens:
         encoded = self._tokens.encode(Layout.of(instance, self._protocol))
@@ -79,7 +84,7 @@ class TokenClassifier(Classifier[TokenRow]):
     def probabilities(
         self, rows: Sequence[TokenRow], progress: Progress = no_progress, *, fp32: bool = False
     ) -> np.ndarray:
-        return self._as_probabilities(self._batchers.outputs(rows, progress, fp32=fp32)).numpy()
+        return self._as_probabilities(self._engine.outputs(rows, progress, fp32=fp32)).numpy()
 
     def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
         return word_attention(self._stock, self.encode(instance), layer, head)

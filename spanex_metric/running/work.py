@@ -68,10 +68,11 @@ def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classi
 
 def merged(chunks: Sequence[Done]) -> Done:
     rows = pa.concat_tables(chunk.rows for chunk in chunks).sort_by("instance")
-    changes = []
+    changes, engines = [], set()
     for chunk in chunks:
         changes += chunk.precision_changes
-    return Done(rows, "; ".join(sorted({chunk.engine for chunk in chunks})), changes)
+        engines.update(chunk.engine.split("; "))
+    return Done(rows, "; ".join(sorted(engines)), changes)
 
 
 def _precision_changes(games: Games) -> list[PrecisionChange]:

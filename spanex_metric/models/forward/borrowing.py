@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import torch
@@ -36,6 +36,23 @@ def borrowed(model: torch.nn.Module, device: torch.device) -> Iterator[None]:
 def switches_attention(model: torch.nn.Module) -> bool:
     """BigBird goes over to full attention for good once it meets a short input."""
     return any(hasattr(module, "set_attention_type") for module in model.modules())
+
+
+def one_pass(
+    model: torch.nn.Module, device: torch.device, dtype: torch.dtype
+) -> Callable[[], AbstractContextManager[None]]:
+    """Makes the context for each call of the model, in which it computes in `dtype`."""
+    switches = switches_attention(model)
+
+    @contextmanager
+    def context() -> Iterator[None]:
+        with (
+            torch.autocast(device.type, dtype, enabled=dtype != torch.float32),
+            own_attention(model) if switches else nullcontext(),
+        ):
+            yield
+
+    return context
 
 
 @contextmanager

@@ -8,93 +8,95 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import nn
 from torch.nn import functional
 
+from spanex_metric.models.forward.dense import Dense, OneDnnDense
 from spanex_metric.models.forward.token_rows import TokenRow
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-_FAMILIES = ("Bert", "Roberta", "XLMRoberta", "Camembert")
-
 # A part of the model. Each family has classes of its own for them, with the same attributes.
 Block = Any
 
 
-def can_pack(model: nn.Module) -> bool:
-    """Only an unaltered model qualifies: packing would bypass a subclass's, an adapter's or a hook's work."""
-    return type(model).__name__.removesuffix("ForSequenceClassification") in _FAMILIES and all(
-        type(module).__module__.startswith(("transformers.", "torch.nn."))
-        and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
-        for module in model.modules()
-    )
+class Run(NamedTuple):
+    """Rows of one length that lie side by side."""
+
+    rows: int
+    length: int
 
 
 class Packed:
-    def __init__(self, model: PreTrainedModel, dtype: torch.dtype = torch.float32) -> None:
+    FAMILIES: tuple[str, ...] = ("Bert", "Roberta", "XLMRoberta", "Camembert")
+    PROJECTIONS = ("query", "key", "value")
+
+    @classmethod
+    def can_run(cls, model: nn.Module) -> bool:
+        """Only an unaltered model qualifies: packing would bypass a subclass's, an adapter's or a hook's work."""
+        return type(model).__name__.removesuffix("ForSequenceClassification") in cls.FAMILIES and all(
+            type(module).__module__.startswith(("transformers.", "torch.nn."))
+            and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
+            for module in model.modules()
+        )
+
+    def __init__(self, model: PreTrainedModel, dtype: torch.dtype, *, onednn: bool) -> None:
         self._model, self._dtype = model, dtype
         self._layers = model.base_model.encoder.layer
         self._heads = model.config.num_attention_heads
         self._is_gelu = model.config.hidden_act == "gelu"
-        linears = [module for module in self._layers.modules() if isinstance(module, nn.Linear)]
-        self._weights = {linear: (linear.weight.to(dtype), linear.bias.to(dtype)) for linear in linears}
+        kind = OneDnnDense if onednn else Dense
+        self._dense = {
+            module: kind(module, dtype) for module in self._layers.modules() if isinstance(module, nn.Linear)
+        }
 
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
-        runs = [list(run) for _, run in groupby(rows, key=lambda row: len(row.ids))]
-        shapes = [(len(run), len(run[0].ids)) for run in runs]
-        hidden = torch.cat([self._embedded(run) for run in runs])
+        alike = [list(group) for _, group in groupby(rows, key=lambda row: len(row.ids))]
+        runs = [Run(len(group), len(group[0].ids)) for group in alike]
+        hidden = torch.cat([self._embedded(group) for group in alike])
         for layer in self._layers[:-1]:
-            hidden = self._layer(layer, hidden, hidden, shapes)
+            hidden = self._layer(layer, hidden, hidden, runs)
         firsts = [0, *accumulate(len(row.ids) for row in rows[:-1])]
-        pooled = self._layer(self._layers[-1], hidden[firsts], hidden, shapes)[:, None]
-        if type(self._model).__name__.startswith("Bert"):
-            pooled = self._model.base_model.pooler(pooled)
-        return torch.as_tensor(self._model.classifier(pooled))
+        return self._head(self._layer(self._layers[-1], hidden[firsts], hidden, runs)[:, None])
 
-    def _embedded(self, run: Sequence[TokenRow]) -> torch.Tensor:
-        ids = torch.tensor([row.ids for row in run])
-        segments = None if run[0].segments is None else torch.tensor([row.segments for row in run])
+    def _embedded(self, rows: Sequence[TokenRow]) -> torch.Tensor:
+        ids = torch.tensor([row.ids for row in rows])
+        segments = None if rows[0].segments is None else torch.tensor([row.segments for row in rows])
         return torch.flatten(self._model.base_model.embeddings(input_ids=ids, token_type_ids=segments), 0, 1)
 
-    def _layer(
-        self, layer: Block, asking: torch.Tensor, hidden: torch.Tensor, shapes: list[tuple[int, int]]
-    ) -> torch.Tensor:
+    def _layer(self, layer: Block, asking: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]) -> torch.Tensor:
         """The layer's output at the positions `asking`. Residuals and layer norms stay in fp32."""
-        attention, source = layer.attention.self, hidden.to(self._dtype)
-        queries = self._linear(attention.query, source if asking is hidden else asking)
-        context = self._attend(
-            queries, self._linear(attention.key, source), self._linear(attention.value, source), shapes
-        )
-        asking = self._add_and_normalise(layer.attention.output, context, asking)
-        wide = self._linear(layer.intermediate.dense, asking)
-        wide = torch.ops.aten.gelu_(wide) if self._is_gelu else layer.intermediate.intermediate_act_fn(wide)
-        return self._add_and_normalise(layer.output, wide, asking)
+        after_attention, widening = layer.attention.output, self._dense[layer.intermediate.dense]
+        context = self._context(layer.attention.self, asking, hidden, runs)
+        asking = after_attention.LayerNorm(self._dense[after_attention.dense].plus(context, asking))
+        wide = widening.then_gelu(asking) if self._is_gelu else layer.intermediate.intermediate_act_fn(widening(asking))
+        return layer.output.LayerNorm(self._dense[layer.output.dense].plus(wide, asking))
 
-    def _attend(
-        self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, shapes: list[tuple[int, int]]
+    def _context(
+        self, attention: Block, asking: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
     ) -> torch.Tensor:
-        """Each run of equally long rows is one call, with no mask."""
-        tokens = [count * length for count, length in shapes]
-        asked = tokens if len(queries) == len(keys) else [count for count, _ in shapes]
-        width = keys.shape[1]
+        """Each run attends by itself, so that it needs no mask."""
+        to_query, to_key, to_value = (self._dense[getattr(attention, name)] for name in self.PROJECTIONS)
+        source, tokens = hidden.to(self._dtype), [run.rows * run.length for run in runs]
+        queries = to_query(source).split(tokens) if asking is hidden else to_query(asking).split([n for n, _ in runs])
         contexts = []
-        for (count, _), *run in zip(
-            shapes, queries.split(asked), keys.split(tokens), values.split(tokens), strict=True
+        for run, *parts in zip(
+            runs, queries, to_key(source).split(tokens), to_value(source).split(tokens), strict=True
         ):
-            query, key, value = (
-                each.view(count, -1, self._heads, width // self._heads).transpose(1, 2) for each in run
-            )
-            contexts.append(
-                functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(-1, width)
-            )
+            by_head = [part.view(run.rows, len(part) // run.rows, self._heads, -1) for part in parts]
+            contexts.append(self._attended(attention, *by_head).flatten(2).flatten(0, 1))
         return torch.cat(contexts)
 
-    def _add_and_normalise(self, block: Block, inputs: torch.Tensor, residual: torch.Tensor) -> torch.Tensor:
-        return block.LayerNorm(self._linear(block.dense, inputs).float().add_(residual))
+    def _attended(self, attention: Block, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+        """All four are by row, position and head."""
+        query, key, value = (each.transpose(1, 2) for each in (query, key, value))
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2)
 
-    def _linear(self, linear: nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
-        return functional.linear(inputs.to(self._dtype), *self._weights[linear])
+    def _head(self, firsts: torch.Tensor) -> torch.Tensor:
+        if type(self._model).__name__.startswith("Bert"):
+            firsts = self._model.base_model.pooler(firsts)
+        return torch.as_tensor(self._model.classifier(firsts))

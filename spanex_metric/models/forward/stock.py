@@ -2,12 +2,11 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 
 import torch
 
 from spanex_common.messages import first_line
-from spanex_metric.models.forward.borrowing import own_attention, switches_attention
+from spanex_metric.models.forward.borrowing import one_pass
 from spanex_metric.models.forward.token_rows import TokenRow
 
 
@@ -15,8 +14,8 @@ class Stock:
     def __init__(
         self, model: torch.nn.Module, device: torch.device, pad_id: int | None, dtype: torch.dtype = torch.float32
     ) -> None:
-        self.model, self._device, self._pad_id, self._dtype = model, device, pad_id or 0, dtype
-        self._switches_attention = switches_attention(model)
+        self.model, self._device, self._pad_id = model, device, pad_id or 0
+        self._one_pass = one_pass(model, device, dtype)
         parameters = inspect.signature(model.forward).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self.optional_inputs = [
@@ -61,8 +60,5 @@ class Stock:
             inputs["attention_mask"] = padded([[1] * len(row.ids) for row in rows], 0)
         if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
             inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
-        with (
-            torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32),
-            own_attention(self.model) if self._switches_attention else nullcontext(),
-        ):
+        with self._one_pass():
             return self.model(**inputs, **options)
