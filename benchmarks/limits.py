@@ -22,6 +22,8 @@ class FlopCounter(TorchFunctionMode):
         result, name = func(*args, **(kwargs or {})), getattr(func, "__name__", "")
         if name in ("linear", "bmm", "matmul") or name.startswith("_linear_pointwise"):
             self.flops += 2 * result.numel() * args[0].shape[-1]
+        elif name == "einsum":
+            self.flops += 2 * result.numel() * args[1].shape[-1]
         elif name == "scaled_dot_product_attention":
             self.flops += 4 * result.numel() * args[1].shape[-2]
         return result

@@ -139,7 +139,8 @@ def watched(
     ours: Callable[[], spanex_metric.Result],
 ) -> tuple[spanex_metric.Result, list[Rows], dict[TokenRow, np.ndarray]]:
     """A run's result, the rows that it asked about for each explanation, and the probabilities that it got."""
-    explanations, found, ask = [], {}, Game.ask
+    explanations, ask = [], Game.ask
+    found: dict[TokenRow, np.ndarray] = {}
 
     def noting(game: Game, questions: Sequence[Question]) -> np.ndarray:
         answers, rows = ask(game, questions), [TokenRow(*game._row(question)) for question in questions]  # type: ignore[misc]

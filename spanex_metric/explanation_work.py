@@ -97,7 +97,7 @@ class Request:
             EXPLAINED_SCHEMA,
             settings,
             recipe=self,
-            passes=self.options.budget if "budget" in self.explainer.uses else None,
+            passes=self._passes,
             chunk_instances=min(max(1, size), CHUNK_INSTANCES),
             can_resume=not self.is_function,
         )
@@ -131,6 +131,12 @@ class Request:
                 what,
                 counted(empty, "instance"),
             )
+
+    def _passes(self, model: Model, game: Game) -> int:
+        """A user's function is taken to cost what leave_one_out does."""
+        if "budget" in self.explainer.uses:
+            return self.options.budget
+        return 1 + len(game.visible) if "operator" in self.explainer.uses else 1
 
     def _rows_of(self, settings: Settings, model: Model, game: Game) -> list[dict[str, object]]:
         if self.explainer.gives_types and model.labels:

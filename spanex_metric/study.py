@@ -22,7 +22,7 @@ from spanex_metric.core.game import Game
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.settings import Settings
-from spanex_metric.core.target import GOLD
+from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explanation_work import Request, unexplained
 from spanex_metric.given_explanations import Maker
 from spanex_metric.models.labels import check_gold_labels
@@ -212,9 +212,14 @@ def _check_requests(requests: Sequence[Request], cases: Sequence[Case], settings
 def _work(plan: Plan) -> Work:
     # The search for bounds fills batches by itself, and a chunk holds all its rows in memory.
     size = 1 if plan.settings.bounds else CHUNK_INSTANCES
-    return Work(
-        "scored", partial(_scored, plan), _SCORED, plan.settings, plan, checks_precision=True, chunk_instances=size
-    )
+    rows_of, passes = partial(_scored, plan), partial(_passes, plan)
+    return Work("scored", rows_of, _SCORED, plan.settings, plan, passes, checks_precision=True, chunk_instances=size)
+
+
+def _passes(plan: Plan, model: Model, game: Game) -> int:
+    # The game may lack the target's class, and the target changes no count.
+    _scored(replace(plan, settings=replace(plan.settings, target=PREDICTED)), model, game)
+    return game.passes
 
 
 def _scored(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:

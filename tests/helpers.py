@@ -1,5 +1,6 @@
 """Hand-built models whose answers can be worked out on paper, and small conveniences."""
 
+import itertools
 import json
 import math
 import os
@@ -19,6 +20,7 @@ from spanex_dataset.reading import Reading, read_data
 from spanex_dataset.schema import to_row
 from spanex_metric.core.game import Game, Games
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.function import FunctionClassifier
 
 ROOT = Path(__file__).parents[1]
@@ -237,3 +239,51 @@ def tangled(count, seed=0):
         return 1 / (1 + math.exp(-(kept @ weights @ kept) / math.sqrt(count)))
 
     return " ".join(words), probability_of
+
+
+def tiny_llm(kind="llama", seed=0, **options):
+    """Every weight is random, biases and norms too."""
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 4}
+    tokens = {"vocab_size": 40, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    config = transformers.AutoConfig.for_model(
+        kind, **sizes | tokens | {"num_key_value_heads": 2, "head_dim": 4} | options
+    )
+    return shaken(transformers.AutoModelForCausalLM.from_config(config))
+
+
+@torch.no_grad()
+def shaken(model):
+    """A new model's biases are zero and its norms one, which would hide a step that an engine left out."""
+    for parameter in model.parameters():
+        parameter.add_(0.2 * torch.randn_like(parameter))
+    return model.eval()
+
+
+def random_rows(generator, count, longest, vocabulary_size=40, segments=False):
+    """Token rows that begin alike, as perturbed ones do. Some are equal, and some begin with a whole other one."""
+    rows = [tuple(generator.choices(range(3, vocabulary_size), k=longest))]
+    for _ in range(count - 1):
+        start = generator.choice(rows)[: generator.randint(1, longest)]
+        rows.append(start + tuple(generator.choices(range(3, 8), k=generator.randint(0, longest - len(start)))))
+    generator.shuffle(rows)
+    return [TokenRow(ids, tuple(generator.choices((0, 1), k=len(ids))) if segments else None) for ids in rows]
+
+
+def engines_named(name, engines):
+    """With and without oneDNN, where torch has it."""
+    engine = next(each for each in engines if each.name == name)
+    return [engine.runner(torch.float32, onednn) for onednn in {False, torch.backends.mkldnn.is_available()}]
+
+
+@torch.no_grad()
+def answers_one_by_one(model, rows, answers):
+    """Each answer's log-probability after each row, by a call of its own."""
+    found = torch.zeros(len(rows), len(answers))
+    for (line, row), (column, answer) in itertools.product(enumerate(rows), enumerate(answers)):
+        if model.config.is_encoder_decoder:
+            logits = model(input_ids=torch.tensor([row.ids]), labels=torch.tensor([answer])).logits[0]
+        else:
+            logits = model(input_ids=torch.tensor([row.ids + answer])).logits[0, -len(answer) - 1 : -1]
+        found[line, column] = logits.log_softmax(-1)[range(len(answer)), answer].sum()
+    return found

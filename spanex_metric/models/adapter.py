@@ -26,9 +26,11 @@ def put_on(base: PreTrainedModel, place: str, commit: str | None, vocabulary: in
     """The model as `peft` loads it, and the names of the base's weights that the adapter brings itself."""
     import peft
 
+    has_no_weights = base.device.type == "meta"
     if vocabulary > len(base.get_input_embeddings().weight):
-        base.resize_token_embeddings(vocabulary)
-    return peft.PeftModel.from_pretrained(base, place, revision=commit), set(_weights(place, commit))
+        base.resize_token_embeddings(vocabulary, mean_resizing=not has_no_weights)
+    module = peft.PeftModel.from_pretrained(base, place, revision=commit, low_cpu_mem_usage=has_no_weights)
+    return module, set(_weights(place, commit))
 
 
 def _weights(place: str, commit: str | None) -> dict[str, torch.Tensor]:

@@ -23,7 +23,7 @@ _OTHER_HEADS = ("ForTokenClassification", "ForMultipleChoice")  # Their weights 
 
 
 def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: Labels | None) -> Model | None:
-    """Reads everything but the weights. A checkpoint that may lack a head is loaded to find out now."""
+    """Reads everything but the weights. A checkpoint that may lack a head is checked now."""
     if not isinstance(given, str | os.PathLike):
         return None
     name, kind = os.fspath(given), transformers.AutoModelForSequenceClassification
@@ -46,7 +46,7 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
         return stored.load(kind, settings.precision if precision(settings.precision) else "fp32", device)
 
     model = token_model(name, stored.config, stored.tokenizer() if tokenizer is None else tokenizer, labels, load=load)
-    check_weights = partial(stored.load, kind, None, torch.device("cpu"))
+    check_weights = partial(stored.check, kind)
     if not is_saved_as_classifier(stored.config):
         check_weights()
     if stored.adapter and not stored.adapter.find("config.json") and labels is None:

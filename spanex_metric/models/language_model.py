@@ -75,7 +75,7 @@ def _by_name(name: str, tokenizer: PreTrainedTokenizerBase | None, prompt: Promp
         model,
         revision=stored.revision if tokenizer is None else None,
         own_precision=precision,
-        check_weights=partial(stored.load, kind, None, torch.device("cpu")),
+        check_weights=partial(stored.check, kind),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import hashlib
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -87,20 +88,33 @@ class Stored:
         with loading(self.name), torch.device("meta"):
             return bool(kind.from_config(self.config).num_parameters() >= LARGE)
 
-    def load(self, kind: type[PreTrainedModel], precision: str | None, device: torch.device) -> torch.nn.Module:
-        """`kind` is one of transformers' Auto classes. Without a `precision`, the weights keep their stored type."""
+    def check(self, kind: type[PreTrainedModel]) -> None:
+        """Raises whatever loading would, from the weights' names and shapes. Only quantised ones must be read."""
+        if self.is_quantised:
+            self._module(kind, dtype="auto")
+            return
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*to a meta parameter")
+            self._module(kind, dtype="auto", device_map="meta", use_kernels=False)
+
+    def load(self, kind: type[PreTrainedModel], precision: str, device: torch.device) -> torch.nn.Module:
+        """`kind` is one of transformers' Auto classes."""
         gc.collect()  # Frees the previous model first.
         if precision == "fp32" and self.config.dtype in (torch.bfloat16, torch.float16) and self.is_large(kind):
             log.warning("%s is stored in 16 bits, and fp32 takes twice the memory. See --precision.", self.name)
+        module = self._module(kind, dtype=DTYPES[precision])
+        return module if self.is_quantised else module.to(device)
+
+    def _module(self, kind: type[PreTrainedModel], **options: object) -> torch.nn.Module:
         with loading(self.name):
             module, report = kind.from_pretrained(
                 self.base.place,
                 revision=self.base.commit,
                 config=self.config,
-                dtype=DTYPES[precision] if precision else "auto",
                 ignore_mismatched_sizes=self.adapter is not None,  # It may bring a head of another size.
                 output_loading_info=True,
                 trust_remote_code=False,
+                **options,
             )
             missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
             if self.adapter:
@@ -109,7 +123,7 @@ class Stored:
         if missing:
             fault = "is incomplete. Save it again." if self.is_language_model else NO_HEAD
             raise ValueError(f"{self.name} lacks {', '.join(sorted(missing)[:4])}, so it {fault}")
-        return module if self.is_quantised else module.to(device)
+        return module
 
 
 def stored_model(name: str) -> Stored:

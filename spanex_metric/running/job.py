@@ -1,23 +1,23 @@
 """Take a run's models through its instances chunk by chunk, sharing them among processes and reusing saved work."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from spanex_common.messages import counted, log
-from spanex_common.tables import printable
 from spanex_metric.core.cases import Case
-from spanex_metric.core.classifier import Progress
+from spanex_metric.core.classifier import Classifier
 from spanex_metric.core.game import Game, Games
 from spanex_metric.models.model import Model
+from spanex_metric.running.forecast import Forecast, forecasts
 from spanex_metric.running.processes import Processes
+from spanex_metric.running.progress import advancing, announce, progress_bar
 from spanex_metric.running.saved_chunks import SavedChunks
 from spanex_metric.running.work import Done, Work, do_chunk, merged
 
@@ -97,18 +97,32 @@ class Job:
         return True
 
     def _do(self, model: Model, chunks: Sequence[_Chunk], *, progress: bool) -> list[Done]:
-        finished = []
-        total = sum(len(chunk.cases) for chunk in chunks)
-        with (
-            model.open(self.work.settings, self.processes.device) as classifier,
-            _progress_bar(self._title(model), total, shown=progress and self.processes.is_main) as bar,
-        ):
-            for chunk in chunks:
-                with _advancing(bar, len(chunk.cases)) as advance:
-                    finished.append(do_chunk(chunk.cases, self.work, model, classifier, advance))
-                if self._saved and chunk.digest:
-                    self._saved.save(chunk.digest, finished[-1])
+        finished, is_shown = [], progress and self.processes.is_main
+        with model.open(self.work.settings, self.processes.device) as classifier:
+            parts = self._forecast(model, classifier, chunks) if is_shown else [Forecast(0, 0)] * len(chunks)
+            with progress_bar(self._title(model), Forecast.total(parts), shown=is_shown) as bar:
+                for chunk, part in zip(chunks, parts, strict=True):
+                    with advancing(bar, part) as advance:
+                        finished.append(do_chunk(chunk.cases, self.work, model, classifier, advance, part.rows))
+                    self._save(chunk, finished[-1])
         return finished
+
+    def _forecast(self, model: Model, classifier: Classifier, chunks: Sequence[_Chunk]) -> list[Forecast]:
+        """For each chunk. A long run is announced."""
+        cases = list(chain.from_iterable(chunk.cases for chunk in chunks))
+        by_key = forecasts(cases, self.work, model, classifier)
+        parts = [Forecast.total([by_key[case.key] for case in chunk.cases]) for chunk in chunks]
+        title = self._title(model)
+        if len(self.models) > 1:
+            title += f" (model {self.models.index(model) + 1} of {len(self.models)})"
+        if self.processes.count > 1:
+            title += f", on each of {self.processes.count} processes"
+        announce(title, Forecast.total(parts).rows, len(cases))
+        return parts
+
+    def _save(self, chunk: _Chunk, done: Done) -> None:
+        if self._saved and chunk.digest:
+            self._saved.save(chunk.digest, done)
 
     def _load(self, chunk: _Chunk) -> Done | None:
         return self._saved.load(chunk.digest, self.work.schema) if self._saved and chunk.digest else None
@@ -134,19 +148,3 @@ def _identity(model: Model) -> tuple[object, ...]:
 
 def _digest_of(*things: object) -> str:
     return hashlib.sha256(repr(things).encode()).hexdigest()[:32]
-
-
-def _progress_bar(name: str, total: int, *, shown: bool) -> tqdm:
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} instances [{elapsed}<{remaining}]"
-    # Fractions of instances are added up, so the total leaves room for rounding.
-    return tqdm(
-        desc=printable(name), total=total + 1e-6, bar_format=layout, leave=False, mininterval=0.5, disable=not shown
-    )
-
-
-@contextmanager
-def _advancing(bar: tqdm, instances: int) -> Iterator[Progress]:
-    """Moves the bar by so many instances in all, whatever shares of them are reported."""
-    end = bar.n + instances
-    yield lambda share: bar.update(min(share * instances, end - bar.n))
-    bar.update(end - bar.n)

@@ -29,8 +29,8 @@ class Work:
     schema: pa.Schema  # It has the case's key as `instance`. Any `seconds` are filled in, as the chunk's mean.
     settings: Settings
     recipe: object
-    # About how many forward passes an instance takes, if they come in several rounds. It paces the progress bar.
-    passes: int | None = None
+    # About how many forward passes an instance takes. It may ask the game, which answers at random and at no cost.
+    passes: Callable[[Model, Game], int] = field(repr=False)
     checks_precision: bool = False
     chunk_instances: int = CHUNK_INSTANCES
     can_resume: bool = True  # Not where the recipe leaves something out, such as the code of a user's function.
@@ -50,8 +50,9 @@ class Done(NamedTuple):
     precision_changes: list[PrecisionChange]
 
 
-def do_chunk(cases: Sequence[Case], work: Work, model: Model, classifier: Classifier, progress: Progress) -> Done:
-    expected_rows = None if work.passes is None else work.passes * len(cases)
+def do_chunk(
+    cases: Sequence[Case], work: Work, model: Model, classifier: Classifier, progress: Progress, expected_rows: int
+) -> Done:
     games = Games(classifier, work.settings.seed, progress, expected_rows, model.labels)
     rows: list[Mapping[str, object]] = []
     start = time.perf_counter()

@@ -1,9 +1,11 @@
 """The ways in which a model could be run, from the fastest to its stock forward pass on one row at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
@@ -14,14 +16,20 @@ from spanex_metric.models.forward.encoded_once import EncodedOnce
 from spanex_metric.models.forward.onednn import rerouting, suits_onednn
 from spanex_metric.models.forward.packed import Packed
 from spanex_metric.models.forward.packed_deberta import PackedDeberta
-from spanex_metric.models.forward.prefix_tree import PrefixTree, can_run_as_tree
+from spanex_metric.models.forward.packed_slices import PackedSlices
+from spanex_metric.models.forward.prefix_tree import PrefixTree
 from spanex_metric.models.forward.prompt_tokens import Ids
 from spanex_metric.models.forward.stock import Stock
+from spanex_metric.models.forward.stock_slices import StockSlices
+from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.weights import device_of, own_precision
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 _CPU_BATCH_TOKENS = 2048  # Larger batches fall out of the cache.
 _ACCELERATOR_BATCH_TOKENS = 16_384
-_TREE_SHARE = 4  # A slice of a tree is this much smaller, as its attention grows with its square.
+_SMALLER_SLICES = 6  # In a model's own pass, the attention of a tree's slice grows with its square.
 _PADDED_SHARE = 0.8
 
 
@@ -47,20 +55,19 @@ def classifier_engines(model: torch.nn.Module, pad_id: int | None, budget: int |
     return _down_to_the_stock_pass(engines, model, stock, tokens, end_id)
 
 
-def prompt_engines(model: torch.nn.Module, answers: Sequence[Ids], budget: int | None) -> list[Engine]:
-    device = device_of(model)
+def prompt_engines(model: PreTrainedModel, answers: Sequence[Ids], budget: int | None) -> list[Engine]:
+    device, is_fp32 = device_of(model), own_precision(model) is None
     tokens = budget or _default_budget(device)
-
-    def tree(dtype: torch.dtype, onednn: bool) -> Runner:
-        tokens = budget or _default_budget(device) // _TREE_SHARE
-        return PrefixTree(model, device, answers, dtype, tokens, rerouting(model, onednn=onednn))
-
     engines = []
-    if getattr(model.config, "is_encoder_decoder", False):
+    if model.config.is_encoder_decoder:
         once = partial(EncodedOnce, model, device, answers)
         engines.append(Engine("encoded once", partial(_batched, model, once, tokens, 1, None)))
-    elif can_run_as_tree(model, is_fp32=own_precision(model) is None):
-        engines.append(Engine("prefix tree", tree))
+    else:
+        if device.type == "cpu" and is_fp32 and PackedSlices.can_run(model):
+            engines.append(Engine("packed tree", partial(_tree, PackedSlices, model, answers, tokens)))
+        if StockSlices.can_run(model):
+            fewer = budget or tokens // _SMALLER_SLICES
+            engines.append(Engine("prefix tree", partial(_tree, StockSlices, model, answers, fewer)))
     return _down_to_the_stock_pass(engines, model, partial(Answers, model, device, answers), tokens, None)
 
 
@@ -88,6 +95,18 @@ def _packed(kind: type[Packed], model: torch.nn.Module, budget: int, dtype: torc
     return Batcher(kind(model, dtype, onednn=onednn), budget, shortest_share=0)
 
 
+def _tree(
+    kind: type[PackedSlices | StockSlices],
+    model: PreTrainedModel,
+    answers: Sequence[Ids],
+    budget: int,
+    dtype: torch.dtype,
+    onednn: bool,
+) -> Runner:
+    window = getattr(model.config.get_text_config(), "sliding_window", None)
+    return PrefixTree(kind(model, dtype, onednn=onednn), answers, budget, window)
+
+
 def _batched(
     model: torch.nn.Module,
     forward_in: Callable[[torch.dtype], Forward],
@@ -100,6 +119,6 @@ def _batched(
     return Batcher(partial(_within, rerouting(model, onednn=onednn), forward_in(dtype)), budget, shortest_share, end_id)
 
 
-def _within(context: AbstractContextManager[object], forward: Forward, rows: Sequence) -> torch.Tensor:
+def _within(context: AbstractContextManager[object], forward: Forward, rows: Sequence[TokenRow]) -> torch.Tensor:
     with context:
         return forward(rows)

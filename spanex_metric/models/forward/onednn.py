@@ -16,7 +16,7 @@ _TYPICAL_TOKENS = 1024  # The layout is chosen for a batch of this size, and ser
 def suits_onednn(model: torch.nn.Module) -> bool:
     """By the processor and not by a timing, so that one machine gives the same numbers every time.
 
-    torch's default library leaves AVX-512 unused on AMD's processors, and is a little behind on Intel's.
+    torch's default library leaves AVX-512 unused on AMD's processors, and is level with oneDNN on Intel's.
     """
     is_large = sum(parameter.numel() for parameter in model.parameters()) >= _SMALLEST_MODEL
     return is_large and torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"

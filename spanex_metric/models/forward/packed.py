@@ -14,7 +14,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from spanex_metric.models.forward.dense import Dense, OneDnnDense
+from spanex_metric.models.forward.dense import dense_layers, is_unaltered
 from spanex_metric.models.forward.token_rows import TokenRow
 
 if TYPE_CHECKING:
@@ -37,41 +37,34 @@ class Packed:
 
     @classmethod
     def can_run(cls, model: nn.Module) -> bool:
-        """Only an unaltered model qualifies: packing would bypass a subclass's, an adapter's or a hook's work."""
-        return type(model).__name__.removesuffix("ForSequenceClassification") in cls.FAMILIES and all(
-            type(module).__module__.startswith(("transformers.", "torch.nn."))
-            and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
-            for module in model.modules()
-        )
+        return is_unaltered(model, [f"{family}ForSequenceClassification" for family in cls.FAMILIES])
 
     def __init__(self, model: PreTrainedModel, dtype: torch.dtype, *, onednn: bool) -> None:
         self._model, self._dtype = model, dtype
         self._layers = model.base_model.encoder.layer
         self._heads = model.config.num_attention_heads
         self._is_gelu = model.config.hidden_act == "gelu"
-        kind = OneDnnDense if onednn else Dense
-        self._dense = {
-            module: kind(module, dtype) for module in self._layers.modules() if isinstance(module, nn.Linear)
-        }
+        self._dense = dense_layers(self._layers, dtype, onednn=onednn)
 
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
         alike = [list(group) for _, group in groupby(rows, key=lambda row: len(row.ids))]
         runs = [Run(len(group), len(group[0].ids)) for group in alike]
         hidden = torch.cat([self._embedded(group) for group in alike])
-        for layer in self._layers[:-1]:
-            hidden = self._layer(layer, hidden, hidden, runs)
-        firsts = [0, *accumulate(len(row.ids) for row in rows[:-1])]
-        return self._head(self._layer(self._layers[-1], hidden[firsts], hidden, runs)[:, None])
+        *layers, last = self._layers
+        for layer in layers:
+            hidden = self._output(layer, hidden, self._context(layer.attention.self, hidden, hidden, runs))
+        firsts = hidden[[0, *accumulate(len(row.ids) for row in rows[:-1])]]
+        context = self._context_of_firsts(last.attention.self, firsts, hidden, runs)
+        return self._head(self._output(last, firsts, context)[:, None])
 
     def _embedded(self, rows: Sequence[TokenRow]) -> torch.Tensor:
         ids = torch.tensor([row.ids for row in rows])
         segments = None if rows[0].segments is None else torch.tensor([row.segments for row in rows])
         return torch.flatten(self._model.base_model.embeddings(input_ids=ids, token_type_ids=segments), 0, 1)
 
-    def _layer(self, layer: Block, asking: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]) -> torch.Tensor:
-        """The layer's output at the positions `asking`. Residuals and layer norms stay in fp32."""
+    def _output(self, layer: Block, asking: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
+        """The rest of a layer, after its attention. Residuals and layer norms stay in fp32."""
         after_attention, widening = layer.attention.output, self._dense[layer.intermediate.dense]
-        context = self._context(layer.attention.self, asking, hidden, runs)
         asking = after_attention.LayerNorm(self._dense[after_attention.dense].plus(context, asking))
         wide = widening.then_gelu(asking) if self._is_gelu else layer.intermediate.intermediate_act_fn(widening(asking))
         return layer.output.LayerNorm(self._dense[layer.output.dense].plus(wide, asking))
@@ -90,6 +83,25 @@ class Packed:
             by_head = [part.view(run.rows, len(part) // run.rows, self._heads, -1) for part in parts]
             contexts.append(self._attended(attention, *by_head).flatten(2).flatten(0, 1))
         return torch.cat(contexts)
+
+    def _context_of_firsts(
+        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
+    ) -> torch.Tensor:
+        """With one query a row, no token needs a key or a value of its own.
+
+        The query goes backwards through the keys' weights, whose bias moves all scores alike. The tokens are then
+        averaged, and only their mean is made a value.
+        """
+        width = hidden.shape[1]
+        to_keys, to_values = (each.weight.view(self._heads, -1, width) for each in (attention.key, attention.value))
+        queries = torch.einsum("rhd,hdw->rhw", attention.query(firsts).view(len(firsts), self._heads, -1), to_keys)
+        queries *= (width / self._heads) ** -0.5
+        means = []
+        rows, tokens = [run.rows for run in runs], [run.rows * run.length for run in runs]
+        for own_queries, own_tokens in zip(queries.split(rows), hidden.split(tokens), strict=True):
+            by_row = own_tokens.view(len(own_queries), -1, width)
+            means.append((own_queries @ by_row.mT).softmax(dim=2) @ by_row)
+        return torch.einsum("rhw,hdw->rhd", torch.cat(means), to_values).flatten(1) + attention.value.bias
 
     def _attended(self, attention: Block, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         """All four are by row, position and head."""

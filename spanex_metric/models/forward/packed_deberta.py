@@ -6,13 +6,14 @@ rows are compared with only the part of it that their length can reach.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from spanex_metric.models.forward.packed import Block, Packed
+from spanex_metric.models.forward.packed import Block, Packed, Run
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -55,6 +56,11 @@ class PackedDeberta(Packed):
     def _projected(self, projection: nn.Linear) -> torch.Tensor:
         by_head = (projection(self._table) * self._scale).view(len(self._table), self._heads, -1)
         return by_head.permute(1, 2, 0).contiguous().to(self._dtype)
+
+    def _context_of_firsts(
+        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
+    ) -> torch.Tensor:
+        return self._context(attention, firsts, hidden, runs)  # Every token's key meets a distance.
 
     def _attended(self, attention: Block, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         places = self._places_within(key.shape[1])[: query.shape[1]]

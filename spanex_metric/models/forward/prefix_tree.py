@@ -1,48 +1,42 @@
 """A causal language model's answers, with each beginning that prompts share run only once.
 
-The prompts and their answers form a tree of tokens. It goes through the model's own forward pass as one long text,
-depth first and a slice at a time. Each token has its true position, and sees only its ancestors.
+The prompts and their answers form a tree of tokens. It goes through the model as one long text, depth first and a
+slice at a time. Each token has its true position, and sees only its ancestors.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import torch
-import transformers
 
 from spanex_metric.core.classifier import Progress, no_progress
-from spanex_metric.models.forward.answers import parameters_of
 from spanex_metric.models.forward.batches import halved
-from spanex_metric.models.forward.borrowing import one_pass
 from spanex_metric.models.forward.prompt_tokens import Ids
 from spanex_metric.models.forward.token_rows import TokenRow
 
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from transformers import PreTrainedModel
-
-# Rough arithmetic can hide a fault from the check, so weights that are not in fp32 must be of a kind that is tested.
-TESTED_KINDS = ("llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "olmo2", "gpt2", "gpt_neox")
-
 _TRIAL_TOKENS = 16
 
-# For each layer, the keys and the values of the tokens that are held.
+# For each layer, the keys and values of some nodes: a batch of one, by head, node and width.
 Held = list[tuple[torch.Tensor, torch.Tensor]]
 
 
-def can_run_as_tree(model: PreTrainedModel, *, is_fp32: bool) -> bool:
-    """Its tokens must meet only in attention, under the mask that it is given, at the positions that it is given."""
-    config = model.config.get_text_config()
-    has_only_attention = set(getattr(config, "layer_types", None) or ()) <= {"full_attention", "sliding_attention"}
-    takes_any_mask = getattr(model, "_supports_attention_backend", False) and not getattr(model, "_is_stateful", False)
-    scales = any(kind in str(getattr(config, "rope_parameters", "")) for kind in ("dynamic", "longrope"))
-    is_hooked = any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
-    is_certain = is_fp32 or (config.model_type in TESTED_KINDS and not is_hooked)
-    return bool(has_only_attention and takes_any_mask and not scales and is_certain)
+class Slice(NamedTuple):
+    """The new nodes of one pass."""
+
+    tokens: torch.Tensor
+    positions: torch.Tensor
+    sees: torch.Tensor  # For each of them: which of the held nodes, and then of the new ones, it attends to.
+    asked: torch.Tensor  # Which of them need logits.
+    held: Held  # Empty in the first slice.
+    kept: torch.Tensor  # Which of the held and new nodes later slices need.
+
+
+# Gives the logits that were asked for, and what is kept.
+SlicePass = Callable[[Slice], tuple[torch.Tensor, Held]]
 
 
 class Tree(NamedTuple):
@@ -63,7 +57,7 @@ class Tree(NamedTuple):
         depths: list[int] = []
         ends: dict[int, int] = {}
         path: list[int] = []
-        before_answers = torch.full((len(prompts), len(answers), max(map(len, answers))), -1).numpy()
+        before_answers = np.full((len(prompts), len(answers), max(map(len, answers))), -1)
         previous: Ids = ()
         for text, row, number in sorted(texts):
             shared = _common_length(previous, text)
@@ -81,75 +75,45 @@ class Tree(NamedTuple):
 class PrefixTree:
     """`budget` is the tokens in a slice. Besides a slice's own, only the keys and values of one prompt are held."""
 
-    model: PreTrainedModel
-    device: torch.device
+    run_slice: SlicePass
     answers: Sequence[Ids]
-    dtype: torch.dtype
     budget: int
-    rerouting: AbstractContextManager[object]
+    window: int | None  # Our mask replaces the model's own, which is the same until a token leaves its window.
 
     def logits(self, rows: Sequence[TokenRow], progress: Progress = no_progress) -> torch.Tensor:
         tree = Tree.of([row.ids for row in rows], self.answers)
-        self._check_window(int(tree.depths.max()) + 1)
+        if self.window and tree.depths.max() >= self.window:
+            raise ValueError(f"an input is longer than the window of {self.window:,} tokens")
         asked = tree.before_answers[tree.before_answers >= 0].unique()
         answer_tokens, columns = self._answer_tokens()
         found, start = [], 0
         held_nodes, held = torch.zeros(0, dtype=torch.long), Held()
         while start < len(tree.tokens):
             stop = min(start + self.budget, len(tree.tokens))
-            nodes = torch.cat([held_nodes, torch.arange(start, stop)])
+            new = torch.arange(start, stop)
+            nodes = torch.cat([held_nodes, new])
+            sees = (nodes <= new[:, None]) & (new[:, None] < tree.ends[nodes])
+            (kept,) = torch.where(tree.ends[nodes] > stop)
+            own = asked[(start <= asked) & (asked < stop)] - start
             try:
-                logits, cache = self._slice(tree, nodes, held, asked[(start <= asked) & (asked < stop)] - start)
-                log_probabilities = logits.float().log_softmax(dim=1)[:, answer_tokens]
-                (ancestors,) = torch.where(tree.ends[nodes] > stop)
-                held = [(layer.keys[:, :, ancestors], layer.values[:, :, ancestors]) for layer in cache.layers]
+                logits, now_held = self.run_slice(Slice(tree.tokens[new], tree.depths[new], sees, own, held, kept))
+                found.append(logits.float().log_softmax(dim=1)[:, answer_tokens])
             except (RuntimeError, MemoryError) as error:
-                self.budget = halved(error, stop - start, too_large=len(nodes) if stop - start == 1 else None)
+                self.budget = halved(error, len(new), too_large=len(nodes) if len(new) == 1 else None)
                 continue
-            found.append(log_probabilities)
-            progress((stop - start) / len(tree.tokens))
-            held_nodes, start = nodes[ancestors], stop
+            progress(len(new) / len(tree.tokens))
+            held_nodes, held, start = nodes[kept], now_held, stop
         by_token = torch.cat(found).cpu()[torch.searchsorted(asked, tree.before_answers), columns]
         return by_token.masked_fill(tree.before_answers < 0, 0).sum(dim=2)
 
     def on_trial(self) -> PrefixTree:
         return replace(self, budget=_TRIAL_TOKENS)
 
-    def _slice(
-        self, tree: Tree, nodes: torch.Tensor, held: Held, asked: torch.Tensor
-    ) -> tuple[torch.Tensor, transformers.DynamicCache]:
-        """The logits at the `asked` ones of the new nodes, and the keys and values of all `nodes`."""
-        cache = transformers.DynamicCache()
-        for layer, (keys, values) in enumerate(held):
-            cache.update(keys, values, layer)
-        new = nodes[cache.get_seq_length() :]
-        is_seen = (nodes <= new[:, None]) & (new[:, None] < tree.ends[nodes])
-        mask = torch.zeros(is_seen.shape, dtype=self.model.dtype).masked_fill_(~is_seen, -torch.inf)
-        inputs = {
-            "input_ids": tree.tokens[new][None],
-            "position_ids": tree.depths[new][None],
-            "attention_mask": mask[None, None],
-            "logits_to_keep": asked,
-        }
-        on_device = {name: tensor.to(self.device) for name, tensor in inputs.items()}
-        cache_name = "cache" if "cache" in parameters_of(self.model) else "past_key_values"
-        with one_pass(self.model, self.device, self.dtype)(), self.rerouting:
-            (logits,) = self.model(**on_device, **{cache_name: cache}, use_cache=True).logits
-        if len(logits) != len(asked):
-            raise ValueError("it gives other logits than were asked for")
-        return logits, cache
-
     def _answer_tokens(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The distinct tokens of the answers; and for each answer, where its own are among them."""
         longest = max(map(len, self.answers))
         padded = [answer + answer[:1] * (longest - len(answer)) for answer in self.answers]
         return torch.tensor(padded).unique(return_inverse=True)
-
-    def _check_window(self, longest: int) -> None:
-        """Our mask replaces the model's own, which is the same as long as no token falls out of its window."""
-        window = getattr(self.model.config.get_text_config(), "sliding_window", None)
-        if window and longest > window:
-            raise ValueError(f"an input is longer than its window of {window:,} tokens")
 
 
 def _common_length(one: Ids, other: Ids) -> int:

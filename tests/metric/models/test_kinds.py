@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 import transformers
@@ -87,6 +89,35 @@ def test_bad_input_is_refused_before_any_inference(explanations, options, messag
     with pytest.raises(ValueError, match=message):
         score(model, [PAIR, PAIR], explanations, **{"tokenizer": word_tokenizer(), **options})
     assert model.batches == []
+
+
+def test_a_later_model_is_checked_without_its_weights(bert_folder, tmp_path, monkeypatch):
+    kind, devices = transformers.BertForSequenceClassification, []
+    load = kind.from_pretrained
+
+    def noting(*arguments, **options):
+        model, report = load(*arguments, **options)
+        devices.append({parameter.device.type for parameter in model.parameters()})
+        return model, report
+
+    monkeypatch.setattr(kind, "from_pretrained", noting)
+    evaluate({"a": bert_folder, "b": bert_folder}, ROWS[:1], baselines="none")
+    assert devices == [{"meta"}, {"cpu"}, {"cpu"}]
+
+
+@pytest.mark.parametrize("fault", ["cut short", "another size", "no weights"])
+def test_a_later_model_with_damaged_weights_is_refused_before_another_runs(bert_folder, tmp_path, fault):
+    folder, first = shutil.copytree(bert_folder, tmp_path / "later"), Odds()
+    weights = folder / "model.safetensors"
+    if fault == "cut short":
+        weights.write_bytes(weights.read_bytes()[:-100])
+    elif fault == "another size":
+        tiny_bert(intermediate_size=40).config.save_pretrained(folder)
+    else:
+        weights.unlink()
+    with pytest.raises(ValueError, match=r"Cannot load the model .*later"):
+        evaluate([(first, word_tokenizer()), folder], ROWS)
+    assert first.batches == []
 
 
 @pytest.mark.parametrize("kind", ["BertModel", "BertForMaskedLM", "BertForTokenClassification"])

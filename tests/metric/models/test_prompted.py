@@ -91,7 +91,7 @@ def test_real_models_give_the_probabilities_of_direct_calls(name):
     kind = transformers.AutoModelForCausalLM if name == SMOL else transformers.AutoModelForSeq2SeqLM
     result = score(Prompted(name, TEMPLATE, ANSWERS), LINKED)
     assert_as_direct(result, kind.from_pretrained(name, dtype=torch.float32), tokenizer_of(name))
-    assert result.summary["models"][0]["engine"].startswith("shared start" if name == SMOL else "equal lengths")
+    assert result.summary["models"][0]["engine"].startswith("packed tree" if name == SMOL else "encoded once")
 
 
 @pytest.mark.parametrize(("name", "chat"), [(SMOL, None), (SMOL, False), (GPT2, None), (FLAN, None)])

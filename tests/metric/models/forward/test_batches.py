@@ -16,7 +16,7 @@ def test_each_distinct_row_runs_once_in_batches_that_a_long_row_does_not_inflate
     rows = [{"text": "dog " * 510}, *({"text": "dog " * (3 + number % 9) + "cat"} for number in range(31))]
     model = Odds()
     score(model, rows, [[{"text": [0, 3]}]] * 32, tokenizer=word_tokenizer(), batch_tokens=600)
-    batches = model.batches[6:]  # The first six probe the model, and check the batching against single rows.
+    batches = model.batches[6:-2]  # The others probe the model, and check the batching against single rows.
     run = [row for batch in batches for row in batch]
     assert len(run) == len(set(run)) == 3 * 10
     assert all(len(batch) * max(map(len, batch)) <= 600 for batch in batches)

@@ -1,12 +1,16 @@
+import random
+
 import pytest
 import torch
 from pytest import approx
 
 import spanex_dataset
 from spanex_metric import score
+from spanex_metric.core.classifier import no_progress
 from spanex_metric.models.forward import engines
+from spanex_metric.models.forward.checking import CheckedEngine
 from spanex_metric.models.forward.packed import Packed
-from tests.helpers import tiny_bert, word_tokenizer
+from tests.helpers import Odds, answers_one_by_one, random_rows, tiny_bert, tiny_llm, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")[:6]
 
@@ -15,14 +19,12 @@ def engine_of(result):
     return result.summary["models"][0]["engine"]
 
 
-@pytest.mark.parametrize("kind", ["Bert", "Roberta", "XLMRoberta", "Camembert"])
 @pytest.mark.parametrize("onednn", [False, True])
-def test_the_packed_pass_agrees_with_the_stock_one(kind, onednn, monkeypatch):
+def test_a_hook_is_not_bypassed_and_the_results_name_the_engine(onednn, monkeypatch):
     if onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("this build of torch has no oneDNN")
-    monkeypatch.setattr(engines, "onednn_is_faster", lambda: onednn)
-    monkeypatch.setattr(engines, "_SMALLEST_FOR_ONEDNN", 0)
-    model, options = tiny_bert(kind=kind), {"tokenizer": word_tokenizer(), "operator": "delete"}
+    monkeypatch.setattr(engines, "suits_onednn", lambda _: onednn)
+    model, options = tiny_bert(), {"tokenizer": word_tokenizer(), "operator": "delete"}
     packed = score(model, ROWS, **options)
     model.classifier.register_forward_hook(lambda *_: None)
     stock = score(model, ROWS, **options)
@@ -34,6 +36,45 @@ def test_a_shortcut_that_disagrees_is_not_used(monkeypatch):
     assert engine_of(score(tiny_bert(is_decoder=True), ROWS, tokenizer=word_tokenizer())) == "padded"
     monkeypatch.setattr(Packed, "__call__", lambda self, rows: torch.zeros(len(rows), 3))
     assert engine_of(score(tiny_bert(), ROWS, tokenizer=word_tokenizer())) == "padded"
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("fault", [lambda logits: logits + torch.tensor([0.01, 0, 0]), lambda logits: logits[9, 9]])
+def test_a_shortcut_that_fails_only_on_long_rows_is_given_up_at_the_first(monkeypatch, fault, precision):
+    run = Packed.__call__
+    monkeypatch.setattr(
+        Packed, "__call__", lambda self, rows: (fault if len(rows[0].ids) > 60 else torch.clone)(run(self, rows))
+    )
+    model, options = tiny_bert(), {"tokenizer": word_tokenizer(), "precision": precision}
+    long = {"text": "dog " * 70, "interactions": [{"text": [0, 3]}]}
+    found = score(model, [*ROWS, long], **options)
+    assert (engine_of(score(model, ROWS, **options)), engine_of(found)) == ("packed", "padded")
+    model.classifier.register_forward_hook(lambda *_: None)
+    assert list(found.scores.probability) == list(score(model, [*ROWS, long], **options).scores.probability)
+
+
+def test_padding_that_matters_only_on_long_rows_is_given_up_too():
+    class MindsLongPadding(Odds):
+        def forward(self, input_ids, attention_mask):
+            is_moved = (attention_mask == 0).any(1, keepdim=True) & (input_ids.shape[1] > 60)
+            return super().forward(input_ids, attention_mask) * (1 + is_moved)
+
+    long = {"text": "dog " * 70, "interactions": [{"text": [0, 3]}]}
+    found = score(MindsLongPadding(dog=1.01), [long], tokenizer=word_tokenizer(), operator="delete")
+    odds = 1.01**70, 1.01**69
+    assert engine_of(found) == "equal lengths"
+    assert found.summary["aopc_comp"] == approx(odds[0] / (1 + odds[0]) - odds[1] / (1 + odds[1]), abs=1e-6)
+
+
+@torch.no_grad()
+def test_every_engine_that_gave_outputs_is_named():
+    model, answers, generator = tiny_llm("mistral", sliding_window=12), [(4,), (5,)], random.Random(0)
+    short, long = random_rows(generator, 4, 8), random_rows(generator, 4, 30)
+    engine = CheckedEngine(engines.prompt_engines(model, answers, None), model, short, "fp32")
+    for rows in (short, long):
+        found = engine.outputs(rows, no_progress, fp32=False).float()
+        torch.testing.assert_close(found, answers_one_by_one(model, rows, answers))
+    assert engine.name == "packed tree; equal lengths"
 
 
 def test_a_model_that_minds_padding_gets_none():
