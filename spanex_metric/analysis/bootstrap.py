@@ -9,10 +9,13 @@ import pandas as pd
 from scipy import special
 
 from spanex_dataset.schema import scheme_order
+from spanex_metric.analysis.cells import Cells, Units
 
 RESAMPLES = 2000
 SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.
 SMALLEST_EFFECT = 0.0005  # Anything less would be shown as 0.000.
+
+_BLOCK = 64  # Instances or resamples that are taken at a time, so that they stay in the processor's cache.
 
 
 class Estimate(NamedTuple):
@@ -35,18 +38,20 @@ class Estimate(NamedTuple):
         return "less" if self.high < -SMALLEST_EFFECT else ""
 
 
-class SampleSize(NamedTuple):
-    instances: int
-    effective: int
-
-
 def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed: int) -> pd.DataFrame:
     """One line for each group and score. Instances are averaged first, and then annotators and models."""
     lines = []
-    rows = rows[list(dict.fromkeys([*by, "instance", "model", "annotator", *scores]))]
-    for key, group in sorted(rows.groupby(list(by)), key=lambda item: _order(item[0])):
-        lines += [(*key, *estimate) for estimate in _group_estimates(group, scores, seed)]
+    units, columns = Units.of(rows), [rows[score].to_numpy(float) for score in scores]
+    for key, positions in sorted(groups_of(rows, by).items(), key=lambda item: _order(item[0])):
+        cells = Cells(units.at(positions), np.column_stack([column[positions] for column in columns]))
+        lines += [(*key, *estimate) for estimate in _group_estimates(cells, scores, seed)]
     return pd.DataFrame(lines, columns=[*by, *Estimate._fields])
+
+
+def groups_of(rows: pd.DataFrame, by: Sequence[str]) -> dict[tuple, np.ndarray]:
+    """The positions of each group's rows, under its values in the columns `by`."""
+    groups = rows.groupby(list(by)).indices
+    return groups if len(by) > 1 else {(name,): positions for name, positions in groups.items()}
 
 
 def estimate_from_sums(sums: pd.DataFrame, score: str, value_of: Callable[..., np.ndarray], seed: int) -> Estimate:
@@ -65,44 +70,28 @@ def _order(key: Sequence[object]) -> list[tuple[int, str]]:
     return scheme_order([f"{name:012d}" if isinstance(name, int | np.integer) else name for name in key])
 
 
-def _group_estimates(group: pd.DataFrame, scores: Sequence[str], seed: int) -> Iterator[Estimate]:
-    instances, names = pd.factorize(group.instance, sort=True)
-    strata = group.groupby(["model", "annotator"]).ngroup().to_numpy()
-    cells = group[list(scores)].groupby([strata, instances]).mean()
-    totals, counted = _sums_over_strata(cells, _weights(len(names), seed))
-
-    sizes = sample_sizes(group, scores)
-    for score, total, count in zip(scores, totals, counted, strict=True):
-        n, effective = sizes[score]
+def _group_estimates(cells: Cells, scores: Sequence[str], seed: int) -> Iterator[Estimate]:
+    totals, counted = _sums_over_strata(cells, _weights(cells.instance_count, seed))
+    for score, total, count, (n, effective) in zip(scores, totals, counted, cells.sample_sizes(), strict=True):
         if n:
             means = total[count > 0] / count[count > 0]
             low, high = _interval(means[1:], effective)
             yield Estimate(score, float(means[0]), low, high, n, small=effective < SMALLEST_GROUP)
 
 
-def _sums_over_strata(cells: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sums_over_strata(cells: Cells, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each score and resample, the sum of the strata's means, and how many strata have one."""
-    totals, counted = np.zeros((2, len(cells.columns), 1 + RESAMPLES))
-    for _, stratum in cells.groupby(level=0):
-        values = stratum.to_numpy().T
-        own = weights[stratum.index.get_level_values(1)]
-        sizes = ~np.isnan(values) @ own
-        totals += np.nan_to_num(values) @ own / np.maximum(sizes, 1)
+    lines = np.vstack([cells.means.T, cells.has_value.T])
+    totals, counted = np.zeros((2, len(lines) // 2, 1 + RESAMPLES))
+    for stratum in cells.strata():
+        products = np.zeros((len(lines), 1 + RESAMPLES))
+        for start in stratum[::_BLOCK]:
+            block = slice(start, min(start + _BLOCK, stratum.stop))
+            products += lines[:, block] @ weights[cells.instances[block]].astype(float)
+        sums, sizes = np.split(products, 2)
+        totals += sums / np.maximum(sizes, 1)
         counted += sizes > 0
     return totals, counted
-
-
-def sample_sizes(rows: pd.DataFrame, scores: Sequence[str]) -> dict[str, SampleSize]:
-    """Annotators weigh the same, so one with few instances makes the mean less sure than n suggests.
-
-    So do models, which may share their instances: a mean over them is only as sure as that of the one with fewest.
-    """
-    present = rows[list(scores)].notna().groupby([rows.model, rows.annotator, rows.instance]).any()
-    instances = present.groupby("instance").any().sum()
-    counts = present.groupby(["model", "annotator"]).sum()
-    by_model = (1 / counts.where(counts > 0)).groupby("model")
-    effective = (by_model.count() ** 2 / by_model.sum()).min().fillna(0).round().clip(upper=instances)
-    return {score: SampleSize(int(instances[score]), int(effective[score])) for score in scores}
 
 
 def _interval(resampled: np.ndarray, n: int) -> tuple[float, float]:
@@ -110,13 +99,19 @@ def _interval(resampled: np.ndarray, n: int) -> tuple[float, float]:
         return np.nan, np.nan
     # Plain percentiles are too narrow for small n; these are widened as Student's t is.
     tail = special.ndtr(np.sqrt(n / (n - 1)) * special.stdtrit(n - 1, 0.025))
-    low, high = np.quantile(resampled, [tail, 1 - tail])
+    places = np.array([tail, 1 - tail]) * (len(resampled) - 1)
+    low, high = np.interp(
+        places, np.arange(len(resampled)), np.sort(resampled)
+    )  # As np.quantile, in a fifth of the time.
     return float(low), float(high)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _weights(n: int, seed: int) -> np.ndarray:
     """How often each instance is drawn: once each in the first column, and then in every resample."""
-    generator = np.random.default_rng([abs(seed), n])
-    draws = (np.bincount(generator.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))
-    return np.column_stack([np.ones(n), *draws])
+    generator, columns = np.random.default_rng([abs(seed), n]), [np.ones((1, n), np.uint8)]
+    for start in range(0, RESAMPLES, _BLOCK):
+        count = min(_BLOCK, RESAMPLES - start)
+        drawn = generator.integers(n, size=(count, n)) + n * np.arange(count)[:, None]
+        columns.append(np.bincount(drawn.ravel(), minlength=count * n).astype(np.uint8).reshape(count, n))
+    return np.ascontiguousarray(np.vstack(columns).T)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import Estimate, estimates, lines_of
+from spanex_metric.analysis.bootstrap import Estimate, estimates, groups_of, lines_of
 from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.pairing import LEAD, Evidence
 from spanex_metric.analysis.significance import holm, significance
@@ -89,9 +89,9 @@ def _claims(
     evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str], score: str = "aopc_comp"
 ) -> Iterator[Claim]:
     rows = evidence.by_text(rows)
-    groups = rows.groupby(by)
+    groups, needed = groups_of(rows, by), rows.filter(["model", "annotator", "instance", "spread", "own_comp", score])
     for names, lead in lines_of(estimates(rows, by, [score], evidence.seed), *by):
-        yield Claim(topic, names, lead, *significance(groups.get_group(names), score))
+        yield Claim(topic, names, lead, *significance(needed.take(groups[names]), score))
 
 
 def _synergy_claims(evidence: Evidence, topic: str, by: list[str]) -> Iterator[Claim]:

@@ -23,6 +23,7 @@ class Evidence:
 
     def __init__(self, rows: pd.DataFrame, pairs: pa.Table, texts: Mapping[str, str], seed: int) -> None:
         self._pairs, self._texts, self.seed = pairs, texts, seed
+        self._has_copies = any(key != first for key, first in texts.items())
         self.scores = score_columns(rows)
         self.rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
         self.main = self.rows[~is_view(self.rows)]
@@ -33,7 +34,7 @@ class Evidence:
 
     def by_text(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Instances with the same texts become one, as a copy is no further evidence."""
-        return rows.assign(instance=rows.instance.map(self._texts))
+        return rows.assign(instance=rows.instance.map(self._texts)) if self._has_copies else rows
 
     @cached_property
     def differences(self) -> pd.DataFrame:

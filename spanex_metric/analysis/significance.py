@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from spanex_metric.analysis.bootstrap import sample_sizes
+from spanex_metric.analysis.cells import Cells, Units
 
 
 class Significance(NamedTuple):
@@ -20,12 +20,16 @@ class Significance(NamedTuple):
 def significance(rows: pd.DataFrame, score: str) -> Significance:
     """A two-sided t-test of the mean that the tables give, in which all rows of an instance count as one."""
     rows = rows.dropna(subset=score)
-    n = sample_sizes(rows, [score])[score].effective
+    if rows.empty:
+        return Significance(math.nan, 1.0, 0)
+    values = rows[score].to_numpy(float)
+    cells = Cells(Units.of(rows), values[:, None])
+    ((_, n),) = cells.sample_sizes()
     if n < 2:
         return Significance(math.nan, 1.0, n)
-    weights = _weights(rows)
-    mean = float(weights @ rows[score])
-    residuals = (weights * (rows[score] - mean)).groupby(rows.instance).sum()
+    weights = cells.row_weights()
+    mean = float(weights @ values)
+    residuals = np.bincount(cells.instance_of_row, weights * (values - mean))
     error = math.sqrt(n / (n - 1) * (residuals**2).sum())
     p = 2 * special.stdtr(n - 1, -_in_errors(mean, error))
 
@@ -45,14 +49,7 @@ def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
     return corrected
 
 
-def _weights(rows: pd.DataFrame) -> pd.Series:
-    """Each row's share in the mean: instances are averaged first, and then annotators and models."""
-    strata = rows.groupby(["model", "annotator"]).instance
-    rows_of_instance = rows.groupby(["model", "annotator", "instance"]).instance.transform("size")
-    return 1 / (strata.ngroups * strata.transform("nunique") * rows_of_instance)
-
-
-def _error_of_chance(rows: pd.DataFrame, weights: pd.Series) -> float:
+def _error_of_chance(rows: pd.DataFrame, weights: np.ndarray) -> float:
     """How far the mean would move if the explanations were draws of chance themselves.
 
     Where a model hangs on a rare word, a few random explanations may all miss it. They then trail chance by a steady

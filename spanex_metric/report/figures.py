@@ -10,12 +10,12 @@ from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.controls import PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS
+from spanex_metric.report.canvas import Files, series_styles
+from spanex_metric.report.curve_plot import curve_plot
+from spanex_metric.report.dot_plot import dot_plot
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
-from spanex_metric.report.plots import curve_plot, dot_plot, series_styles
 from spanex_metric.report.wording import score_title
 from spanex_metric.results.rows import judged_explainer
-
-Files = dict[str, bytes]
 
 _TYPE_STYLES = {
     "relevant to the label": {"color": VERMILION, "marker": "o"},

@@ -1,0 +1,65 @@
+"""What both kinds of plot share: a sheet of fixed width, its legend, and its files."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import cycle
+from math import ceil
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from spanex_metric.report.palette import SERIES
+
+Files = dict[str, bytes]
+Styles = Mapping[str, Mapping[str, Any]]  # By series: matplotlib's keyword arguments.
+
+WIDTH = 9.6  # Lengths are in inches.
+LINE = 0.19  # Of text.
+GRID = "#e8e8e8"
+
+_STYLE: Any = {  # matplotlib types each key as a Literal of its own.
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": GRID,
+    "text.parse_math": False,  # Users' names stay text.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.hashsalt": "spanex",  # The same data gives the same file.
+}
+
+
+def series_styles(names: Iterable[str]) -> Styles:
+    """Each series has a marker of its own as well as a colour, for print."""
+    looks = zip(cycle(SERIES), cycle("osD^vPX<"))
+    return {
+        name: {"color": colour, "marker": marker}
+        for name, (colour, marker) in zip(dict.fromkeys(names), looks, strict=False)
+    }
+
+
+@contextmanager
+def canvas(height: float, legend: Styles) -> Iterator[tuple[Figure, Files]]:
+    """A figure with `height` to draw in below its legend, and the dict that gets its SVG and PDF afterwards.
+
+    Plots place their own parts, as matplotlib's layout takes longer than all the rest.
+    """
+    files: Files = {}
+    columns = max(1, min(len(legend), 130 // (8 + max(map(len, legend)))))
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(WIDTH, height + LINE * (ceil(len(legend) / columns) + 0.7)))
+        handles = [Line2D([], [], markersize=5, **style) for style in legend.values()]
+        figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False)
+        yield figure, files
+        for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+            content = io.BytesIO()
+            figure.savefig(content, format=kind, metadata=undated)
+            files[kind] = content.getvalue()
