@@ -1,4 +1,4 @@
-"""Time and peak memory of building, scoring and reporting, at SpanEx's size and at ten times a size."""
+"""Time and peak memory of building and scoring, at SpanEx's size and at ten times a size."""
 
 import argparse
 import json
@@ -7,13 +7,11 @@ import random
 import resource
 import tempfile
 import time
-import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spanex_dataset.building.download import PUBLISHED_INSTANCES
-from spanex_dataset.reading import read_data
 from spanex_dataset.schema import LABELS, LEVELS
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ TYPES = {"entailment": "Hypernym-P2-P1", "neutral": "Hypernym-P1-P2", "contradic
 
 
 def main() -> None:
-    jobs = {"build": (build, [1.0, 10]), "score": (score, [0.1, 1]), "report": (report, [1.0])}
+    jobs = {"build": (build, [1.0, 10]), "score": (score, [0.1, 1])}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(jobs), help=f"any of: {', '.join(jobs)}")
     parser.add_argument("--keep", type=Path, help="a folder to keep the outputs in")
@@ -67,22 +65,7 @@ def score(source: Path, out: Path) -> tuple[float, float, str]:
     start = time.perf_counter()
     result = score(model, source, tokenizer=tokenizer, progress=False)
     cost = cost_since(start)
-    tracemalloc.start()
-    instances = read_data(source)
-    held = result._data.scored.rows.nbytes + tracemalloc.get_traced_memory()[0]
-    return *cost, f"the result's rows and {len(instances.instances):,} instances take {held / 2**20:.0f} MB"
-
-
-def report(source: Path, out: Path) -> tuple[float, float, str]:
-    from spanex_metric import evaluate
-
-    def by_length(pairs: list[tuple[str, str]]) -> list[float]:
-        return [len(premise) / (1 + len(premise) + len(hypothesis)) for premise, hypothesis in pairs]
-
-    result = evaluate({"by length": by_length}, source, progress=False)
-    start = time.perf_counter()
-    result.save(out)
-    return *cost_since(start), f"a page of {(out / 'report.html').stat().st_size / 2**20:.0f} MB"
+    return *cost, f"{result.summary['n']:,} explanations"
 
 
 def small_model() -> tuple["PreTrainedModel", "PreTrainedTokenizerBase"]:

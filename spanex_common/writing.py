@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pyarrow
 
+_ROW_GROUP = 2**17
+
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
@@ -109,7 +111,10 @@ def is_vacant(folder: Path) -> bool:
 
 
 def json_lines(rows: Iterable[Mapping[str, object]]) -> bytes:
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+    sink = io.BytesIO()
+    for row in rows:
+        sink.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+    return sink.getvalue()
 
 
 def json_document(value: object) -> bytes:
@@ -120,5 +125,8 @@ def parquet_bytes(table: "pyarrow.Table") -> bytes:
     import pyarrow.parquet  # Slow, and the command starts without it.
 
     sink = io.BytesIO()
-    pyarrow.parquet.write_table(table.combine_chunks(), sink, write_page_checksum=True)
+    with pyarrow.parquet.ParquetWriter(sink, table.schema, write_page_checksum=True) as writer:
+        for start in range(0, max(1, len(table)), _ROW_GROUP):
+            # In one piece, or the bytes would depend on how the table was put together.
+            writer.write_table(table.slice(start, _ROW_GROUP).combine_chunks())
     return sink.getvalue()

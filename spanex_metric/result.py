@@ -17,7 +17,7 @@ from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.result_folder import read_results
-from spanex_metric.results.rows import in_input_order, main_rows, mean_frame
+from spanex_metric.results.rows import in_input_order, main_rows
 from spanex_metric.results.saving import check_out, save
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ class Result:
         from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
 
         data = self._data
-        rows = mean_frame(data.scored.rows)
-        return Analysis(rows, data.instances, self.summary, data.scored.pairs, data.cross_check, data.explained)
+        pairs = data.scored.pair_lines
+        return Analysis(data.scored.frame, data.instances, self.summary, pairs, data.cross_check, data.explained)
 
     def where(self, *, correct: bool | None = None, label: Names = None, task: Names = None) -> "Result":
         """The part of this result that passes every filter given, with its own analysis and report. No model is run.

@@ -30,9 +30,10 @@ from spanex_metric.models.model import Model, for_cross_check, with_operator
 from spanex_metric.results.answer_notes import notes_on_answers
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, of_model, with_own_explanations
 from spanex_metric.results.pairs import PAIR_SCHEMA, pair_rows
-from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import SCHEMA, in_working_order, score_rows, with_positions
 from spanex_metric.results.run import HowRead, Origin, PrecisionCheck, Run, ScoredModel, Selection
+from spanex_metric.results.scored import Scored
 from spanex_metric.running.job import Job, library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.work import CHUNK_INSTANCES, Done, Work
@@ -188,7 +189,7 @@ class Study:
 
     def _joined(self, by_model: Sequence[Done]) -> Scored:
         table = pa.concat_tables(done.rows for done in by_model)
-        return Scored(*(self._with_positions(_unnested(table[name])) for name in ("scores", "pairs")))
+        return Scored.of(*(self._with_positions(_unnested(table[name])) for name in ("scores", "pairs")))
 
     def _with_positions(self, table: pa.Table) -> pa.Table:
         return with_positions(table, {case.key: case.instance.row for case in self.cases})

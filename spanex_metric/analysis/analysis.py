@@ -10,6 +10,7 @@ from spanex_common.arguments import Json
 from spanex_common.messages import check_choice
 from spanex_dataset.schema import Instance
 from spanex_metric.analysis import claims, findings
+from spanex_metric.analysis.bootstrap import in_scheme_order
 from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.eraser import eraser_iou_f1
 from spanex_metric.analysis.findings import Sentence
@@ -19,14 +20,15 @@ from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityR
 from spanex_metric.analysis.ranking import ranking, shares
 from spanex_metric.analysis.synergy_findings import together
 from spanex_metric.analysis.verdicts import Verdict, verdicts_on, verdicts_table
-from spanex_metric.core.controls import PAPER_CONTROL_NAMES
+from spanex_metric.core.controls import CONTROL_NAMES, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import SCALES
+from spanex_metric.results.compact import Compact
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, instances_by_model
-from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES
-from spanex_metric.results.result_data import Scored
-from spanex_metric.results.rows import is_control, is_peoples, mean_frame, text_keys
+from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
+from spanex_metric.results.rows import is_control, is_peoples, text_keys
 from spanex_metric.results.run import Origin
+from spanex_metric.results.scored import Scored
 
 _CELL = ["task", "label", "level"]
 
@@ -49,15 +51,15 @@ class Analysis:
         rows: pd.DataFrame,
         instances: Mapping[str, Instance],
         summary: Json,
-        pairs: pa.Table | None = None,
+        pairs: pd.DataFrame | None = None,
         cross_check: Scored | None = None,
         explained: pa.Table | None = None,
     ) -> None:
         self._explained = EXPLAINED_SCHEMA.empty_table() if explained is None else explained
         self._instances, self._summary = instances, summary
         texts, seed = text_keys(instances), summary["runs"][0]["seed"]
-        self._evidence = Evidence(rows, PAIR_SCHEMA.empty_table() if pairs is None else pairs, texts, seed)
-        self._cross_check = cross_check and Evidence(mean_frame(cross_check.rows), cross_check.pairs, texts, seed)
+        self._evidence = Evidence(rows, pair_lines(Compact(PAIR_SCHEMA)) if pairs is None else pairs, texts, seed)
+        self._cross_check = Evidence(cross_check.frame, cross_check.pair_lines, texts, seed) if cross_check else None
         self._estimates = self._evidence.estimates
 
     @cached_property
@@ -78,7 +80,10 @@ class Analysis:
     @cached_property
     def differences(self) -> pd.DataFrame:
         """Each type's paired difference from each baseline, named under `versus`."""
-        return self._estimates(self._evidence.differences, [*_CELL, "type", "versus"])
+        by, tables = [*_CELL, "type", "versus"], []
+        for baseline in CONTROL_NAMES:
+            tables.append(self._estimates(self._evidence.differences(baseline), by))
+        return in_scheme_order(_stacked([], *tables), by)
 
     @cached_property
     def overall(self) -> pd.DataFrame:
@@ -123,8 +128,8 @@ class Analysis:
         Args:
             scale: The scores to rank by: "per-word" or "raw".
         """
-        types = self.types
-        return ranking(types[(types.explainer == ANNOTATION) & (types.type != "") & types.score.isin(scores_on(scale))])
+        check_choice("scale", scale, list(SCALES))
+        return self._rankings[scale].copy()
 
     def ranking_shares(self, scale: str = "per-word") -> dict[str, float]:
         """The share of each place in Table 5, and how often comprehensiveness and sufficiency disagree.
@@ -188,6 +193,11 @@ class Analysis:
     def undecided(self) -> list[str]:
         """In sentences, the comparisons that gave no finding."""
         return [sentence.text for sentence in self._sentences if not sentence.is_finding]
+
+    @cached_property
+    def _rankings(self) -> dict[str, pd.DataFrame]:
+        typed = self.types[(self.types.explainer == ANNOTATION) & (self.types.type != "")]
+        return {scale: ranking(typed[typed.score.isin(scores)]) for scale, scores in SCALES.items()}
 
     @cached_property
     def _claims(self) -> list[claims.Claim]:

@@ -48,6 +48,12 @@ def estimates(rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str], seed
     return pd.DataFrame(lines, columns=[*by, *Estimate._fields])
 
 
+def in_scheme_order(table: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """The groups of several tables of `estimates`, in the order that one would have had."""
+    keys = list(map(_order, table[list(by)].itertuples(index=False)))
+    return table.iloc[sorted(range(len(keys)), key=keys.__getitem__)].reset_index(drop=True)
+
+
 def groups_of(rows: pd.DataFrame, by: Sequence[str]) -> dict[tuple, np.ndarray]:
     """The positions of each group's rows, under its values in the columns `by`."""
     groups = rows.groupby(list(by)).indices
@@ -106,7 +112,7 @@ def _interval(resampled: np.ndarray, n: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _weights(n: int, seed: int) -> np.ndarray:
     """How often each instance is drawn: once each in the first column, and then in every resample."""
     generator, columns = np.random.default_rng([abs(seed), n]), [np.ones((1, n), np.uint8)]

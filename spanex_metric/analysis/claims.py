@@ -68,9 +68,8 @@ def _all_claims(evidence: Evidence) -> Iterator[Claim]:
     yield from _claims(evidence, RELIES, evidence.leads, source)
     yield from _synergy_claims(evidence, TOGETHER, source)
 
-    differences = evidence.differences
-    relevant = differences[differences.relevant & (differences.versus == MATCHED)]
-    yield from _claims(evidence, BY_TYPE, relevant, ["task", "label", "level", "type"])
+    differences = evidence.differences(MATCHED)
+    yield from _claims(evidence, BY_TYPE, differences[differences.relevant], ["task", "label", "level", "type"])
     yield from _synergy_claims(evidence, SYNERGY_BY_TYPE, SYNERGY_GROUP)
     yield from _claims(evidence, EXPLAINERS, _between_explainers(evidence), [*source, "versus"])
     models = evidence.leads_between_models

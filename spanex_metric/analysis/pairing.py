@@ -3,30 +3,30 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from spanex_metric.analysis.bootstrap import estimates
+from spanex_metric.analysis.bootstrap import estimates, groups_of
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import is_relevant
-from spanex_metric.results.pairs import pair_lines
-from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer, score_columns
+from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer, score_columns, without_views
 
 CUT = ["model", "view", "at"]
 LEAD = "lead"  # Comprehensiveness less that of chance.
 
 _SETTING = ["instance", "task", "label", "annotator", "type", "level", "view", "at"]
+_DESCRIBED = ["model", *_SETTING, "explainer", "baseline_of", "ranked", "words", "short", "spread"]
 
 
 class Evidence:
-    """What was scored under one operator. `rows` are a `mean_frame`, and `texts` its `text_keys`."""
+    """What was scored under one operator: its `mean_frame`, `pair_lines` and `text_keys`."""
 
-    def __init__(self, rows: pd.DataFrame, pairs: pa.Table, texts: Mapping[str, str], seed: int) -> None:
+    def __init__(self, rows: pd.DataFrame, pairs: pd.DataFrame, texts: Mapping[str, str], seed: int) -> None:
         self._pairs, self._texts, self.seed = pairs, texts, seed
         self._has_copies = any(key != first for key, first in texts.items())
         self.scores = score_columns(rows)
-        self.rows = rows.assign(relevant=pd.Series(map(is_relevant, rows.label, rows.type), rows.index, dtype=bool))
-        self.main = self.rows[~is_view(self.rows)]
+        self.rows = rows[[*_DESCRIBED, *self.scores]].assign(relevant=_are_relevant(rows))
+        self.main = without_views(self.rows)
         self.annotated = self.main[is_peoples(self.main)]
 
     def estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] | None = None) -> pd.DataFrame:
@@ -36,10 +36,10 @@ class Evidence:
         """Instances with the same texts become one, as a copy is no further evidence."""
         return rows.assign(instance=rows.instance.map(self._texts)) if self._has_copies else rows
 
-    @cached_property
-    def differences(self) -> pd.DataFrame:
-        """Each annotated explanation less each of its baselines."""
-        return self._minus_baselines(self.annotated)
+    def differences(self, baseline: str) -> pd.DataFrame:
+        """Each annotated explanation less this baseline of it."""
+        rows = self.annotated
+        return self._minus_baselines(rows[~is_control(rows) | (rows.explainer == baseline)])
 
     @cached_property
     def leads(self) -> pd.DataFrame:
@@ -50,7 +50,7 @@ class Evidence:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Each pair of spans that has a control."""
-        return pair_lines(self._pairs).dropna(subset="controls")
+        return self._pairs.dropna(subset="controls")
 
     @cached_property
     def compared(self) -> pd.DataFrame:
@@ -96,8 +96,17 @@ class Evidence:
         return _minus(own.assign(baseline_of=own.explainer, own_comp=own.aopc_comp), baselines, on, self.scores)
 
 
+def _are_relevant(rows: pd.DataFrame) -> np.ndarray:
+    relevant = np.zeros(len(rows), bool)
+    for (label, kind), positions in groups_of(rows, ["label", "type"]).items():
+        relevant[positions] = is_relevant(label, kind)
+    return relevant
+
+
 def _between(name: str, rows: pd.DataFrame, on: Sequence[str], scores: Sequence[str]) -> pd.DataFrame:
     """Each row less those that agree with it `on` these columns, but have another value under `name`."""
+    if rows[name].nunique() == 1:
+        rows = rows.iloc[:0]
     paired = _minus(rows, _means(name, rows, on, scores), on, scores)
     return paired[paired[name] != paired.versus]
 
@@ -108,4 +117,6 @@ def _means(name: str, rows: pd.DataFrame, on: Sequence[str], columns: Sequence[s
 
 def _minus(rows: pd.DataFrame, others: pd.DataFrame, on: Sequence[str], scores: Sequence[str]) -> pd.DataFrame:
     paired = rows.merge(others, on=list(on), suffixes=("", "_other"))
-    return paired.assign(**{score: paired[score] - paired[f"{score}_other"] for score in scores})
+    for score in scores:
+        paired[score] -= paired.pop(f"{score}_other")
+    return paired

@@ -10,6 +10,8 @@ from scipy import special
 
 from spanex_metric.analysis.cells import Cells, Units
 
+_ROUNDING = 1e-12  # Sums that should cancel leave less, and may all leave it on one side of zero.
+
 
 class Significance(NamedTuple):
     error: float  # The standard error of the mean.
@@ -62,6 +64,6 @@ def _error_of_chance(rows: pd.DataFrame, weights: np.ndarray) -> float:
 
 
 def _in_errors(mean: float, error: float) -> float:
-    if error == 0:
-        return math.inf if mean else 0.0
-    return abs(mean) / error
+    if abs(mean) < _ROUNDING:
+        return 0.0
+    return abs(mean) / error if error else math.inf

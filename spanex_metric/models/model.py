@@ -1,10 +1,11 @@
 """What the rest of the package knows of a model, whatever its kind."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-
-import torch
+from typing import TYPE_CHECKING
 
 from spanex_common.arguments import Json
 from spanex_common.messages import located, log, shown
@@ -14,6 +15,9 @@ from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD, PREDICTED, class_index
 from spanex_metric.models.labels import check_class_count
+
+if TYPE_CHECKING:
+    import torch  # Takes seconds, and a saved result needs none of it.
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Model:
     # Raises now whatever opening the model would.
     check_weights: Callable[[], object] = lambda: None
 
-    def renamed(self, name: str) -> "Model":
+    def renamed(self, name: str) -> Model:
         return replace(self, name=name, former_name=self.name)
 
     def class_name(self, index: int, classes: int) -> str:
@@ -69,7 +73,7 @@ class Model:
                     "Name them with --labels, or give another --target."
                 )
 
-    def given(self, instances: Sequence[Instance]) -> "Model":
+    def given(self, instances: Sequence[Instance]) -> Model:
         """The model, once it is certain that it takes these instances, with all its notes on them."""
         counts = {len(instance.texts) for instance in instances}
         if self.text_count == 1 and 2 in counts:

@@ -1,6 +1,5 @@
 """The data behind the instance browser, in columns so that the page stays small."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
@@ -64,18 +63,16 @@ def browser_data(
 
 def _pairs_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[list[int | None]]]:
     """Each pair is its four offsets, the code of its judged class, and its own and its controls' synergy in 1/100."""
-    by_source = defaultdict(list)
-    for pair in pairs.itertuples():
-        by_source[pair.model, pair.instance, pair.explainer, pair.annotator].append(pair)
-    lists = []
-    for row in rows.itertuples():
-        own = []
-        for pair in by_source[row.model, row.instance, row.explainer, row.annotator]:
-            if row.ranked or row.group < 0 or (pair.type, pair.level) == (row.type, row.level):
-                offsets = [getattr(pair, name) for name in OFFSETS]
-                controls = None if pd.isna(pair.controls) else round(100 * pair.controls)
-                own.append([*offsets, pair.code, round(100 * pair.pairs), controls])
-        lists.append(own)
+    source = ["model", "instance", "explainer", "annotator"]
+    rows, pairs = rows.assign(line=range(len(rows))), pairs.assign(place=range(len(pairs)))
+    is_whole, matches = rows.ranked | (rows.group < 0), []
+    for own, on in ((rows[is_whole], source), (rows[~is_whole], [*source, "type", "level"])):
+        matches.append(own[[*on, "line"]].merge(pairs[[*on, "place"]], on=on)[["line", "place"]])
+    numbers = pairs[[*OFFSETS, "code"]].join((100 * pairs[["pairs", "controls"]]).round())
+    as_lists = numbers.astype("Int64").to_numpy(object, na_value=None).tolist()
+    lists: list[list[list[int | None]]] = [[] for _ in range(len(rows))]
+    for line, place in pd.concat(matches).sort_values("place").itertuples(index=False):
+        lists[line].append(as_lists[place])
     return lists
 
 

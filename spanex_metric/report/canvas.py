@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from spanex_metric.report.palette import SERIES
 
@@ -21,6 +22,9 @@ WIDTH = 9.6  # Lengths are in inches.
 LINE = 0.19  # Of text.
 GRID = "#e8e8e8"
 
+# A Times, as in most papers, which is also quick to embed. It runs narrower than the font of the page.
+_PRINT_FONTS = ["STIXGeneral", "DejaVu Sans"]
+_PRINT_SCALE = 1.15
 _STYLE: Any = {  # matplotlib types each key as a Literal of its own.
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
@@ -32,6 +36,7 @@ _STYLE: Any = {  # matplotlib types each key as a Literal of its own.
     "grid.color": GRID,
     "text.parse_math": False,  # Users' names stay text.
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",  # As text, which is quicker than outlines and can be edited.
     "svg.hashsalt": "spanex",  # The same data gives the same file.
 }
 
@@ -59,7 +64,13 @@ def canvas(height: float, legend: Styles) -> Iterator[tuple[Figure, Files]]:
         handles = [Line2D([], [], markersize=5, **style) for style in legend.values()]
         figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False)
         yield figure, files
-        for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-            content = io.BytesIO()
-            figure.savefig(content, format=kind, metadata=undated)
-            files[kind] = content.getvalue()
+        files["svg"] = _saved(figure, "svg", {"Date": None})
+        for text in figure.findobj(Text):
+            text.set(family=_PRINT_FONTS, size=text.get_fontproperties().get_size() * _PRINT_SCALE)
+        files["pdf"] = _saved(figure, "pdf", {"CreationDate": None})
+
+
+def _saved(figure: Figure, kind: str, undated: dict[str, None]) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, metadata=undated)
+    return content.getvalue()

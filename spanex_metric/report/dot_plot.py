@@ -6,6 +6,7 @@ All panels are drawn straight onto the figure, in inches. A dozen of matplotlib'
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
     left = 2 * _MARGIN + min(WIDTH / 2, max(map(_width_of, set(lines["name"]))))
     width = (WIDTH - left - 2 * _MARGIN + _GAP) / len(columns) - _GAP
     titles = _titles(rows, columns, width)
-    above = LINE * (1.3 + max(title.count("\n") for title in titles.values()))
+    above = 1.2 * LINE * (1.1 + max(title.count("\n") for title in titles.values()))
     height = sum(above + step * len(names[row]) + _BELOW_A_PANEL for row in rows) + 1.5 * LINE
 
     legend = {name: style for name, style in styles.items() if name in set(lines.series)}
@@ -132,21 +133,18 @@ def _with_offsets(lines: pd.DataFrame, styles: Styles) -> pd.DataFrame:
 
 
 def _titles(rows: Sequence[str], columns: Sequence[str], width: float) -> dict[tuple[str, str], str]:
-    """In two lines, where one would run into the next panel."""
-    titles = {}
-    for row in rows:
-        for column in columns:
-            title = " · ".join(filter(None, (row, column)))
-            fits = _width_of(title, _TITLE_SIZE) < width + _GAP / 2
-            titles[row, column] = title if fits else "\n".join(filter(None, (row, column)))
-    return titles
+    """All in two lines, if one would run into the next panel."""
+    parts = {panel: list(filter(None, panel)) for panel in product(rows, columns)}
+    longest = max((" · ".join(own) for own in parts.values()), key=len)
+    separator = " · " if _width_of(longest, _TITLE_SIZE) < width + _GAP / 2 else "\n"
+    return {panel: separator.join(own) for panel, own in parts.items()}
 
 
 def _limits(dots: pd.DataFrame) -> tuple[float, float]:
     """They take in zero and every interval, with a little room."""
     values = np.nan_to_num(dots[["mean", "low", "high"]].to_numpy(float))
     lowest, highest = values.min(initial=0), values.max(initial=0)
-    room = 0.05 * max(highest - lowest, 0.001)
+    room = 0.05 * (highest - lowest if highest - lowest > 1e-7 else 1)
     return lowest - room, highest + room
 
 

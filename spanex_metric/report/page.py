@@ -1,9 +1,11 @@
 """Put the report together: the page, and its figures and tables as files."""
 
 import base64
+import gc
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import jinja2
@@ -22,13 +24,26 @@ from spanex_metric.report.tables import verdicts_table
 from spanex_metric.results.counts import count_sentences
 from spanex_metric.results.explained import instances_by_model
 from spanex_metric.results.file_names import LEADERBOARD, PAGE, RANKING, TABLES
-from spanex_metric.results.pairs import pair_lines
 from spanex_metric.results.result_data import ResultData
 
 _ASSETS = Path(__file__).with_name("assets")
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The report makes millions of small objects, and the garbage collector would go over them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, bytes]:
+    browsed = _browser_json(data)  # First, so that the analyses can reuse the memory that it takes.
     parts = sections(data, analysis)
     files: dict[str, bytes] = {}
     for part in parts:
@@ -41,13 +56,11 @@ def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, 
         files[RANKING] = ranking_latex(analysis, scale).encode()
     if not analysis.leaderboard.empty:
         files[LEADERBOARD] = leaderboard_latex(analysis.leaderboard, data.summary).encode()
-    return {**files, PAGE: _page(data, analysis, parts, scale).encode()}
+    return {**files, PAGE: _page(data, analysis, parts, browsed, scale).encode()}
 
 
-def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale: str) -> str:
+def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], browsed: str, scale: str) -> str:
     script = (_ASSETS / "report.js").read_text("utf-8")
-    own = instances_by_model(data.instances, data.explained)
-    browsed = browser_data(data.explanation_rows, pair_lines(data.scored.pairs), data.instances, own)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -71,8 +84,14 @@ def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], scale:
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),
-        data=json.dumps(browsed, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+        data=browsed,
     )
+
+
+def _browser_json(data: ResultData) -> str:
+    own = instances_by_model(data.instances, data.explained)
+    browsed = browser_data(data.explanation_rows, data.scored.pair_lines, data.instances, own)
+    return json.dumps(browsed, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _base64(content: bytes) -> str:

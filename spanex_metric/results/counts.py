@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 
 import pandas as pd
-import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_common.messages import shown
@@ -15,6 +14,7 @@ from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, PAIRS_FROM_A_RANKING, SINGLE_TEXT, TRUNCATED
 from spanex_metric.core.scores import FLOOR
 from spanex_metric.core.synergy import class_of_type
+from spanex_metric.results.compact import Compact
 from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
 
@@ -88,7 +88,7 @@ def _equal_bounds(bounded: pd.DataFrame) -> dict[str, int]:
     }
 
 
-def pair_counts(pairs: pa.Table, lines: pd.DataFrame) -> dict[str, int]:
+def pair_counts(pairs: Compact, lines: pd.DataFrame) -> dict[str, int]:
     """A pair counts once, however many models it holds for. `lines` are the `pair_lines`."""
     key = ["instance", "explainer", "pair"]
     skipped = skipped_pairs(pairs).select([*key, "skipped"]).to_pandas().drop_duplicates()

@@ -13,8 +13,9 @@ from spanex_common.messages import check_choice
 from spanex_dataset.names import label_meaning
 from spanex_metric.core.settings import check_flag
 from spanex_metric.models.labels import common_classes
-from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.run import Where
+from spanex_metric.results.scored import Scored
 
 Names = str | Iterable[str] | None
 
@@ -45,7 +46,7 @@ def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) 
     runs = (replace(first, skipped=dict(skipped)), *others)
 
     def kept(scored: Scored) -> Scored:
-        return Scored(_only(cases, scored.rows), _only(cases, scored.pairs))
+        return Scored.of(_only(cases, scored.rows.read()), _only(cases, scored.pairs.read()))
 
     cross_check = data.cross_check and kept(data.cross_check)
     return ResultData(kept(data.scored), instances, runs, cross_check, _only(cases, data.explained))

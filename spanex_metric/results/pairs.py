@@ -10,6 +10,7 @@ from spanex_metric.core.pair_tests import PairTest, pair_tests
 from spanex_metric.core.synergy import Pair, class_of_type, synergies
 from spanex_metric.core.target import target_class
 from spanex_metric.models.model import Model
+from spanex_metric.results.compact import Compact
 from spanex_metric.results.rows import with_numbered_annotators
 
 OFFSETS = ["premise_start", "premise_end", "hypothesis_start", "hypothesis_end"]
@@ -29,6 +30,8 @@ PAIR_SCHEMA = pa.schema(
 PAIR_KEY = ["model", "instance", "explainer", "pair"]
 SYNERGY_GROUP = ["model", "explainer", "task", "type", "level"]
 SYNERGY_SCORES = ("pairs", "controls", "difference")
+
+_NAMES = ("task", "annotator", "type", "level")
 
 Row = dict[str, object]
 
@@ -60,26 +63,27 @@ def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
     return rows
 
 
-def measured_pairs(pairs: pa.Table) -> pa.Table:
-    return with_numbered_annotators(pairs.filter(pc.is_null(pairs["skipped"])).drop_columns("skipped"))
+def measured_pairs(pairs: Compact) -> pa.Table:
+    return with_numbered_annotators(pairs.read(pc.field("skipped").is_null()).drop_columns("skipped"))
 
 
-def skipped_pairs(pairs: pa.Table) -> pa.Table:
+def skipped_pairs(pairs: Compact) -> pa.Table:
     unmeasured = ["control", "class", "synergy", "judged", "floored"]
-    return with_numbered_annotators(pairs.filter(pc.is_valid(pairs["skipped"])).drop_columns(unmeasured))
+    return with_numbered_annotators(pairs.read(pc.field("skipped").is_valid()).drop_columns(unmeasured))
 
 
-def pair_lines(pairs: pa.Table) -> pd.DataFrame:
+def pair_lines(pairs: Compact) -> pd.DataFrame:
     """A line for each pair, on its judged class: its own synergy, its controls' mean, and their difference.
 
     An absent name is "", and a pair without a control has neither of the last two. It is `floored` if a control is.
     """
-    judged = pairs.filter(pairs["judged"]).to_pandas()
-    judged = judged.fillna(dict.fromkeys(("task", "annotator", "type", "level"), ""))
-    is_control = judged.control.notna()
-    controls = judged[is_control].groupby(PAIR_KEY).synergy.mean().rename("controls").reset_index()
-    judged["floored"] = judged.groupby(PAIR_KEY).floored.transform("any")
-    lines = judged[~is_control].rename(columns={"synergy": "pairs"}).merge(controls, how="left", on=PAIR_KEY)
+    is_judged, is_own = pc.field("judged"), pc.field("control").is_null()
+    of_controls = pairs.read(is_judged & ~is_own, [*PAIR_KEY, "synergy", "floored"]).to_pandas()
+    controls = of_controls.groupby(PAIR_KEY).agg(controls=("synergy", "mean"), control_floored=("floored", "any"))
+    own = pairs.read(is_judged & is_own, [*PAIR_KEY, *_NAMES, *OFFSETS, "class", "synergy", "floored"])
+    lines = own.combine_chunks().to_pandas().fillna(dict.fromkeys(_NAMES, "")).rename(columns={"synergy": "pairs"})
+    lines = lines.merge(controls.reset_index(), how="left", on=PAIR_KEY)
+    lines["floored"] |= lines.pop("control_floored").eq(True)
     return lines.assign(difference=lines.pairs - lines.controls)
 
 

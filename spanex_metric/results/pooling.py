@@ -13,12 +13,14 @@ import pyarrow as pa
 from spanex_common.messages import shown
 from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import Instance, Interaction
-from spanex_metric.results.result_data import ResultData, Scored
-from spanex_metric.results.rows import ROW_KEY, first_draws, flat_frame, in_working_order, without_views
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import IS_MAIN, ROW_KEY, flat_frame, in_working_order
 from spanex_metric.results.run import Run, ScoredModel
+from spanex_metric.results.scored import Scored
 
 _SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "mask_with", "where")
 _SOURCE_KEY = ["model", "instance", "explainer"]
+_KEY_COLUMNS = [*ROW_KEY, "probability"]
 
 
 def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
@@ -36,7 +38,7 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     # Of a row that is in several runs, the one with all its draws is kept.
     latest_first = sorted(by_folder.values(), key=lambda data: any(run.predates_draws for run in data.runs))
     own = [data.scored for data in latest_first]
-    keys = _row_keys([each.rows for each in own])
+    keys = _row_keys([each.rows.read(columns=_KEY_COLUMNS) for each in own])
     for name in unproven:
         _check_same_model(name, keys[keys.model == name])
     scored = _once_each(own)
@@ -82,9 +84,9 @@ def _maker(runs: Sequence[Run], model: str, explainer: str) -> str:
 
 def _once_each(runs: Sequence[Scored]) -> Scored:
     """A row with its draws, and an explainer's pairs on a model and instance, come from the first run that has them."""
-    rows, pairs = [each.rows for each in runs], [each.pairs for each in runs]
+    rows, pairs = [each.rows.read() for each in runs], [each.pairs.read() for each in runs]
     kept_rows = in_working_order(_from_first(rows, _row_keys(rows), ROW_KEY))
-    return Scored(kept_rows, _from_first(pairs, _source_keys(pairs), _SOURCE_KEY))
+    return Scored.of(kept_rows, _from_first(pairs, _source_keys(pairs), _SOURCE_KEY))
 
 
 def _source_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:
@@ -92,12 +94,12 @@ def _source_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:
 
 
 def _row_keys(tables: Sequence[pa.Table]) -> pd.DataFrame:
-    keys = flat_frame(pa.concat_tables(tables).select([*ROW_KEY, "probability", "k", "curve"]))
+    keys = flat_frame(pa.concat_tables(tables).select(_KEY_COLUMNS))
     return keys.assign(origin=_origins(tables))
 
 
 def _main_row_count(scored: Scored) -> int:
-    return len(first_draws(without_views(scored.rows)))
+    return len(scored.rows.read(IS_MAIN, ["model"]))
 
 
 def _origins(tables: Sequence[pa.Table]) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -12,16 +11,10 @@ from spanex_common.arguments import Json
 from spanex_dataset.schema import Instance
 from spanex_metric.core.settings import Settings
 from spanex_metric.results.explained import EXPLAINED_SCHEMA
-from spanex_metric.results.rows import is_control, mean_frame, without_views
+from spanex_metric.results.rows import is_control, without_views
 from spanex_metric.results.run import Run
+from spanex_metric.results.scored import Scored
 from spanex_metric.results.summary import summarise
-
-
-class Scored(NamedTuple):
-    """What the models gave under one operator."""
-
-    rows: pa.Table
-    pairs: pa.Table  # The synergy test's rows, with the interactions that it skipped.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +27,7 @@ class ResultData:
 
     @cached_property
     def summary(self) -> Json:
-        return summarise(self.main_frame, self.scored.pairs, self.explained, self.instances, self.runs)
+        return summarise(self.main_frame, self.scored, self.explained, self.instances, self.runs)
 
     @property
     def settings(self) -> list[Settings]:
@@ -47,7 +40,7 @@ class ResultData:
     @cached_property
     def main_frame(self) -> pd.DataFrame:
         """The explanations and their controls, without views."""
-        return mean_frame(without_views(self.scored.rows))
+        return without_views(self.scored.frame)
 
     @property
     def explanation_rows(self) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from spanex_common.tables import csv_bytes
 from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
+from spanex_metric.results.compact import ROWS_AT_A_TIME, Compact, release_memory
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, explained_models, of_model
 from spanex_metric.results.file_names import (
     CHECK_PAIRS,
@@ -34,7 +36,7 @@ from spanex_metric.results.file_names import (
     further_files,
 )
 from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
-from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import (
     SCHEMA,
     further_draws,
@@ -46,31 +48,34 @@ from spanex_metric.results.rows import (
     without_unused_columns,
 )
 from spanex_metric.results.run import Run
+from spanex_metric.results.scored import Scored
 
 FORMAT = 5
 
 
-def score_tables(data: ResultData) -> dict[str, pa.Table]:
-    rows, pairs = data.scored
+def score_tables(data: ResultData) -> dict[str, Callable[[], pa.Table]]:
+    """Each is made when it is called, so that one at a time is in memory."""
+    rows, pairs, check = data.scored.rows, data.scored.pairs, data.cross_check
     further = {
-        PAIRS: measured_pairs(pairs),
-        SKIPPED_PAIRS: skipped_pairs(pairs),
-        DRAWS: with_numbered_annotators(further_draws(rows)),
+        PAIRS: lambda: measured_pairs(pairs),
+        SKIPPED_PAIRS: lambda: skipped_pairs(pairs),
+        DRAWS: lambda: with_numbered_annotators(further_draws(rows)),
     }
-    if data.cross_check:
-        further[CHECK_SCORES] = with_numbered_annotators(without_unused_columns(data.cross_check.rows))
-        further[CHECK_PAIRS] = with_numbered_annotators(data.cross_check.pairs)
-    return {VIEWS: view_rows(rows), SCORES: main_rows(rows)} | {
-        name: further[name] for name in further_files(data.settings)
-    }
+    if check:
+        further[CHECK_SCORES] = lambda: with_numbered_annotators(without_unused_columns(check.rows.read()))
+        further[CHECK_PAIRS] = lambda: with_numbered_annotators(check.pairs.read())
+    tables = {VIEWS: lambda: view_rows(rows), SCORES: lambda: main_rows(rows)}
+    return tables | {name: further[name] for name in further_files(data.settings)}
 
 
 def score_files(data: ResultData) -> dict[str, bytes]:
-    tables = score_tables(data)
-    tables[SCORES] = in_input_order(tables[SCORES])
-    files = {name: parquet_bytes(table) for name, table in tables.items()}
+    files = {}
+    for name, table in score_tables(data).items():
+        files[name] = parquet_bytes(in_input_order(table()) if name == SCORES else table())
+    release_memory()
     files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
     files[GROUPS] = csv_bytes(data.summary["groups"])
+    release_memory()
     return files | _explained_files(in_input_order(data.explained))
 
 
@@ -100,20 +105,28 @@ def read_results(folder: Path) -> ResultData:
     for name in (SCORES, VIEWS, INSTANCES, *further):
         _check_digest(folder / name, summary["digests"].get(name))
 
-    def table(names: Sequence[str], schema: pa.Schema) -> pa.Table:
-        return _one_table(folder, [name for name in names if name in (SCORES, VIEWS, *further)], schema)
+    def parts(names: Sequence[str], schema: pa.Schema) -> Iterator[pa.Table]:
+        for name in names:
+            if name in (VIEWS, *further):
+                yield from _parts(folder / name, schema)
 
+    def compact(names: Sequence[str], schema: pa.Schema) -> Compact:
+        return Compact(schema, parts(names, schema))
+
+    def all_rows() -> Iterator[pa.Table]:
+        yield in_working_order(_whole(folder / SCORES, SCHEMA))
+        yield from parts((VIEWS, DRAWS), SCHEMA)
+
+    scored = Scored(Compact(SCHEMA, map(_with_targets, all_rows())), compact(PAIR_FILES, PAIR_SCHEMA))
+    cross_check = Scored(compact([CHECK_SCORES], SCHEMA), compact([CHECK_PAIRS], PAIR_SCHEMA))
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
-    rows = pa.concat_tables([in_working_order(table([SCORES], SCHEMA)), table((VIEWS, DRAWS), SCHEMA)])
-    scored = Scored(_with_targets(rows), table(PAIR_FILES, PAIR_SCHEMA))
-    cross_check = Scored(table([CHECK_SCORES], SCHEMA), table([CHECK_PAIRS], PAIR_SCHEMA))
     data = ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
     return replace(data, explained=_read_explained(folder, summary["digests"])) if COSTS in summary["digests"] else data
 
 
 def _read_explained(folder: Path, digests: Mapping[str, str]) -> pa.Table:
     _check_digest(folder / COSTS, digests[COSTS])
-    costs, lines = _one_table(folder, [COSTS], EXPLAINED_SCHEMA).drop_columns("json"), []
+    costs, lines = _whole(folder / COSTS, EXPLAINED_SCHEMA).drop_columns("json"), []
     for name in explanation_files(explained_models(costs)).values():
         _check_digest(folder / name, digests.get(name))
         lines += [json.dumps(record.row) for record in file_records(folder / name)]
@@ -155,12 +168,11 @@ def digest(content: bytes) -> str:
 
 
 def has_digest(path: Path, expected: str | None) -> bool:
-    content = read_bytes(path)
-    if digest(content) == expected:
-        return True
-    return (
-        path.suffix != ".parquet" and digest(content.replace(b"\r\n", b"\n")) == expected
-    )  # git may change line ends.
+    with suppress(OSError), path.open("rb") as file:  # Piece by piece, as it may be large.
+        if hashlib.file_digest(file, "sha256").hexdigest() == expected:
+            return True
+    content = read_bytes(path)  # This says why, if it cannot be read.
+    return path.suffix != ".parquet" and digest(content.replace(b"\r\n", b"\n")) == expected  # git changes line ends.
 
 
 def _with_targets(rows: pa.Table) -> pa.Table:
@@ -170,9 +182,13 @@ def _with_targets(rows: pa.Table) -> pa.Table:
     return rows
 
 
-def _one_table(folder: Path, names: Sequence[str], schema: pa.Schema) -> pa.Table:
-    tables = [_in_schema(pq.read_table(pa.BufferReader(read_bytes(folder / name))), schema) for name in names]
-    return pa.concat_tables([schema.empty_table(), *tables])
+def _whole(path: Path, schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables([schema.empty_table(), *_parts(path, schema)])
+
+
+def _parts(path: Path, schema: pa.Schema) -> Iterator[pa.Table]:
+    for batch in pq.ParquetFile(pa.BufferReader(read_bytes(path))).iter_batches(ROWS_AT_A_TIME):
+        yield _in_schema(pa.Table.from_batches([batch]), schema)
 
 
 def _in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -16,6 +16,7 @@ from spanex_metric.core.plan import Plan
 from spanex_metric.core.scores import FURTHER_COLUMNS, RAW_COLUMNS, SCORE_COLUMNS
 from spanex_metric.core.target import target_class
 from spanex_metric.models.model import Model
+from spanex_metric.results.compact import Compact
 
 _POINT = pa.struct([("k", pa.int32()), ("words", pa.int32()), *((name, pa.float64()) for name in RAW_COLUMNS)])
 SCHEMA = pa.schema(
@@ -42,6 +43,10 @@ VIEW_COLUMNS = ["view", "at", "short"]
 NAME_COLUMNS = ["task", "label", "baseline_of", "annotator", "type", "level", "view"]
 ROW_KEY = ["model", "instance", "explainer", "baseline_of", "annotator", "type", "level", "view", "at"]
 NO_SIZE = -1  # In a flat frame, the `at` of a row that has none.
+IS_FIRST_DRAW = pc.field("draw").is_null()
+IS_MAIN = IS_FIRST_DRAW & pc.field("view").is_null()
+
+_NOT_IN_FRAMES = ("id", "split", "row", "k", "curve", "draw")
 
 
 def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
@@ -116,25 +121,18 @@ def _sorted_within_models(rows: pa.Table, names: list[str]) -> pa.Table:
     return rows.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
 
 
-def without_views(rows: pa.Table) -> pa.Table:
-    return rows.filter(pc.is_null(rows["view"]))
+def further_draws(rows: Compact) -> pa.Table:
+    return without_unused_columns(rows.read(~IS_FIRST_DRAW)).drop_columns("row")
 
 
-def first_draws(rows: pa.Table) -> pa.Table:
-    return rows.filter(pc.is_null(rows["draw"])).drop_columns("draw")
+def view_rows(rows: Compact) -> pa.Table:
+    views = rows.read(IS_FIRST_DRAW & pc.field("view").is_valid())
+    return views.drop_columns([*BOUND_COLUMNS, "row", "answer_mass", "draw"])
 
 
-def further_draws(rows: pa.Table) -> pa.Table:
-    return without_unused_columns(rows.filter(pc.is_valid(rows["draw"]))).drop_columns("row")
-
-
-def view_rows(rows: pa.Table) -> pa.Table:
-    return first_draws(rows.filter(pc.is_valid(rows["view"]))).drop_columns([*BOUND_COLUMNS, "row", "answer_mass"])
-
-
-def main_rows(rows: pa.Table) -> pa.Table:
+def main_rows(rows: Compact) -> pa.Table:
     """One row for each model, instance and explanation or baseline."""
-    return with_numbered_annotators(without_unused_columns(first_draws(without_views(rows))).drop_columns(VIEW_COLUMNS))
+    return with_numbered_annotators(without_unused_columns(rows.read(IS_MAIN)).drop_columns([*VIEW_COLUMNS, "draw"]))
 
 
 def without_unused_columns(rows: pa.Table) -> pa.Table:
@@ -153,22 +151,38 @@ def with_numbered_annotators(table: pa.Table) -> pa.Table:
 
 
 def flat_frame(rows: pa.Table) -> pd.DataFrame:
-    """The rows without their curves, and with "" for an absent name, which groups and joins like any other."""
-    frame = rows.drop_columns(["k", "curve"]).to_pandas()
-    return frame.fillna({**dict.fromkeys(NAME_COLUMNS, ""), "at": NO_SIZE}).astype({"at": int})
+    """Some columns of the rows, with "" for an absent name, which groups and joins like any other."""
+    for name, absent in {**dict.fromkeys(NAME_COLUMNS, ""), "at": NO_SIZE}.items():
+        if name in rows.column_names:
+            rows = rows.set_column(rows.column_names.index(name), name, rows[name].fill_null(absent))
+    return rows.combine_chunks().to_pandas(split_blocks=True).astype({"at": int})
 
 
-def mean_frame(rows: pa.Table) -> pd.DataFrame:
-    """A flat frame in which `matched` is the mean of its draws. `spread` is their deviation in comprehensiveness."""
-    frame = flat_frame(rows)
-    averaged = score_columns(frame)
+def mean_frame(rows: Compact) -> pd.DataFrame:
+    """A flat frame in which `matched` is the mean of its draws. `spread` is their deviation in comprehensiveness.
+
+    The views come last, so that the frame `without_views` is no copy.
+    """
+    is_view = pc.field("view").is_valid()
+    return pd.concat([_with_mean_draws(rows, where) for where in (~is_view, is_view)], ignore_index=True)
+
+
+def without_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """Of a `mean_frame`."""
+    return frame.iloc[: int((~is_view(frame)).sum())]
+
+
+def _with_mean_draws(rows: Compact, where: pc.Expression) -> pd.DataFrame:
+    frame = flat_frame(rows.read(where & IS_FIRST_DRAW, [name for name in SCHEMA.names if name not in _NOT_IN_FRAMES]))
+    averaged, is_matched = score_columns(frame), frame.explainer == MATCHED
+    are_draws = where & (pc.field("explainer") == MATCHED)
+    groups = flat_frame(rows.read(are_draws, ROW_KEY)).groupby(ROW_KEY, sort=False).ngroup()
+    draws = rows.read(are_draws, ["draw", *averaged]).to_pandas().assign(group=groups)
     # Sorted, so that saved rows, which come in another order, give the same means to the last bit.
-    draws = frame[frame.explainer == MATCHED].sort_values([*ROW_KEY, "draw"]).groupby(ROW_KEY)
-    spread, means = draws.aopc_comp.transform("std"), draws[averaged].transform("mean")
-    frame = frame[frame.draw.isna()].drop(columns="draw").assign(spread=spread)
-    is_matched = frame.explainer == MATCHED
-    frame.loc[is_matched, averaged] = means.loc[frame.index[is_matched]]
-    return frame
+    by_explanation = draws.sort_values("group", kind="stable").groupby("group")[averaged]
+    means = by_explanation.mean().assign(spread=by_explanation.std().aopc_comp).loc[groups[draws.draw.isna()]]
+    means.index = frame.index[is_matched]
+    return frame.assign(spread=means.spread, **{name: frame[name].mask(is_matched, means[name]) for name in averaged})
 
 
 def score_columns(frame: pd.DataFrame) -> list[str]:

@@ -155,7 +155,8 @@ def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
     before, now = (list(chain.from_iterable(scores_in(each.explained))) for each in (stored, data))
     if len(before) != len(now) or not np.allclose(before, now, rtol=_MAGNIFIED_ROUNDING, atol=_ROUNDING):
         return False
-    return all(map(_are_close, score_tables(stored).values(), score_tables(data).values()))
+    both = zip(score_tables(stored).values(), score_tables(data).values(), strict=True)
+    return all(_are_close(earlier(), later()) for earlier, later in both)
 
 
 def _has_these_files(folder: Path, digests: Mapping[str, str], files: Files) -> bool:

@@ -14,15 +14,16 @@ from spanex_metric.results.accuracy import accuracy_and_f1
 from spanex_metric.results.answer_notes import answer_mass, notes_on_answers
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.explained import explained_counts
-from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
+from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES
 from spanex_metric.results.rows import is_control, score_columns, text_keys, with_rankings_whole
 from spanex_metric.results.run import FUNCTION, Run, ScoredModel
+from spanex_metric.results.scored import Scored
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
 
 
 def summarise(
-    frame: pd.DataFrame, pairs: pa.Table, explained: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]
+    frame: pd.DataFrame, scored: Scored, explained: pa.Table, instances: Mapping[str, Instance], runs: Sequence[Run]
 ) -> Json:
     """The scores are plain means over all models' and explainers' explanations; controls are in `groups`."""
     own = frame[~is_control(frame)]
@@ -54,9 +55,9 @@ def summarise(
         "runs": stored_runs,
     }
     if any(run.settings.synergy for run in runs):
-        lines = pair_lines(pairs)
+        lines = scored.pair_lines
         summary["synergy"] = _synergy_groups(lines.assign(instance=lines.instance.map(text_keys(instances))))
-        summary["counts"] |= pair_counts(pairs, lines)
+        summary["counts"] |= pair_counts(scored.pairs, lines)
     return summary
 
 

@@ -1,7 +1,5 @@
 import numpy as np
 import pandas as pd
-from hypothesis import given
-from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -10,9 +8,11 @@ from benchmarks.error_rates import SHAPES, rates
 from spanex_metric.analysis.significance import holm, significance
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
-def test_with_equal_weights_the_correction_is_holms(p_values):
-    assert holm(p_values, [1] * len(p_values)) == approx(multipletests(p_values, method="holm")[1])
+def test_with_equal_weights_the_correction_is_holms():
+    generator = np.random.default_rng(0)
+    for count in range(1, 10):  # Few, as statsmodels collects the garbage in every call.
+        p_values = generator.choice([0, 1, *generator.random(5) ** 4], count)
+        assert holm(p_values, [1] * count) == approx(multipletests(p_values, method="holm")[1])
 
 
 def test_a_weighty_test_keeps_its_power_and_passes_its_share_on():
@@ -38,3 +38,8 @@ def test_explanations_that_all_miss_a_models_one_word_are_no_finding():
 def test_a_planted_effect_is_mostly_found():
     found = rates(SHAPES["100, planted effect of 0.1"], runs=8)
     assert min(found.yes, found.covered) >= 0.75
+
+
+def test_rounding_that_all_falls_on_one_side_is_no_difference():
+    rows = pd.DataFrame({"model": "m", "annotator": "", "instance": range(50), "x": np.linspace(1e-17, 2e-17, 50)})
+    assert significance(rows, "x").p == 1

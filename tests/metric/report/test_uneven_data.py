@@ -1,8 +1,7 @@
-import re
-
 """Any mix of tasks, labels, levels, types, annotators and explainers gets a report."""
 
 import random
+import re
 import zlib
 
 import pytest
@@ -89,5 +88,5 @@ def test_a_label_that_lacks_a_level_gets_an_empty_panel(tmp_path):
         for label, level in (("contradiction", "low"), ("neutral", "high"))
     ]
     evaluate(hashed, rows, out=tmp_path)
-    titles = re.findall(r"<!-- (\w+ · \w+) -->", (tmp_path / "figures/differences.svg").read_text())
+    titles = re.findall(r">(\w+ · \w+)</text>", (tmp_path / "figures/differences.svg").read_text())
     assert titles == [f"{level} · {label}" for level in ("high", "low") for label in ("neutral", "contradiction")]

@@ -1,0 +1,66 @@
+"""Time and peak memory of the analyses and the report: on the sample, and at SpanEx's size."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from scale import write_rows
+
+from spanex_common.tables import Table
+from spanex_dataset.building.download import PUBLISHED_INSTANCES
+
+# Both run in a process of their own, and use only what every release has.
+SCORING = """
+import sys, spanex_metric
+def by_words(pairs):
+    return [(1 + sum(map(ord, premise + hypothesis)) % 97) / 99 for premise, hypothesis in pairs]
+spanex_metric.evaluate({"by words": by_words}, sys.argv[1], out=sys.argv[2], report=False, progress=False)
+"""
+REPORTING = """
+import json, resource, sys, time, spanex_metric
+load_results, start = spanex_metric.load_results, time.perf_counter()
+result = load_results(sys.argv[1])
+result.summary
+loaded = time.perf_counter()
+result.save(sys.argv[2])
+print(json.dumps([loaded - start, time.perf_counter() - loaded, resource.getrusage(0).ru_maxrss / 1024]))
+"""
+HEADER = ("Data", "Code", "Reading and summary", "Saving, with analyses and report", "Peak memory")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="another checkout, to be timed in turns with this one")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    checkouts = [Path(__file__).parents[1], *filter(None, [options.against])]
+    lines = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_rows(folder / "rows.jsonl", PUBLISHED_INSTANCES)
+        for data in ("sample", "rows.jsonl"):
+            runs: dict[Path, list[list[float]]] = {checkout: [] for checkout in checkouts}
+            for number, checkout in enumerate(checkouts):
+                run(checkout, folder, SCORING, data, f"{data}-{number}")
+            for repeat in range(options.repeats):
+                for number, checkout in enumerate(checkouts):
+                    scored = f"{data}-{number}"
+                    runs[checkout].append(json.loads(run(checkout, folder, REPORTING, scored, f"{scored}-{repeat}")))
+            for checkout, own in runs.items():
+                reading, saving, peak = map(statistics.median, zip(*own, strict=True))
+                lines.append([data, checkout.name, f"{reading:.1f} s", f"{saving:.1f} s", f"{peak:,.0f} MB"])
+    print(Table("", HEADER, lines).markdown())
+
+
+def run(checkout: Path, folder: Path, code: str, *arguments: str) -> str:
+    environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
+    return subprocess.check_output([sys.executable, "-c", code, *arguments], cwd=folder, env=environment, text=True)
+
+
+if __name__ == "__main__":
+    main()
