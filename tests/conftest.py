@@ -2,7 +2,9 @@ import os
 
 # Before any library reads them: no download counters, and one thread for each of pytest's workers.
 os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or else every process that a test starts compiles our source again.
 
+import gc
 import sys
 
 import pytest
@@ -29,6 +31,13 @@ def bert_folder(tmp_path_factory):
     helpers.tiny_bert().save_pretrained(folder)
     helpers.word_tokenizer().save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Opening a model collects the garbage, which takes a second if all imported libraries are searched for it."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

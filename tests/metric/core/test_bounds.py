@@ -60,7 +60,7 @@ def test_the_published_bounds_are_reproduced(shared):
         p_of = {frozenset(range(words)).difference(masked): p for masked, p in zip(own.masked, own.p, strict=True)}
         model = from_sets(lambda _, left, p_of=p_of: p_of[left])
         for bounds, lines in found.items():
-            row = score(model, [ranked_row(words)], bounds=bounds, target="LABEL_1").scores.iloc[0]
+            row = score(model, [ranked_row(words)], bounds=bounds, target="LABEL_1", progress=False).scores.iloc[0]
             lines.append({"upper": row.comp_upper, "lower": row.comp_lower})
     exact, beam = map(pd.DataFrame, found.values())
     errors = published[["upper", "lower"]] - exact
