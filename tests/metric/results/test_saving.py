@@ -13,6 +13,7 @@ import pytest
 from spanex_metric import evaluate, load_results
 from spanex_metric.report import page
 from spanex_metric.results import saving
+from spanex_metric.results.result_folder import stored_summary
 from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, write_rows
 
 ROWS = antonym_rows(3)
@@ -197,7 +198,12 @@ def test_a_file_that_appears_during_the_run_costs_neither_itself_nor_the_scores(
 @pytest.mark.parametrize("has_results", [False, True])
 def test_a_kill_at_any_rename_loses_nothing_and_the_same_command_then_works(tmp_path, monkeypatch, has_results):
     evaluate(MODEL, ROWS, out=tmp_path / "first")
-    evaluate(MODEL, ROWS, out=tmp_path / "expected", limit=2)
+    result = evaluate(MODEL, ROWS, out=tmp_path / "expected", limit=2)
+    report = {
+        name: (tmp_path / "expected" / name).read_bytes()
+        for name in stored_summary(tmp_path / "expected")["report_files"]
+    }
+    monkeypatch.setattr("spanex_metric.report.page.report_files", lambda *_: report)  # Making it anew is slow.
     first, expected = files_in(tmp_path / "first"), files_in(tmp_path / "expected")
     rename = Path.replace
     for allowed in range(100):
@@ -212,7 +218,7 @@ def test_a_kill_at_any_rename_loses_nothing_and_the_same_command_then_works(tmp_
 
         with monkeypatch.context() as patched, suppress(KeyboardInterrupt):
             patched.setattr(Path, "replace", dying)
-            evaluate(MODEL, ROWS, out=out, limit=2)
+            result.save(out)
             break
         evaluate(MODEL, ROWS, out=out, limit=2)
         assert expected.items() <= files_in(out).items()

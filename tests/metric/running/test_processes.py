@@ -34,16 +34,18 @@ def spans(rows):
     return [(row["id"], [(each["premise"], each["hypothesis"]) for each in row["interactions"]]) for row in rows]
 
 
-@pytest.mark.parametrize("count", [5, 1])
-def test_two_processes_get_the_one_process_rows(tmp_path, bert_folder, count):
-    command = (*COMMANDS["evaluate"], "--model", bert_folder, "--limit", count)
-    printed, chunks = on_two_processes(tmp_path, "spanex_cli.main()", *command)
+def test_two_processes_get_the_one_process_rows_also_if_one_has_none(tmp_path, bert_folder):
+    code = (
+        f"spanex_metric.evaluate({str(bert_folder)!r}, 'sample', limit=1, out='one', report=False)\nspanex_cli.main()"
+    )
+    printed, chunks = on_two_processes(tmp_path, code, *COMMANDS["evaluate"], "--model", bert_folder, "--limit", 5)
     assert printed.count("Scores:") == 1
-    assert chunks == ({"rank-0-scored-3", "rank-1-scored-2"} if count == 5 else {"rank-0-scored-1"})
-    found, expected = load_results(tmp_path / "results"), evaluate(bert_folder, "sample", limit=count)
-    scores = [result.scores.drop(columns="curve") for result in (found, expected)]
-    pd.testing.assert_frame_equal(*scores, atol=1e-5, rtol=0)
-    pd.testing.assert_frame_equal(found.pairs, expected.pairs, atol=1e-4, rtol=0)
+    assert chunks == {"rank-0-scored-3", "rank-1-scored-2", "rank-0-scored-1"}
+    for folder, count in (("results", 5), ("one", 1)):
+        found, expected = load_results(tmp_path / folder), evaluate(bert_folder, "sample", limit=count)
+        scores = [result.scores.drop(columns="curve") for result in (found, expected)]
+        pd.testing.assert_frame_equal(*scores, atol=1e-5, rtol=0)
+        pd.testing.assert_frame_equal(found.pairs, expected.pairs, atol=1e-4, rtol=0)
 
 
 def test_two_processes_share_an_explain_run_unless_their_instances_or_models_differ(tmp_path, bert_folder):

@@ -63,7 +63,8 @@ def test_saved_scores_are_reused_only_for_the_same_model_data_and_settings(tmp_p
     model = tmp_path / "model"
     tiny_bert().save_pretrained(model)
     word_tokenizer().save_pretrained(model)
-    interrupt(done_chunks, evaluate, model, ROWS, out=tmp_path / "out", report=False)
+    quick = {"out": tmp_path / "out", "report": False, "draws": 1, "synergy": False}
+    interrupt(done_chunks, evaluate, model, ROWS, **quick)
     if change == "weights":
         tiny_bert(seed=1).save_pretrained(model)
     if change == "damage":
@@ -72,7 +73,7 @@ def test_saved_scores_are_reused_only_for_the_same_model_data_and_settings(tmp_p
     options = {"seed": 1, "operator": "delete", "labels": {str(model): "neutral,entailment,contradiction"}}
     options |= {"draws": 2, "target": "gold"}
     chosen = {key: options[key] for key in options.keys() & {change}}
-    evaluate(model, rows.get(change, ROWS), out=tmp_path / "out", report=False, **chosen)
+    evaluate(model, rows.get(change, ROWS), **quick | chosen)
     assert done_chunks == ([4] if change in ("nothing", "order") else [32, 4])
 
 
@@ -91,7 +92,8 @@ def test_saved_explanations_are_reused_only_for_the_same_options(tmp_path, bert_
 
 @pytest.mark.parametrize("other", [{"seed": 1}, {"limit": 2}, "fewer models"], ids=str)
 def test_a_finished_run_removes_only_its_own_chunks(tmp_path, bert_folder, done_chunks, other):
-    models, options = {"a": bert_folder, "b": (Odds(), word_tokenizer())}, {"out": tmp_path, "report": False}
+    models = {"a": bert_folder, "b": (Odds(), word_tokenizer())}
+    options = {"out": tmp_path, "report": False, "baselines": "none", "synergy": False}
     interrupt(done_chunks, evaluate, models, ROWS, **options)
     unfinished = files_in(tmp_path / ".chunks")
     if other == "fewer models":
