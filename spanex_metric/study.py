@@ -118,7 +118,8 @@ class Study:
             cases = list(map(unexplained, self.cases))
             work = request.work(self._explaining_settings(request, settings), cases)
             explaining.append(job(replace(work, title=request.name), cases))
-        return Jobs(explaining, job(_work(plan)), job(_work(replace(plan, settings=other))) if other else None)
+        cross_check = job(replace(_work(replace(plan, settings=other)), title="cross-check")) if other else None
+        return Jobs(explaining, job(_work(plan)), cross_check)
 
     def run(self, jobs: Jobs, *, progress: bool) -> ResultData:
         models = jobs.scoring.models

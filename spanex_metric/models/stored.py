@@ -7,7 +7,7 @@ import hashlib
 import json
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -89,13 +89,13 @@ class Stored:
             return bool(kind.from_config(self.config).num_parameters() >= LARGE)
 
     def check(self, kind: type[PreTrainedModel]) -> None:
-        """Raises whatever loading would, from the weights' names and shapes. Only quantised ones must be read."""
-        if self.is_quantised:
-            self._module(kind, dtype="auto")
-            return
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*to a meta parameter")
-            self._module(kind, dtype="auto", device_map="meta", use_kernels=False)
+        """Raises whatever loading would, from the weights' names and shapes where those are enough."""
+        if not self.is_quantised:
+            with suppress(_LoadingError), warnings.catch_warnings():  # Some adapters need the weights to be set up.
+                warnings.filterwarnings("ignore", ".*to a meta parameter")
+                self._module(kind, dtype="auto", device_map="meta", use_kernels=False)
+                return
+        self._module(kind, dtype="auto")
 
     def load(self, kind: type[PreTrainedModel], precision: str, device: torch.device) -> torch.nn.Module:
         """`kind` is one of transformers' Auto classes."""

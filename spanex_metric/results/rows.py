@@ -163,8 +163,8 @@ def mean_frame(rows: Compact) -> pd.DataFrame:
 
     The views come last, so that the frame `without_views` is no copy.
     """
-    is_view = pc.field("view").is_valid()
-    return pd.concat([_with_mean_draws(rows, where) for where in (~is_view, is_view)], ignore_index=True)
+    views = pc.field("view").is_valid()
+    return pd.concat([_with_mean_draws(rows, where) for where in (~views, views)], ignore_index=True)
 
 
 def without_views(frame: pd.DataFrame) -> pd.DataFrame:

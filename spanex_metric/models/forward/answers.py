@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 
+def without_adapter(model: PreTrainedModel) -> PreTrainedModel:
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
+
+
 def parameters_of(model: PreTrainedModel) -> Collection[str]:
     """The names that its forward pass takes. An adapter hands them on."""
-    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
-    return inspect.signature(inner.forward).parameters.keys()
+    return inspect.signature(without_adapter(model).forward).parameters.keys()
 
 
 class Answers:

@@ -1,6 +1,7 @@
 """Run a model by the fastest engine that agrees with its stock forward pass, on long inputs as well as short ones."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 
@@ -12,12 +13,18 @@ from spanex_metric.models.forward.hardware import DTYPES, is_native
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.weights import device_of, own_precision
 
-_TOLERANCE = 1e-4  # As a share of the largest logit.
-_ROUGH_TOLERANCE = 0.05  # For weights that are not in fp32.
+
+class Tolerance(NamedTuple):
+    of_largest_logit: float
+    in_probability: float
+
+
+_EXACT = Tolerance(1e-4, 1e-4)
+_ROUGH = Tolerance(0.05, 0.1)  # For weights that are not in fp32, whose stock outputs move as much with the batch.
 
 
 class CheckedEngine:
-    """An engine must first agree on the `probes`, and then on each row that is longer than any before it.
+    """An engine must first agree on the `probes`, and then on the longest row of each call, if that is a record.
 
     `engines` go from the fastest to the stock one. Weights that are not in fp32 run as they are, in any `precision`.
     """
@@ -29,7 +36,7 @@ class CheckedEngine:
         if not is_native(precision, device):
             log.warning("This %s has no %s arithmetic, so fp32 would be faster.", device.type, precision)
         self._dtype = DTYPES[precision] if is_fp32 else torch.float32
-        self._tolerance = _TOLERANCE if is_fp32 else _ROUGH_TOLERANCE
+        self._tolerance = _EXACT if is_fp32 else _ROUGH
         self._engines, self._probes = list(engines), probes
         self._stock = engines[-1].runner(torch.float32, False)
         self._expected = self._stock.logits(probes)
@@ -78,7 +85,7 @@ class CheckedEngine:
         except MemoryError:
             raise
         except Exception as error:  # If the fault is the model's own, the stock path raises it too.
-            log.info("Giving up the engine %s: %s", self._engines[0].name, first_line(error))
+            self._note_giving_up(first_line(error))
             return None
         places = self._to_check(rows)
         if not places:
@@ -86,7 +93,14 @@ class CheckedEngine:
         longest = [rows[place] for place in places]
         found = outputs[places] if runner is self._exact else self._exact.logits(longest)
         self._longest_checked = len(longest[0].ids)
-        return outputs if self._agree(found, self._stock.logits(longest)) else None
+        if self._agree(found, self._stock.logits(longest)):
+            return outputs
+        self._note_giving_up(f"it differs from the model's own forward pass on {self._longest_checked:,} tokens")
+        return None
+
+    def _note_giving_up(self, reason: str) -> None:
+        if self._engines[0].name in self.used:
+            log.warning("The engine %r ran shorter inputs, but is given up: %s.", self._engines[0].name, reason)
 
     def _to_check(self, rows: Sequence[TokenRow]) -> list[int]:
         """The longest row, if it is a record. It has no padding, so an engine that pads adds the next longest."""
@@ -96,5 +110,7 @@ class CheckedEngine:
 
     def _agree(self, found: torch.Tensor, expected: torch.Tensor) -> bool:
         both = torch.cat([self._expected, expected])
-        margin = self._tolerance * float(both.nan_to_num(0, 0, 0).abs().max())
-        return found.shape == expected.shape and torch.allclose(found, expected, rtol=0, atol=margin)
+        margin = self._tolerance.of_largest_logit * float(both.nan_to_num(0, 0, 0).abs().max())
+        if found.shape != expected.shape or not torch.allclose(found, expected, rtol=0, atol=margin):
+            return False
+        return torch.allclose(found.softmax(1), expected.softmax(1), rtol=0, atol=self._tolerance.in_probability)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 import transformers
 
-from spanex_metric.models.forward.answers import parameters_of
+from spanex_metric.models.forward.answers import parameters_of, without_adapter
 from spanex_metric.models.forward.borrowing import one_pass
 from spanex_metric.models.forward.onednn import rerouting
 from spanex_metric.models.forward.prefix_tree import Held, Slice
@@ -28,10 +28,14 @@ class StockSlices:
         only_attends = set(getattr(config, "layer_types", None) or ()) <= {"full_attention", "sliding_attention"}
         takes_any_mask = getattr(model, "_supports_attention_backend", False)
         scales = any(kind in str(getattr(config, "rope_parameters", "")) for kind in ("dynamic", "longrope"))
-        if getattr(model, "_is_stateful", False) or scales or not (only_attends and takes_any_mask):
+        looks_ahead = getattr(config, "use_bidirectional_attention", False) or not getattr(config, "is_causal", True)
+        if getattr(model, "_is_stateful", False) or scales or looks_ahead or not (only_attends and takes_any_mask):
+            return False
+        if not all(map(_treats_all_tokens_alike, getattr(model, "peft_config", {}).values())):
             return False
         is_hooked = any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
-        return own_precision(model) is None or (config.model_type in TESTED_KINDS and not is_hooked)
+        is_stock = type(without_adapter(model)).__module__.startswith("transformers.") and not is_hooked
+        return own_precision(model) is None or (config.model_type in TESTED_KINDS and is_stock)
 
     def __init__(self, model: PreTrainedModel, dtype: torch.dtype, *, onednn: bool) -> None:
         self._model, self._device = model, device_of(model)
@@ -56,3 +60,10 @@ class StockSlices:
         if len(logits) != len(part.asked):
             raise ValueError("it gives other logits than were asked for")
         return logits, [(layer.keys[:, :, part.kept], layer.values[:, :, part.kept]) for layer in cache.layers]
+
+
+def _treats_all_tokens_alike(adapter: object) -> bool:
+    """An activated LoRA, for one, searches the input for the place at which it sets in."""
+    return getattr(adapter, "peft_type", None) in ("LORA", "IA3") and not getattr(
+        adapter, "alora_invocation_tokens", None
+    )

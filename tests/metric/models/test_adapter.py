@@ -5,7 +5,7 @@ import transformers
 from pytest import approx
 
 from spanex_metric import score
-from tests.helpers import PAIR, files_in, tiny_bert, word_tokenizer
+from tests.helpers import PAIR, files_in, tiny_bert, tiny_llm, word_tokenizer
 from tests.loopback_hub import Repo
 
 LONG = {"premise": "Two women " * 60, "hypothesis": "Two men"}
@@ -40,6 +40,20 @@ def test_an_adapter_is_scored_as_peft_runs_it_also_on_a_long_text(tmp_path, conf
         expected.append(model(**inputs).logits.softmax(-1).max().item())
     for given in ((model, word_tokenizer()), tmp_path / "adapter"):
         assert list(score(given, ROWS).scores.probability) == approx(expected, abs=1e-5)
+
+
+def test_an_adapter_that_cannot_be_set_up_without_its_bases_weights_is_still_scored(tmp_path):
+    tiny_llm(vocab_size=len(word_tokenizer())).save_pretrained(tmp_path / "base")
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "base", num_labels=3)
+    tokenizer = word_tokenizer()
+    tokenizer.add_tokens(["newword"])
+    base.resize_token_embeddings(len(tokenizer))
+    config = peft.LoraConfig(task_type="SEQ_CLS", trainable_token_indices=[len(tokenizer) - 1])
+    model = peft.get_peft_model(base, config).eval()
+    for each in (model, tokenizer):
+        each.save_pretrained(tmp_path / "adapter")
+    found, expected = (score(given, ROWS).scores.probability for given in (tmp_path / "adapter", (model, tokenizer)))
+    assert list(found) == approx(list(expected), abs=1e-5)
 
 
 def test_the_identity_covers_base_and_adapter(tmp_path):

@@ -67,7 +67,7 @@ def test_padding_that_matters_only_on_long_rows_is_given_up_too():
 
 
 @torch.no_grad()
-def test_every_engine_that_gave_outputs_is_named():
+def test_every_engine_that_gave_outputs_is_named(caplog):
     model, answers, generator = tiny_llm("mistral", sliding_window=12), [(4,), (5,)], random.Random(0)
     short, long = random_rows(generator, 4, 8), random_rows(generator, 4, 30)
     engine = CheckedEngine(engines.prompt_engines(model, answers, None), model, short, "fp32")
@@ -75,6 +75,14 @@ def test_every_engine_that_gave_outputs_is_named():
         found = engine.outputs(rows, no_progress, fp32=False).float()
         torch.testing.assert_close(found, answers_one_by_one(model, rows, answers))
     assert engine.name == "packed tree; equal lengths"
+    assert "'packed tree' ran shorter inputs, but is given up: an input is longer than the window" in caplog.text
+
+
+def test_large_logits_leave_no_more_room_in_the_probabilities(monkeypatch):
+    model, run = tiny_bert(), Packed.__call__
+    model.classifier.bias.data += 200
+    monkeypatch.setattr(Packed, "__call__", lambda self, rows: run(self, rows) + torch.tensor([0.01, 0, 0]))
+    assert engine_of(score(model, ROWS, tokenizer=word_tokenizer())) == "padded"
 
 
 def test_a_model_that_minds_padding_gets_none():

@@ -1,5 +1,6 @@
 import random
 
+import peft
 import pytest
 import torch
 
@@ -64,6 +65,7 @@ def test_a_prompt_that_just_fills_a_sliding_window_is_run_and_a_longer_one_is_no
     ("kind", "options"),
     [
         ("mamba", {}),
+        ("gemma3_text", {"use_bidirectional_attention": True}),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}),
         ("gpt_neo", {"attention_types": [[["global", "local"], 1]], "num_layers": 2}),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}),
@@ -78,3 +80,11 @@ def test_rough_weights_get_a_tree_only_if_their_kind_is_tested_and_unhooked():
     models[1].lm_head.register_forward_hook(lambda *_: None)
     firsts = [prompt_engines(model.bfloat16(), ANSWERS, None)[0].name for model in models]
     assert firsts == ["prefix tree", "equal lengths", "equal lengths"]
+
+
+@pytest.mark.parametrize(
+    ("options", "engine"), [({}, "prefix tree"), ({"alora_invocation_tokens": [5, 6]}, "equal lengths")]
+)
+def test_an_adapter_that_searches_its_input_gets_no_tree(options, engine):
+    model = peft.get_peft_model(tiny_llm(), peft.LoraConfig(task_type="CAUSAL_LM", **options))
+    assert prompt_engines(model, ANSWERS, None)[0].name == engine
