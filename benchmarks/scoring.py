@@ -1,6 +1,7 @@
 """Time the scorer beside a careful loop, captum and the hardware's limit. Model loading is excluded."""
 
 import argparse
+import logging
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -62,11 +63,11 @@ def few_shot_template() -> str:
 SUBJECTS = {
     "minilm": Subject("nli-MiniLM2-L6-H768", "cross-encoder/nli-MiniLM2-L6-H768"),
     "deberta": Subject("nli-deberta-v3-xsmall", "cross-encoder/nli-deberta-v3-xsmall"),
-    "deberta-base": Subject("nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-base", 32),
-    "bert": Subject("BERT base, FEVER's lengths", "google-bert/bert-base-uncased", 16, is_lengthened=True),
+    "deberta-base": Subject("nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-base", 16),
+    "bert": Subject("BERT base, FEVER's lengths", "google-bert/bert-base-uncased", 12, is_lengthened=True),
     "modernbert": Subject("ModernBERT base", "answerdotai/ModernBERT-base", 32),
     "llm": Subject("SmolLM2-135M-Instruct", LLM, 32, BUILT_IN["nli"]["template"]),
-    "few-shot": Subject(f"The same with {len(EXAMPLES)} examples", LLM, 16, few_shot_template()),
+    "few-shot": Subject(f"The same with {len(EXAMPLES)} examples", LLM, 8, few_shot_template()),
 }
 
 
@@ -75,8 +76,9 @@ def main() -> None:
     parser.add_argument("--data", default="sample")
     parser.add_argument("--model", nargs="+", default=list(SUBJECTS), help=f"{', '.join(SUBJECTS)}, or any classifier")
     parser.add_argument("--operator", nargs="+", default=OPERATORS, choices=OPERATORS)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
+    logging.getLogger("spanex").setLevel(logging.ERROR)
     device, cpu = best_device(), torch.cpu.get_capabilities().get("cpu_name")
     rate = best_matrix_rate(device)
     threads = f"{torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads"
@@ -89,10 +91,8 @@ def main() -> None:
         for operator in options.operator:
             stand_in = "_" if subject.template and operator == "mask" else None
             ours = partial(scorer, rows, operator=operator, mask_with=stand_in, progress=False)
-            print(
-                f"| {subject.title} | {operator} | {' | '.join(compare(stock, ours, rate, options.repeats))} |",
-                flush=True,
-            )
+            cells = compare(stock, ours, rate, options.repeats, with_peer=operator == options.operator[0])
+            print(f"| {subject.title} | {operator} | {' | '.join(cells)} |", flush=True)
 
 
 def loaded(subject: Subject, device: torch.device) -> tuple[StockModel, Callable[..., spanex_metric.Result]]:
@@ -109,7 +109,9 @@ def loaded(subject: Subject, device: torch.device) -> tuple[StockModel, Callable
     return StockModel(model, tokenizer.pad_token_id, answers), partial(spanex_metric.score, prompted)
 
 
-def compare(stock: StockModel, ours: Callable[..., spanex_metric.Result], rate: float, repeats: int) -> list[str]:
+def compare(
+    stock: StockModel, ours: Callable[..., spanex_metric.Result], rate: float, repeats: int, *, with_peer: bool
+) -> list[str]:
     with FlopCounter() as counter:
         result, explanations, found = watched(ours)
     expected: dict[TokenRow, torch.Tensor] = {}
@@ -121,12 +123,14 @@ def compare(stock: StockModel, ours: Callable[..., spanex_metric.Result], rate: 
         for name, way in ways.items():
             runs[name].append(seconds_of(way))
     seconds = {name: statistics.median(own) for name, own in runs.items()}
-    peer = seconds_of(partial(captum_ablation, stock, explanations))
+    peer = f"{seconds_of(partial(captum_ablation, stock, explanations)):.1f} s" if with_peer else "–"
 
     lengths = [len(row.ids) for row in expected]
     return [
         f"{len(lengths):,} × {statistics.mean(lengths):.0f}",
-        *(f"{each:.1f} s" for each in (seconds["loop"], peer, seconds["fp32"])),
+        f"{seconds['loop']:.1f} s",
+        peer,
+        f"{seconds['fp32']:.1f} s",
         f"{seconds['loop'] / seconds['fp32']:.2f}",
         *(f"{flops / rate:.1f} s" for flops in (stock_flops(stock.model, lengths), counter.flops)),
         f"{max(np.abs(found[row] - p.numpy()).max() for row, p in expected.items()):.0e}",
