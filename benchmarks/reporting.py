@@ -17,9 +17,10 @@ from spanex_dataset.building.download import PUBLISHED_INSTANCES
 # Both run in a process of their own, and use only what every release has.
 SCORING = """
 import sys, spanex_metric
-def by_words(pairs):
-    return [(1 + sum(map(ord, premise + hypothesis)) % 97) / 99 for premise, hypothesis in pairs]
-spanex_metric.evaluate({"by words": by_words}, sys.argv[1], out=sys.argv[2], report=False, progress=False)
+def by_length(pairs):
+    return [len(premise) / (1 + len(premise) + len(hypothesis)) for premise, hypothesis in pairs]
+model = sys.argv[3] or {"by length": by_length}
+spanex_metric.evaluate(model, sys.argv[1], out=sys.argv[2], report=False, progress=False)
 """
 REPORTING = """
 import json, resource, sys, time, spanex_metric
@@ -43,10 +44,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_rows(folder / "rows.jsonl", PUBLISHED_INSTANCES)
-        for data in ("sample", "rows.jsonl"):
+        for data, model in (("sample", "cross-encoder/nli-MiniLM2-L6-H768"), ("rows.jsonl", "")):
             runs: dict[Path, list[list[float]]] = {checkout: [] for checkout in checkouts}
             for number, checkout in enumerate(checkouts):
-                run(checkout, folder, SCORING, data, f"{data}-{number}")
+                run(checkout, folder, SCORING, data, f"{data}-{number}", model)
             for repeat in range(options.repeats):
                 for number, checkout in enumerate(checkouts):
                     scored = f"{data}-{number}"

@@ -64,10 +64,10 @@ SUBJECTS = {
     "minilm": Subject("nli-MiniLM2-L6-H768", "cross-encoder/nli-MiniLM2-L6-H768"),
     "deberta": Subject("nli-deberta-v3-xsmall", "cross-encoder/nli-deberta-v3-xsmall"),
     "deberta-base": Subject("nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-base", 16),
-    "bert": Subject("BERT base, FEVER's lengths", "google-bert/bert-base-uncased", 12, is_lengthened=True),
+    "bert": Subject("BERT base, FEVER's lengths", "google-bert/bert-base-uncased", 24, is_lengthened=True),
     "modernbert": Subject("ModernBERT base", "answerdotai/ModernBERT-base", 32),
-    "llm": Subject("SmolLM2-135M-Instruct", LLM, 32, BUILT_IN["nli"]["template"]),
-    "few-shot": Subject(f"The same with {len(EXAMPLES)} examples", LLM, 8, few_shot_template()),
+    "llm": Subject("SmolLM2-135M-Instruct", LLM, 64, BUILT_IN["nli"]["template"]),
+    "few-shot": Subject(f"The same with {len(EXAMPLES)} examples", LLM, 12, few_shot_template()),
 }
 
 
@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--data", default="sample")
     parser.add_argument("--model", nargs="+", default=list(SUBJECTS), help=f"{', '.join(SUBJECTS)}, or any classifier")
     parser.add_argument("--operator", nargs="+", default=OPERATORS, choices=OPERATORS)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, help="by default 2, and 1 for a language model")
     options = parser.parse_args()
     logging.getLogger("spanex").setLevel(logging.ERROR)
     device, cpu = best_device(), torch.cpu.get_capabilities().get("cpu_name")
@@ -87,11 +87,12 @@ def main() -> None:
         subject = SUBJECTS.get(name, Subject(name, name))
         instances = read_data(options.data).instances[: subject.instances]
         rows = list(map(to_row, lengthened(instances) if subject.is_lengthened else instances))
+        repeats = options.repeats or (1 if subject.template else 2)
         stock, scorer = loaded(subject, device)
         for operator in options.operator:
             stand_in = "_" if subject.template and operator == "mask" else None
             ours = partial(scorer, rows, operator=operator, mask_with=stand_in, progress=False)
-            cells = compare(stock, ours, rate, options.repeats, with_peer=operator == options.operator[0])
+            cells = compare(stock, ours, rate, repeats, with_peer=operator == options.operator[0])
             print(f"| {subject.title} | {operator} | {' | '.join(cells)} |", flush=True)
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _CPU_BATCH_TOKENS = 2048  # Larger batches fall out of the cache.
 _ACCELERATOR_BATCH_TOKENS = 16_384
 _SMALLER_SLICES = 6  # In a model's own pass, the attention of a tree's slice grows with its square.
-_PADDED_SHARE = 0.8
+_PADDED_SHARE = 0.9
 
 
 class Engine(NamedTuple):

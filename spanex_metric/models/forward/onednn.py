@@ -16,10 +16,12 @@ _TYPICAL_TOKENS = 1024  # The layout is chosen for a batch of this size, and ser
 def suits_onednn(model: torch.nn.Module) -> bool:
     """By the processor and not by a timing, so that one machine gives the same numbers every time.
 
-    torch's default library leaves AVX-512 unused on AMD's processors, and is level with oneDNN on Intel's.
+    torch's default library, Intel's own, leaves AVX-512 unused on other makers' processors. Elsewhere it is as fast.
     """
     is_large = sum(parameter.numel() for parameter in model.parameters()) >= _SMALLEST_MODEL
-    return is_large and torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    is_intels = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
+    return is_large and has_avx512 and not is_intels and torch.backends.mkldnn.is_available()
 
 
 def laid_out(weight: torch.Tensor) -> torch.Tensor:

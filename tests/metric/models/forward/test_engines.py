@@ -102,3 +102,14 @@ def test_reduced_precision_is_recorded_with_its_measured_error(kind):
     )
     assert 1e-6 < error["mean"] <= error["max"] < 0.1
     assert list(rough.scores.probability) == approx(list(exact.scores.probability), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "instructions", "is_used"),
+    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],
+)
+def test_onednn_is_chosen_by_the_processor(monkeypatch, cpu, instructions, is_used):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": cpu})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert engines.suits_onednn(torch.nn.Linear(1000, 1000)) == is_used
