@@ -13,7 +13,7 @@ import spanex_metric
 from spanex_common.tables import Table
 from spanex_metric.analysis.bootstrap import estimates, lines_of
 from spanex_metric.models.forward.batches import Batcher
-from spanex_metric.report.wording import estimate_text
+from spanex_metric.report.wording import Interval
 from spanex_metric.running import job
 
 METHODS = ("search", "shapley", "lime", "leave_one_out", "integrated_gradients", "input_x_gradient")
@@ -67,7 +67,7 @@ def timed(model: str, data: str, limit: int | None, method: str) -> tuple[list[d
 def with_interval(differences: pd.Series) -> str:
     rows = differences.rename("lead").reset_index().assign(model="", annotator="")
     ((_, lead),) = lines_of(estimates(rows, ["model"], ["lead"], seed=0), "model")
-    return estimate_text(lead, signed=True)
+    return str(Interval.of(lead, signed=True))
 
 
 if __name__ == "__main__":

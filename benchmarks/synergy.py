@@ -10,7 +10,7 @@ import spanex_metric
 from spanex_common.tables import Table
 from spanex_metric.analysis.bootstrap import lines_of
 from spanex_metric.choices import Operator
-from spanex_metric.report.wording import estimate_text
+from spanex_metric.report.wording import Interval
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
             for (model, kind), lines in result.analysis.synergy.groupby(["model", "type"], sort=False):
                 estimates = [estimate for _, estimate in lines_of(lines)]
                 rows.append(
-                    [operator, model, kind, estimates[0].n, *(estimate_text(each, signed=True) for each in estimates)]
+                    [operator, model, kind, estimates[0].n, *(Interval.of(each, signed=True) for each in estimates)]
                 )
         print(f"\n{data.name}\n\n{Table('', header, rows).markdown()}", flush=True)
 

@@ -9,7 +9,7 @@ import spanex_metric
 from spanex_cli._output import say
 from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
 from spanex_common.exits import is_main_process
-from spanex_common.messages import counted, log, shown
+from spanex_common.messages import counted, shown
 from spanex_metric.choices import (
     DEFAULT_BUDGET,
     DEFAULT_DRAWS,
@@ -33,6 +33,7 @@ MaskOption = Annotated[str | None, Option(help="The token, or string, that masks
 SeedOption = Annotated[int, Option(help="Seeds every random draw.")]
 BudgetOption = Annotated[int, Option(help="The most forward passes that a method spends on an instance.")]
 TargetOption = Annotated[str, Option(help="The class to explain: predicted, gold, or a class's name.")]
+VerboseOption = Annotated[bool, Option("--verbose", help="Also print every group's means, findings and counts.")]
 
 _EXPLAIN_HELP = f"Explain each model with this method, and compare. Repeat it. One of {', '.join(EXPLAINERS)}."
 
@@ -74,6 +75,7 @@ def evaluate(
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
     encoding: EncodingOption = None,
+    verbose: VerboseOption = False,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
     if len(data) > 1:
@@ -109,7 +111,7 @@ def evaluate(
         encoding=encoding,
     )
     if is_main_process():
-        _print_result(result, out, report=report)
+        _print_result(result, out, report=report, verbose=verbose)
 
 
 def explain(
@@ -178,12 +180,13 @@ def report(
     out: Annotated[
         Path | None, Option(help="Where to write. Default: the folder itself, if there is one only.")
     ] = None,
-    scale: Annotated[Scale, Option(help="The scores that the page opens with, and ranking.tex holds.")] = "per-word",
+    scale: Annotated[Scale, Option(help="The scores that the page opens with, and its LaTeX files hold.")] = "per-word",
     correct: Annotated[
         bool | None, Option("--correct/--wrong", help="Keep only each model's correct, or wrong, predictions.")
     ] = None,
     label: Annotated[list[str] | None, Option(help="Keep only this gold label. Repeat it for more.")] = None,
     task: Annotated[list[str] | None, Option(help="Keep only this task. Repeat it for more.")] = None,
+    verbose: VerboseOption = False,
 ) -> None:
     """Rebuild the report from saved results, pool several runs, or filter them. No model is needed."""
     is_filtered = correct is not None or label or task
@@ -191,10 +194,8 @@ def report(
         what = "Filtered results" if is_filtered else "Pooled runs"
         raise ValueError(f"{what} need a folder of their own. Give --out a new one.")
     result = spanex_metric.load_results(*folders).where(correct=correct, label=label or None, task=task or None)
-    for note in result.summary["notes"]:
-        log.warning("%s", note)
     result.save(out or folders[0], scale=scale)
-    _print_result(result, out or folders[0], report=True)
+    _print_result(result, out or folders[0], report=True, verbose=verbose)
 
 
 def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
@@ -206,7 +207,7 @@ def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
     return dict(zip(models, options, strict=True))
 
 
-def _print_result(result: "spanex_metric.Result", out: Path, *, report: bool) -> None:
+def _print_result(result: "spanex_metric.Result", out: Path, *, report: bool, verbose: bool) -> None:
     from spanex_metric.terminal import result_lines  # Imports pandas, which `--help` does without.
 
-    say(*result_lines(result, out, report=report))
+    say(*result_lines(result, out, report=report, verbose=verbose))

@@ -33,7 +33,7 @@ def cell_text(value: object) -> str:
     if value is None or value != value:
         return "–"
     if isinstance(value, float):
-        return f"{round(value, 3) + 0.0:.3f}"  # Adding zero turns -0.0 into 0.0.
+        return f"{value:z.3f}"
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 

@@ -12,10 +12,11 @@ from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, R
 from spanex_dataset.formats.rows import check_format, parse_record, parse_records
 from spanex_dataset.formats.values import annotator_of, list_of, score_of
 from spanex_dataset.schema import to_row
-from spanex_dataset.sources.data import SAMPLE_NAME, Data, input_files, read_data
+from spanex_dataset.sources.data import GIVEN_NAME, SAMPLE_NAME, Data, input_files, read_data
 from spanex_dataset.sources.objects import parse_row, parse_texts
 
 __all__ = [
+    "GIVEN_NAME",
     "SAMPLE_NAME",
     "BadSpans",
     "Columns",

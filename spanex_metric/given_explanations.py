@@ -72,9 +72,12 @@ def with_explanations(
 
 def beside(
     instances: Sequence[Instance], sources: Sequence[object], skipped: Counter[str], reading: Reading
-) -> tuple[list[Instance], list[Maker]]:
-    """The instances with each source's interactions added, matched by their texts and then by id; and their makers."""
-    joined, makers = list(instances), makers_of(instances)
+) -> tuple[list[Instance], list[Maker], dict[str, list[str]]]:
+    """The instances with each source's interactions added, matched by their texts and then by id.
+
+    With them come their makers, and the names of each explainer's sources.
+    """
+    joined, makers, names_of_sources = list(instances), makers_of(instances), defaultdict(list)
     wanted = {instance.texts for instance in instances}
     for number, source in enumerate(sources, 1):
         data = read_data(source, "all", reading.for_further_source(is_ours=_is_ours(source)))
@@ -83,7 +86,9 @@ def beside(
         rows = [replace(row, interactions=credited(row.interactions, name)) for row in data.instances]
         joined = _joined(joined, rows, data.name, skipped)
         makers += makers_of(row for row in rows if row.texts in wanted)
-    return joined, makers
+        for explainer in sorted(set().union(*map(_explainers, rows))):
+            names_of_sources[explainer].append(data.name)
+    return joined, makers, dict(names_of_sources)
 
 
 def makers_of(instances: Iterable[Instance]) -> list[Maker]:

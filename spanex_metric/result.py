@@ -76,7 +76,8 @@ class Result:
             scale: The scores that the report shows first: "per-word" or "raw".
         """
         check_choice("scale", scale, list(SCALES))
-        check_out(Path(out), self._data.settings, report=report, explains=len(self._data.explained) > 0)
+        data = self._data
+        check_out(Path(out), data.settings, data.models, report=report, explains=len(data.explained) > 0)
         self._save(Path(out), report=report, scale=scale)
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:
@@ -93,6 +94,11 @@ class Result:
             return f"Result({_described(self.summary)})"
         each = [f"{name}: {_described(means)}" for name, means in explainers.items()]
         return f"Result({'; '.join(each)})"
+
+    def _repr_html_(self) -> str:
+        from spanex_metric.report.opening import notebook_html
+
+        return notebook_html(self._data, self.analysis, repr(self))
 
 
 def load_results(*folders: PathLike) -> Result:

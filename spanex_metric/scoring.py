@@ -218,20 +218,21 @@ def evaluate(
     requests = requests_of(() if explain is None else explain, Options(budget, target=settings.target))
     reading = Reading.of(columns, data_labels, bad_spans, encoding)
     sources = _explanation_sources(explanations)
-    folder = None if out is None else Path(out)
+    folder, named = None if out is None else Path(out), named_models(models)
     if folder:
         inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
-        check_out(folder, [settings], report=report, explains=bool(requests), inputs=inputs)
+        check_out(folder, [settings], named, report=report, explains=bool(requests), inputs=inputs)
     processes = join_processes()
 
     found = read_data(data, split, reading)
     instances = found.instances[:limit]
     skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    joined, makers = beside(instances, sources, skipped, found.reading)
+    joined, makers, files_of = beside(instances, sources, skipped, found.reading)
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    study = Study.of(found, own_cases(joined), settings, skipped, makers, Selection(files, split, limit), requests)
+    selection = Selection(files, split, limit, files_of)
+    study = Study.of(found, own_cases(joined), settings, skipped, makers, selection, requests)
 
-    jobs = study.jobs(_models(study, models, labels, prompt), processes, with_views=True, folder=folder)
+    jobs = study.jobs(_models(study, named, labels, prompt), processes, with_views=True, folder=folder)
     result = Result(study.run(jobs, progress=progress))
     if folder and jobs.scoring.processes.is_main:
         result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
@@ -240,9 +241,8 @@ def evaluate(
 
 
 def _models(
-    study: Study, models: object, labels: Mapping[str, Labels] | Labels | None, prompt: PathLike | None
+    study: Study, named: Mapping[str, object], labels: Mapping[str, Labels] | Labels | None, prompt: PathLike | None
 ) -> list[Model]:
-    named = named_models(models)
     named = dict(zip(named, with_prompt(list(named.values()), prompt), strict=True))
     if isinstance(labels, Iterator):  # Each model reads them.
         labels = list(labels)

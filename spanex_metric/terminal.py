@@ -1,84 +1,168 @@
-"""A result as the command prints it."""
+"""A result as the command prints it: the verdicts, the means, and where the files are."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from spanex_common.arguments import Json
 from spanex_common.messages import counted
-from spanex_common.tables import Table
+from spanex_common.tables import Table, printable
 from spanex_dataset.schema import scheme_order
+from spanex_metric.analysis.claims import BY_TYPE, MODELS, RELIES, TOGETHER
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
-from spanex_metric.core.scores import MAIN_SCORES, SCORE_COLUMNS
-from spanex_metric.report.leaderboard import leaderboard_parts
-from spanex_metric.report.run_settings import settings_in_brief
-from spanex_metric.report.tables import verdicts_table
+from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.scores import MAIN_SCORES, PER_WORD_COLUMNS, RAW_COLUMNS
+from spanex_metric.report.leaderboard import leaderboards, without_a_leaderboard
+from spanex_metric.report.opening import Opening
+from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.report.verdict_tables import EFFECTS
+from spanex_metric.report.wording import Interval, shortened
 from spanex_metric.result import Result
-from spanex_metric.results.counts import count_sentences
-from spanex_metric.results.file_names import PAGE, PAIRS
-from spanex_metric.results.file_names import SCORES as SCORES_FILE
+from spanex_metric.results.counts import routine_counts
+from spanex_metric.results.file_names import PAGE, PAIRS, SCORES
 from spanex_metric.results.rows import is_control, with_rankings_whole
 
-_HEADER = (
-    *("explainer", "level", "type", "n"),
-    *(f"{score.abbreviation} {score.arrow}" for score in MAIN_SCORES),
-    *(f"{score.abbreviation}/w" for score in MAIN_SCORES),
-    *NORMALISED_COLUMNS,
-)
+Output = list[str | Table]
+
+_WIDTH = 100
+_HEIGHT = 40  # For one model and one explainer.
+_AROUND_A_TABLE = 3  # Its header, a rule, and a blank line.
+_NAME_WIDTH = 20
+_FEWEST_NOTE_LINES = 8
+_QUESTIONS = {RELIES: "relied on?", TOGETHER: "used together?"}
+_HEADINGS = {
+    **{score.name: f"{score.abbreviation} {score.arrow}" for score in MAIN_SCORES},
+    **{score.per_word: f"{score.abbreviation}/w {score.arrow}" for score in MAIN_SCORES},
+    **dict(zip(NORMALISED_COLUMNS, ("norm. comp ↑", "norm. suff ↓"), strict=True)),
+}
 
 
-def result_lines(result: Result, out: Path, *, report: bool) -> Iterator[str | Table]:
-    summary, frame, analysis = result.summary, result._data.main_frame, result.analysis
-    settings = ", ".join(settings_in_brief(result._data))
-    yield f"Data: {summary['data']} ({counted(summary['instances'], 'instance')}); {settings}"
+def result_lines(result: Result, out: Path, *, report: bool, verbose: bool = False) -> Output:
+    opening, names = Opening.of(result._data, result.analysis), PlainNames(result._data.runs)
+    answer = _fitted(_answer(result, opening, verbose=verbose), names)
+    boards = _fitted(_leaderboards(result, verbose=verbose), names)
+    paths: Output = [f"Scores: {out / SCORES}"]
+    paths += [f"Synergy: {out / PAIRS}"] if result.summary["synergy"] else []
+    paths += [f"Report: {out / PAGE}"] if report else []
+    notes = [_fitted([f"- {note}"], names) for note in opening.notes]
+
+    def means(*by: str) -> Output:
+        return _fitted(_means(result, by, verbose=verbose), names)
+
+    if verbose:
+        details = _fitted(_details(result), names)
+        return [*answer, *_within(notes, None), *boards, *means("level", "type"), *details, "", *paths]
+
+    # The notes come before the types in their claim on the lines.
+    room = _HEIGHT - _height([*answer, *paths])
+    answer += _within(notes, max(_FEWEST_NOTE_LINES, room - _height(means())))
+    by_type = means("type")
+    is_one = len(result.summary["models"]) == 1 and not boards
+    fits = _height([*answer, *by_type, *paths]) <= _HEIGHT
+    return [*answer, *boards, *(by_type if is_one and fits else means()), *paths]
+
+
+def _answer(result: Result, opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
+    yield from (f"Data: {opening.subject}", "")
+    for model in dict.fromkeys(line.model for line in opening.lines):
+        rows = []
+        for line in opening.lines:
+            if line.model == model:
+                spans, verdict = line.spans if verbose else _clipped(line.spans), line.verdict
+                question, count = _QUESTIONS[line.question], verdict.claim.lead.n
+                rows.append([spans, question, verdict.answer, line.effect, count, line.hint])
+        yield Table(f"Verdicts on {model}", ("spans", "question", "verdict", "effect [95% interval]", "n", ""), rows)
+    for question in dict.fromkeys(line.question for line in opening.lines):
+        yield f"{_QUESTIONS[question].capitalize()[:-1]}: {EFFECTS[question]}."
+    yield from filter(None, [opening.best_explainer])
+
+
+def _leaderboards(result: Result, *, verbose: bool) -> Iterator[str | Table]:
+    """The line on the best explainer says enough, if it is the only one."""
+    board = result.analysis.leaderboard
+    if verbose or board[board.kind == "explainer"].explainer.nunique() > 1:
+        for block in leaderboards(board, result.summary):
+            rows = block.table.rows
+            if not verbose:
+                rows = [[cell.mean if isinstance(cell, Interval) else cell for cell in row] for row in rows]
+            yield from ("", Table(f"Leaderboard: {block.table.title}", block.table.header, rows), block.note)
+    yield from without_a_leaderboard(board, result.summary)
+
+
+def _means(result: Result, by: Sequence[str], *, verbose: bool) -> Iterator[str | Table]:
+    frame, summary = result._data.main_frame, result.summary
+    if not verbose and (frame.explainer == MATCHED).any():
+        frame = frame[~is_control(frame) | (frame.explainer == MATCHED)]
+    columns = [*RAW_COLUMNS, *(PER_WORD_COLUMNS if verbose else ()), *NORMALISED_COLUMNS]
+    header = ("spans", *by, "n", *(_HEADINGS[column] for column in columns))
     yield ""
     for model in summary["models"]:
-        rows = _rows(frame[frame.model == model["name"]], several_explainers=len(summary["explainers"]) > 1)
-        yield Table(_title(model), _HEADER, rows).without_empty_columns()
-    yield "Means over explanations; /w is per perturbed word."
-    yield from count_sentences(summary)
-    if not analysis.verdicts.empty:
-        yield ""
-        yield verdicts_table(analysis.verdicts, summary["operator"])._replace(title="Verdicts")
-    sentences = analysis._beside_the_leaderboard(are_findings=True)
-    sentences += analysis._beside_the_leaderboard(are_findings=False)
-    if sentences:
-        yield ""
-        yield from (f"- {sentence}" for sentence in sentences)
-    for part in leaderboard_parts(analysis.leaderboard, summary):
-        yield from ("", part._replace(title=f"Leaderboard: {part.title}")) if isinstance(part, Table) else (part,)
-    yield ""
-    yield f"Scores: {out / SCORES_FILE}"
-    if summary["synergy"]:
-        yield f"Synergy: {out / PAIRS}"
-    if report:
-        yield f"Report: {out / PAGE}"
+        rows = []
+        for names, own in _groups(frame[frame.model == model["name"]], by):
+            shown = names if verbose else map(_clipped, names)
+            means = [None if pd.isna(mean) else float(mean) for mean in own[columns].mean()]
+            rows.append([*(name or None for name in shown), len(own), *means])
+        yield Table(_title(model), header, rows).without_empty_columns()
+    more = "/w is per perturbed word." if verbose else "--verbose shows more."
+    scope = ", relevant or not" if result.analysis._judges_only_relevant else ""
+    yield f"Raw means of all n explanations{scope}. {more}"
+
+
+def _groups(scores: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[list[str], pd.DataFrame]]:
+    """For each source: its groups, if it has several, then its total, and then its controls'."""
+    named, total = with_rankings_whole(scores), ["all" if column == "type" else "" for column in by]
+    for source, own in named[~is_control(named)].groupby("explainer"):
+        groups = sorted(own.groupby(["explainer", *by]), key=lambda group: scheme_order(group[0]))
+        yield from ((list(names), rows) for names, rows in groups)
+        if len(groups) > 1:
+            yield [source, *total], own
+        for control, rows in scores[scores.baseline_of == source].groupby("explainer"):
+            yield [f"  {'chance' if control == MATCHED else control}", *total], rows
 
 
 def _title(model: Json) -> str:
     if model["accuracy"] is None:
-        return model["name"]
-    return f"{model['name']}: accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f}"
+        return f"Means of {model['name']}"
+    return f"Means of {model['name']} (accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f})"
 
 
-def _rows(scores: pd.DataFrame, *, several_explainers: bool) -> list[list[object]]:
-    """A row for each explainer, level and type; then the totals of those with several, and the controls."""
-    named = with_rankings_whole(scores)
-    own = named[~is_control(named)]
-    rows = []
-    for (explainer, level, kind), group in own.groupby(["explainer", "level", "type"]):
-        rows.append([explainer, level or None, kind or None, *_numbers(group)])
-    rows.sort(key=lambda row: scheme_order(row[:3]))
-
-    for explainer, group in own.groupby("explainer"):
-        if len(group.groupby(["level", "type"])) > 1:
-            rows.append([explainer, None, "all", *_numbers(group)])
-    for (explainer, control), group in scores[is_control(scores)].groupby(["baseline_of", "explainer"]):
-        rows.append([f"{control} ({explainer})" if several_explainers else control, None, "all", *_numbers(group)])
-    return rows
+def _details(result: Result) -> Iterator[str]:
+    yield ""
+    for topic in (RELIES, BY_TYPE, TOGETHER, MODELS):
+        yield from (f"- {sentence}" for sentence in result.analysis._said_on(topic))
+    yield from (f"- {sentence}" for sentence in routine_counts(result.summary))
 
 
-def _numbers(group: pd.DataFrame) -> list[object]:
-    means = group[[*SCORE_COLUMNS, *NORMALISED_COLUMNS]].mean()
-    return [len(group), *(None if pd.isna(mean) else float(mean) for mean in means)]
+def _within(notes: Sequence[Output], room: int | None) -> Output:
+    """Whole notes, and a count of those that there is no room for."""
+    lines: Output = []
+    has_room = room is None or sum(map(len, notes)) <= room
+    for number, note in enumerate(notes):
+        if not has_room and len(lines) + len(note) >= (room or 0):
+            return [*lines, f"- {counted(len(notes) - number, 'more note')}: see the report, or add --verbose."]
+        lines += note
+    return lines
+
+
+def _fitted(parts: Iterable[str | Table], names: PlainNames) -> Output:
+    """With plain names, and with texts broken into lines."""
+    lines: Output = []
+    for part in parts:
+        *texts, last = _wrapped(names(part.title if isinstance(part, Table) else part))
+        lines += [*texts, names.table(part)._replace(title=last) if isinstance(part, Table) else last]
+    return lines
+
+
+def _wrapped(text: str) -> list[str]:
+    indent = "  " if text.startswith("- ") else ""
+    return textwrap.wrap(printable(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False) or [""]
+
+
+def _height(lines: Output) -> int:
+    return sum(1 + _AROUND_A_TABLE + len(line.rows) if isinstance(line, Table) else 1 for line in lines)
+
+
+def _clipped(name: str) -> str:
+    return shortened(printable(name), _NAME_WIDTH)

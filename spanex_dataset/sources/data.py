@@ -22,6 +22,7 @@ from spanex_dataset.sources.part import Part, in_split
 
 SAMPLE_PATH = Path(__file__).parents[1] / "sample.jsonl"
 SAMPLE_NAME = "model-labelled sample, not SpanEx"
+GIVEN_NAME = "the data given"  # From Python, in memory.
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def read_data(source: object, split: str | None = None, reading: Reading | None 
         on_hub = hub_id(source)
         split = split or (on_hub and on_hub.split)
     else:
-        name, parts = "the data given", object_parts(source, reading)
+        name, parts = GIVEN_NAME, object_parts(source, reading)
         split = split or (None if is_dataset_dict(source) else "all")  # The caller has chosen these rows.
 
     instances = with_label_names(in_split(name, parts, split, reading))

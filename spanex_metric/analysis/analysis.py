@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -187,12 +188,12 @@ class Analysis:
     @cached_property
     def findings(self) -> list[str]:
         """In sentences, every difference that survives the correction for all comparisons, and any cross-check."""
-        return [sentence.text for sentence in self._sentences if sentence.is_finding]
+        return [sentence.text for sentence in chain(*self._sentences.values()) if sentence.is_finding]
 
     @cached_property
     def undecided(self) -> list[str]:
         """In sentences, the comparisons that gave no finding."""
-        return [sentence.text for sentence in self._sentences if not sentence.is_finding]
+        return [sentence.text for sentence in chain(*self._sentences.values()) if not sentence.is_finding]
 
     @cached_property
     def _rankings(self) -> dict[str, pd.DataFrame]:
@@ -208,9 +209,9 @@ class Analysis:
         return verdicts_on(self._claims, self._summary["operator"])
 
     @cached_property
-    def _sentences(self) -> list[Sentence]:
+    def _sentences(self) -> dict[str, list[Sentence]]:
         evidence, operator, target = self._evidence, self._summary["operator"], self._summary["target"]
-        only_relevant = evidence.annotated.relevant.any()
+        only_relevant = self._judges_only_relevant
 
         def claims_on(topic: str) -> list[claims.Claim]:
             return [claim for claim in self._claims if claim.topic == topic]
@@ -218,23 +219,26 @@ class Analysis:
         def verdicts(question: str) -> list[Verdict]:
             return [verdict for verdict in self._verdicts if verdict.claim.topic == question]
 
-        return [
-            *findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
-            *findings.by_type(claims_on(claims.BY_TYPE), evidence.main.model.nunique()),
-            *together(verdicts(claims.TOGETHER), claims_on(claims.SYNERGY_BY_TYPE), evidence.pairs, target),
-            *self._between_explainers,
-            *findings.between_models(claims_on(claims.MODELS), only_relevant),
-        ]
+        cut, models = headline_cuts(evidence.contrasts).by_words, evidence.main.model.nunique()
+        by_topic = {
+            claims.RELIES: findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
+            claims.BY_TYPE: findings.by_type(claims_on(claims.BY_TYPE), models),
+            claims.TOGETHER: together(
+                verdicts(claims.TOGETHER), claims_on(claims.SYNERGY_BY_TYPE), evidence.pairs, target
+            ),
+            claims.EXPLAINERS: findings.between_explainers(claims_on(claims.EXPLAINERS), cut),
+            claims.MODELS: findings.between_models(claims_on(claims.MODELS), only_relevant),
+        }
+        return {topic: list(sentences) for topic, sentences in by_topic.items()}
+
+    def _said_on(self, topic: str) -> list[str]:
+        """The findings first."""
+        in_order = sorted(self._sentences[topic], key=lambda sentence: not sentence.is_finding)
+        return [sentence.text for sentence in in_order]
 
     @cached_property
-    def _between_explainers(self) -> list[Sentence]:
-        between = [claim for claim in self._claims if claim.topic == claims.EXPLAINERS]
-        return list(findings.between_explainers(between, headline_cuts(self._evidence.contrasts).by_words))
-
-    def _beside_the_leaderboard(self, *, are_findings: bool) -> list[str]:
-        """Without a sentence for every two explainers, as the leaderboard says it in one table."""
-        others = [sentence for sentence in self._sentences if sentence not in self._between_explainers]
-        return [sentence.text for sentence in others if sentence.is_finding == are_findings]
+    def _judges_only_relevant(self) -> bool:
+        return bool(self._evidence.annotated.relevant.any())
 
     @cached_property
     def _plausibility_rows(self) -> dict[str, PlausibilityRows]:

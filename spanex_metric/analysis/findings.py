@@ -1,4 +1,4 @@
-"""Plain sentences about raw, paired differences in comprehensiveness."""
+"""Plain sentences about raw, paired differences in comprehensiveness. Each has the sign that the tables give it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -30,9 +30,8 @@ def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only
         subject = _spans(explainer, only_relevant)
         if side:
             yield Sentence(
-                f"{model} relies on {subject} {side} than on chance: {action} them lowers {confidence} by "
-                f"{abs(claim.lead.mean):.3f} {side} than {action} as many random words "
-                f"({interval_text(claim.lead, side)}).{margin_note(claim)}",
+                f"{model} relies on {subject} {side} than on chance: against {action} as many random words, the drop "
+                f"in {confidence} differs by {effect_text(claim.lead)}.{margin_note(claim)}",
                 is_finding=True,
             )
         else:
@@ -40,14 +39,14 @@ def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only
 
 
 def by_type(claims: Sequence[Claim], models: int) -> Iterator[Sentence]:
-    pooled = f" on average over the {models} models" if models > 1 else ""
+    pooled = f", on average over the {models} models" if models > 1 else ""
     unclear, small = [], 0
     for claim in claims:
         task, label, level, kind = claim.names
         where = ", ".join(filter(None, (task.upper(), label, level and f"{level} level")))
         if claim.side:
-            found = f"{kind} matters {claim.side} than chance, by {abs(claim.lead.mean):.3f}{pooled}"
-            yield Sentence(f"{where}: {found} ({interval_text(claim.lead, claim.side)}).", is_finding=True)
+            found = f"{kind} matters {claim.side} than chance{pooled}. The difference is {effect_text(claim.lead)}"
+            yield Sentence(f"{where}: {found}.", is_finding=True)
         elif claim.lead.small:
             small += 1
         else:
@@ -65,15 +64,11 @@ def by_type(claims: Sequence[Claim], models: int) -> Iterator[Sentence]:
 def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
     for claim in claims:
         model, one, other = claim.names
-        side, lead = claim.side, claim.lead
-        if other == MATCHED:
-            other = "chance"
-        elif side == "less":
-            one, other, side = other, one, "more"
+        other = "chance" if other == MATCHED else other
         start = f"On {model}, at {cut.in_words}, {one}"
-        if side:
-            text = f"{start} is {side} comprehensive than {other}, by {abs(lead.mean):.3f}"
-            yield Sentence(f"{text} ({interval_text(lead, claim.side)}).", is_finding=True)
+        if claim.side:
+            text = f"{start} is {claim.side} comprehensive than {other}: the difference is {effect_text(claim.lead)}."
+            yield Sentence(text, is_finding=True)
         else:
             yield Sentence(f"{start} {_not_told_from(claim, other)}.", is_finding=False)
 
@@ -81,21 +76,21 @@ def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
 def between_models(claims: Sequence[Claim], only_relevant: bool) -> Iterator[Sentence]:
     for claim in claims:
         one, explainer, other = claim.names
-        if claim.side == "less":
-            one, other = other, one
         subject = _spans(explainer, only_relevant)
         if claim.side:
-            text = f"{one} relies on {subject} more than {other} does: their lead over chance is larger by"
-            yield Sentence(f"{text} {abs(claim.lead.mean):.3f} ({interval_text(claim.lead, claim.side)}).", True)
+            text = f"{one} relies on {subject} {claim.side} than {other} does: its lead over chance differs by"
+            yield Sentence(f"{text} {effect_text(claim.lead)}.", is_finding=True)
         else:
             yield Sentence(f"In how far it relies on {subject}, {one} {_not_told_from(claim, other)}.", False)
 
 
-def interval_text(lead: Estimate, side: str = "") -> str:
-    """A sentence that says "less" gives the size of the difference, and so must its interval."""
-    low, high = (-lead.high, -lead.low) if side == "less" else (lead.low, lead.high)
-    interval = "" if pd.isna(low) else f"95% interval {round(low, 3) + 0.0:.3f} to {round(high, 3) + 0.0:.3f}, "
-    return f"{interval}{counted(lead.n, 'instance')}"
+def effect_text(lead: Estimate) -> str:
+    return f"{lead.mean:+z.3f}".replace("-", "−") + f" ({interval_text(lead)})"
+
+
+def interval_text(lead: Estimate) -> str:
+    interval = "" if pd.isna(lead.low) else f"95% interval {lead.low:z.3f} to {lead.high:z.3f}, "
+    return interval.replace("-", "−") + counted(lead.n, "instance")
 
 
 def margin_note(claim: Claim) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
 from spanex_metric.analysis.claims import Claim
-from spanex_metric.analysis.findings import Sentence, interval_text, margin_note
+from spanex_metric.analysis.findings import Sentence, effect_text, interval_text, margin_note
 from spanex_metric.analysis.verdicts import Verdict
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.synergy import class_of_type
@@ -15,7 +15,7 @@ from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.results.pairs import SYNERGY_GROUP
 
 _FLOORED = " Some of its probabilities are exactly 0, so their rounding alone may cause this."
-_SEARCHED = (
+SEARCHED = (
     "An explainer that searches a model for synergy finds some even in an untrained one. Its pairs' synergy is "
     "evidence only on another model, or under the operator that it did not search with."
 )
@@ -41,7 +41,7 @@ def together(
 
     claims = [*by_type, *(verdict.claim for verdict in verdicts)]
     if any(claim.side and claim.names[1] != ANNOTATION for claim in claims):
-        yield Sentence(_SEARCHED, is_finding=False)
+        yield Sentence(SEARCHED, is_finding=False)
 
 
 def _by_type(claims: Sequence[Claim], pairs: pd.DataFrame, target: str) -> Iterator[Sentence]:
@@ -66,13 +66,13 @@ def _by_type(claims: Sequence[Claim], pairs: pd.DataFrame, target: str) -> Itera
 
 def _finding(claim: Claim, subject: str, judged: str, pairs: pd.DataFrame) -> Sentence:
     model, side = claim.names[0], claim.side
-    size = f"{abs(claim.lead.mean):.3f} {side} synergy than with other partners ({interval_text(claim.lead, side)})"
+    size = f"their synergy differs from that with other partners by {effect_text(claim.lead)}"
     if side == "more":
         found = f"{model} uses {subject} together, for {judged}"
     else:
         found = f"For {model}, the spans of {subject} stand in for each other, or together count against {judged}"
     notes = margin_note(claim) + (_FLOORED if pairs.floored.any() else "")
-    return Sentence(f"{found}: the spans have {size}.{notes}", is_finding=True)
+    return Sentence(f"{found}: {size}.{notes}", is_finding=True)
 
 
 def _source(explainer: str) -> str:

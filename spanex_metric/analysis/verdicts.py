@@ -40,6 +40,7 @@ class Verdict(NamedTuple):
     answer: str
     reason: str
     needed: int | None = None  # About how many instances would settle an unclear one.
+    operators_disagree: bool = False
 
 
 def verdicts_on(claims: Sequence[Claim], operator: str) -> list[Verdict]:
@@ -58,12 +59,12 @@ def verdicts_on(claims: Sequence[Claim], operator: str) -> list[Verdict]:
 
 def verdicts_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
     lines = []
-    for claim, answer, reason, needed in sorted(verdicts, key=lambda verdict: verdict.claim.names):
+    for claim, answer, reason, needed, _ in sorted(verdicts, key=lambda verdict: verdict.claim.names):
         lead, other = claim.lead, claim.other
         line = [*claim.names, claim.topic, answer, lead.mean, lead.low, lead.high, lead.n, reason]
         line += [max(claim.p, other.p) if other else claim.p, MARGINS[claim.topic], needed]
         if other:
-            line += [_answer(other), other.lead.mean, other.lead.low, other.lead.high]
+            line += [answer_to(other), other.lead.mean, other.lead.low, other.lead.high]
         lines.append(line)
     is_cross_checked = any(verdict.claim.other for verdict in verdicts)
     columns = _COLUMNS + _OTHER_COLUMNS if is_cross_checked else _COLUMNS
@@ -76,18 +77,18 @@ def under_the_margin(claim: Claim) -> str:
     if claim.lead.high < margin:
         return f"an effect of {margin} or more is ruled out"
     if claim.alone and claim.alone.high < margin:
-        return f"their own synergy is at most {round(claim.alone.high, 3) + 0.0:.3f}, under the margin of {margin}"
+        return f"their own synergy is at most {claim.alone.high:z.3f}, under the margin of {margin}"
     return ""
 
 
-def _answer(claim: Claim) -> str:
+def answer_to(claim: Claim) -> str:
     if claim.own_side == "more":
         return YES
     return NO if under_the_margin(claim) and not claim.lead.small else UNCLEAR
 
 
 def _verdict(claim: Claim, verdicts: int) -> Verdict:
-    answer = _answer(claim)
+    answer = answer_to(claim)
     return Verdict(claim, answer, _reason(claim, answer), _needed(claim, verdicts) if answer == UNCLEAR else None)
 
 
@@ -114,7 +115,7 @@ def _cross_checked(own: Verdict, other: Verdict, operator: str) -> Verdict:
     needed = max(own.needed or 0, other.needed or 0) or None
     if own.answer != other.answer:
         reason = f"the answer is {own.answer} under {operator} but {other.answer} under {other_operator(operator)}"
-        return Verdict(own.claim, UNCLEAR, reason, needed)
+        return Verdict(own.claim, UNCLEAR, reason, needed, operators_disagree=True)
     reason = f"under {operator} {own.reason}; under {other_operator(operator)} the answer is {own.answer} too"
     return Verdict(own.claim, own.answer, reason, needed)
 

@@ -1,89 +1,133 @@
-"""The data behind the instance browser, in columns so that the page stays small."""
+"""The data behind the list of instances, in columns so that the page stays small. `cards.js` reads it."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterator
 
 import pandas as pd
 
 from spanex_common.arguments import Json
-from spanex_dataset.schema import RELEVANT_TYPES, Instance, Interaction, scheme_order
-from spanex_metric.core.explanation import grouped
+from spanex_dataset.schema import RELEVANT_TYPES, scheme_order
+from spanex_metric.core.explanation import ANNOTATION, Explanation, grouped
 from spanex_metric.report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
+from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.results.explained import instances_by_model
+from spanex_metric.results.filtering import correctness
 from spanex_metric.results.pairs import OFFSETS
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import text_keys
 
-_RANKED_PAIRS_SHOWN = 5
-_NAMED = ("model", "label", "predicted", "target", "explainer", "annotator", "type", "level")
-_NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")
+_TOP_OF_A_RANKING = 50
+_SOURCE = ["model", "instance", "explainer", "annotator"]
+_NAMED = ("model", "label", "predicted", "target", "explainer", "annotator")
+_NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")  # In 1/10,000.
+
+Codes = dict[str, int]
 
 
-def browser_data(
-    rows: pd.DataFrame,
-    pairs: pd.DataFrame,
-    instances: Mapping[str, Instance],
-    own: Mapping[str, Mapping[str, Instance]],
-) -> Json:
-    """`rows` are the explanations' own, without controls, and `pairs` are the `pair_lines`.
+class _Lists:
+    """Each distinct list of pairs once, however many models scored it."""
 
-    A model that was explained by itself has its `own` instances. The others share theirs.
-    """
-    page_keys = list(zip(rows.model.where(rows.model.isin(own), ""), rows.instance, strict=True))
-    shown_instances = {(model, key): own.get(model, instances)[key] for model, key in page_keys}
-    page_numbers = {key: number for number, key in enumerate(shown_instances)}
-    kinds = _kind_codes(shown_instances.values())
-    pages, group_numbers = [], {}
-    for key, instance in shown_instances.items():
-        groups = []
-        for number, explanation in enumerate(grouped(instance)):
-            annotator = "" if explanation.annotator is None else str(explanation.annotator)
-            group_numbers[key, explanation.explainer, annotator, explanation.type or "", explanation.level or ""] = (
-                number
-            )
-            shown = explanation.interactions[: _RANKED_PAIRS_SHOWN if explanation.ranked else None]
-            groups.append([explanation.explainer, annotator, [_link(each, kinds) for each in shown]])
-        pages.append([instance.id or "", instance.texts, groups])
+    def __init__(self) -> None:
+        self.types: Codes = {"": 0}
+        self.levels: Codes = {"": 0}
+        self.lists: list[list[object]] = []
 
-    group_keys = zip(page_keys, rows.explainer, rows.annotator, rows.type, rows.level, strict=True)
-    names = {}
-    columns: Json = {
-        "instance": [page_numbers[key] for key in page_keys],
-        "group": [group_numbers.get(key, -1) for key in group_keys],  # -1: a list that was scored whole, across types.
-    }
+    def add(self, explanation: Explanation) -> int:
+        """A list is its pairs' numbers one after another, their scores, and its full length.
+
+        A pair's numbers are the codes of its type and level, and its four offsets.
+        """
+        shown = explanation.interactions[: _TOP_OF_A_RANKING if explanation.ranked else None]
+        numbers: list[int] = []
+        for each in shown:
+            numbers += (_code(self.types, each.merged_type), _code(self.levels, each.level))
+            numbers += (*(each.premise or (0, 0)), *(each.hypothesis or (0, 0)))
+        scores = [float(f"{each.score:.3g}") for each in shown if each.score is not None]
+        self.lists.append([numbers, scores, len(explanation.interactions)])
+        return len(self.lists) - 1
+
+
+def browser_data(data: ResultData, plain: PlainNames) -> Json:
+    """A card is a pair of texts. It has `rows`: one for each model, instance with those texts, and explanation."""
+    rows, lists = data.explanation_rows, _Lists()
+    instance_codes, keys = pd.factorize(rows.instance)
+    card_codes, card_keys = pd.factorize(keys.map(text_keys(data.instances)))
+    list_numbers, are_whole = zip(*_lists_of_rows(data, lists), strict=True)
+
+    names: Json = {}
+    columns: Json = {"instance": instance_codes.tolist(), "list": list_numbers}
     for column in _NAMED:
-        codes, values = pd.factorize(rows[column], sort=True)
-        columns[column], names[column] = codes.tolist(), list(values)
+        codes, values = pd.factorize(rows[column], sort=column != "model")
+        columns[column], names[column] = codes.tolist(), list(map(plain, values) if column == "model" else values)
     for column in _NUMBERS:
-        columns[column] = (rows[column].fillna(0) * 10_000).round().astype(int).tolist()
+        columns[column] = _whole_numbers(10_000 * rows[column])
     for column in ("words", "ranked", "truncated"):
         columns[column] = rows[column].astype(int).tolist()
+    columns["correct"] = _whole_numbers(correctness(data, rows).astype(float))
+    columns["type"] = [_code(lists.types, name) for name in rows.type]
+    columns["level"] = [_code(lists.levels, name) for name in rows.level]
+
+    pairs = data.scored.pair_lines
     class_codes, classes = pd.factorize(pairs["class"], sort=True)
-    names["class"] = list(classes)
-    columns["pairs"] = _pairs_of_rows(rows.assign(group=columns["group"]), pairs.assign(code=class_codes))
-    colours = [[kind, TYPE_COLOURS.get(kind, OTHER_TYPE_COLOUR)] for kind in kinds]
-    return {"instances": pages, "kinds": colours, "relevant": RELEVANT_TYPES, "names": names, "rows": columns}
+    pairs = pairs.assign(type_code=pairs.type.map(lists.types), class_code=class_codes)
+    columns["synergy"] = _synergy_of_rows(rows.assign(is_whole=are_whole), pairs)
+    names |= {"type": list(lists.types), "level": list(lists.levels), "class": list(classes)}
+    return {
+        "cards": {"key": list(card_keys), "texts": [data.instances[key].texts for key in card_keys]},
+        "instances": {"card": card_codes.tolist(), "id": [data.instances[key].id or "" for key in keys]},
+        "rows": columns,
+        "lists": lists.lists,
+        "names": names,
+        "typesInOrder": sorted(lists.types, key=lambda kind: scheme_order([kind])),
+        "colours": [TYPE_COLOURS.get(kind, OTHER_TYPE_COLOUR) for kind in lists.types],
+        "relevant": RELEVANT_TYPES,
+    }
 
 
-def _pairs_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[list[int | None]]]:
-    """Each pair is its four offsets, the code of its judged class, and its own and its controls' synergy in 1/100."""
-    source = ["model", "instance", "explainer", "annotator"]
+def _lists_of_rows(data: ResultData, lists: _Lists) -> Iterator[tuple[int, bool]]:
+    """Each row's list, and whether that holds all of its source's pairs, whatever their types and levels.
+
+    A model that was explained by itself has its own instances. The others share theirs.
+    """
+    rows, own = data.explanation_rows, instances_by_model(data.instances, data.explained)
+    lines = list(zip(*(rows[name].tolist() for name in (*_SOURCE, "type", "level", "ranked")), strict=True))
+    row_counts = Counter(line[:2] for line in lines)
+    numbers: dict[tuple[str, str], dict[tuple[str, ...], int]] = {}
+    for model, key, *names, is_ranked in lines:
+        instance, owner = own.get(model, data.instances)[key], (model if model in own else "", key)
+        if owner not in numbers:
+            numbers[owner] = {_names(explanation): lists.add(explanation) for explanation in grouped(instance)}
+        found = numbers[owner]
+        # `score` takes a list that names no source as one explanation.
+        is_one = row_counts[model, key] == 1 < len(found) and all(each[:2] == (ANNOTATION, "") for each in found)
+        if is_one or tuple(names) not in found:
+            yield lists.add(Explanation.of(instance.interactions)), True
+        else:
+            yield found[tuple(names)], is_ranked
+
+
+def _names(explanation: Explanation) -> tuple[str, ...]:
+    annotator = "" if explanation.annotator is None else str(explanation.annotator)
+    return explanation.explainer, annotator, explanation.type or "", explanation.level or ""
+
+
+def _synergy_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[int | None]]:
+    """Pair after pair: its offsets, the codes of its type and class, and its own and its controls' synergy in 1/100."""
     rows, pairs = rows.assign(line=range(len(rows))), pairs.assign(place=range(len(pairs)))
-    is_whole, matches = rows.ranked | (rows.group < 0), []
-    for own, on in ((rows[is_whole], source), (rows[~is_whole], [*source, "type", "level"])):
+    matches = []
+    for own, on in ((rows[rows.is_whole], _SOURCE), (rows[~rows.is_whole], [*_SOURCE, "type", "level"])):
         matches.append(own[[*on, "line"]].merge(pairs[[*on, "place"]], on=on)[["line", "place"]])
-    numbers = pairs[[*OFFSETS, "code"]].join((100 * pairs[["pairs", "controls"]]).round())
+    numbers = pairs[[*OFFSETS, "type_code", "class_code"]].join((100 * pairs[["pairs", "controls"]]).round())
     as_lists = numbers.astype("Int64").to_numpy(object, na_value=None).tolist()
-    lists: list[list[list[int | None]]] = [[] for _ in range(len(rows))]
+    lists: list[list[int | None]] = [[] for _ in range(len(rows))]
     for line, place in pd.concat(matches).sort_values("place").itertuples(index=False):
-        lists[line].append(as_lists[place])
+        lists[line] += as_lists[place]
     return lists
 
 
-def _kind_codes(instances: Iterable[Instance]) -> dict[str, int]:
-    present: set[str] = set()
-    for instance in instances:
-        present.update(each.merged_type or "" for each in instance.interactions)
-    in_order = sorted(present, key=lambda kind: scheme_order([kind]))
-    return {kind: code for code, kind in enumerate(in_order)}
+def _code(codes: Codes, name: str | None) -> int:
+    return codes.setdefault(name or "", len(codes))
 
 
-def _link(interaction: Interaction, kinds: dict[str, int]) -> list[int]:
-    kind = kinds[interaction.merged_type or ""]
-    return [kind, *(interaction.premise or (0, 0)), *(interaction.hypothesis or (0, 0))]
+def _whole_numbers(values: pd.Series) -> list[int | None]:
+    return list(values.round().astype("Int64").to_numpy(object, na_value=None))

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from spanex_metric.report.blocks import Drawing
 from spanex_metric.report.palette import SERIES
 
-Files = dict[str, bytes]
 Styles = Mapping[str, Mapping[str, Any]]  # By series: matplotlib's keyword arguments.
 
 WIDTH = 9.6  # Lengths are in inches.
@@ -51,19 +51,20 @@ def series_styles(names: Iterable[str]) -> Styles:
 
 
 @contextmanager
-def canvas(height: float, legend: Styles) -> Iterator[tuple[Figure, Files]]:
-    """A figure with `height` to draw in below its legend, and the dict that gets its SVG and PDF afterwards.
+def canvas(height: float, legend: Styles, title: str = "") -> Iterator[tuple[Figure, Drawing]]:
+    """A figure with `height` to draw in below its legend, and the drawing that gets its SVG and PDF afterwards.
 
     Plots place their own parts, as matplotlib's layout takes longer than all the rest.
     """
-    files: Files = {}
+    files: dict[str, bytes] = {}
     columns = max(1, min(len(legend), 130 // (8 + max(map(len, legend)))))
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(WIDTH, height + LINE * (ceil(len(legend) / columns) + 0.7)))
+        above = LINE * (ceil(len(legend) / columns) + bool(title) + 0.7)
+        figure = Figure(figsize=(WIDTH, height + above))
         handles = [Line2D([], [], markersize=5, **style) for style in legend.values()]
-        figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False)
-        yield figure, files
+        figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False, title=title)
+        yield figure, Drawing(files, (height + above) / WIDTH, above / WIDTH)
         files["svg"] = _saved(figure, "svg", {"Date": None})
         for text in figure.findobj(Text):
             text.set(family=_PRINT_FONTS, size=text.get_fontproperties().get_size() * _PRINT_SCALE)

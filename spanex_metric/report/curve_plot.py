@@ -3,18 +3,19 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from spanex_metric.report.canvas import Files, Styles, canvas
+from spanex_metric.report.blocks import Drawing
+from spanex_metric.report.canvas import Styles, canvas
 
 _ROW_HEIGHT = 2.5
 
 
-def curve_plot(lines: pd.DataFrame, styles: Styles) -> Files:
+def curve_plot(lines: pd.DataFrame, styles: Styles, title: str) -> Drawing | None:
     """`lines` has a panel's `row` and `column`, its `x_label`, a `series`, the point `at`, and the estimate."""
     if lines.empty:
-        return {}
+        return None
     rows, columns = list(lines.row.unique()), list(lines.column.unique())
     height = _ROW_HEIGHT * len(rows)
-    with canvas(height, styles) as (figure, files):
+    with canvas(height, styles, title) as (figure, drawing):
         bottom, top = 0.5 / figure.get_figheight(), (height - 0.3) / figure.get_figheight()
         margins = {"left": 0.065, "right": 0.985, "bottom": bottom, "top": top, "wspace": 0.22, "hspace": 0.47}
         grid = figure.subplots(len(rows), len(columns), squeeze=False, gridspec_kw=margins)
@@ -28,4 +29,4 @@ def curve_plot(lines: pd.DataFrame, styles: Styles) -> Files:
             panel.set_title(column, loc="left", y=1)
             panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
             panel.grid(True)
-    return files
+    return drawing

@@ -18,7 +18,8 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from spanex_metric.report.canvas import GRID, LINE, WIDTH, Files, Styles, canvas
+from spanex_metric.report.blocks import Drawing
+from spanex_metric.report.canvas import GRID, LINE, WIDTH, Styles, canvas
 
 _MARGIN = 0.12
 _GAP = 0.25  # Between panels.
@@ -40,10 +41,10 @@ class Panel(NamedTuple):
         return self.left + self.width * (values - self.lowest) / (self.highest - self.lowest)
 
 
-def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: bool) -> Files:
+def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: bool) -> Drawing | None:
     """`lines` has a panel's `row` and `column`, a `name` for the y axis (in `order`), a `series` and an estimate."""
     if lines.empty:
-        return {}
+        return None
     rows, columns = list(lines.row.unique()), list(lines.column.unique())
     by_order = lines.sort_values("order", kind="stable") if "order" in lines else lines
     names = {row: list(dict.fromkeys(by_order["name"][by_order.row == row])) for row in rows}
@@ -59,7 +60,7 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
     legend = {name: style for name, style in styles.items() if name in set(lines.series)}
     if lines.small.any():
         legend["too few instances to judge"] = _SMALL
-    with canvas(height, legend) as (figure, files):
+    with canvas(height, legend) as (figure, drawing):
         sheet, top = _Sheet(figure), height - above
         for row, own in lines.groupby("row", sort=False):
             for place, name in enumerate(names[row]):
@@ -74,7 +75,7 @@ def dot_plot(lines: pd.DataFrame, styles: Styles, axis_label: str, *, share_x: b
             top -= step * len(names[row]) + _BELOW_A_PANEL + above
         sheet.write(axis_label, WIDTH / 2, LINE / 2, ha="center")
         sheet.finish(styles)
-    return files
+    return drawing._replace(names_width=(left - _MARGIN / 4) / WIDTH)
 
 
 class _Sheet:

@@ -1,4 +1,4 @@
-"""The report's figures, from the analysis tables."""
+"""The report's figures, from the analysis tables. Each is None where there is nothing, or too much, to draw."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,12 @@ from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.controls import PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS
-from spanex_metric.report.canvas import Files, series_styles
+from spanex_metric.report.blocks import Drawing
+from spanex_metric.report.canvas import series_styles
 from spanex_metric.report.curve_plot import curve_plot
 from spanex_metric.report.dot_plot import dot_plot
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
-from spanex_metric.report.wording import score_title
+from spanex_metric.report.wording import score_title, shortened
 from spanex_metric.results.rows import judged_explainer
 
 _TYPE_STYLES = {
@@ -25,21 +26,25 @@ _TYPE_STYLES = {
 }
 
 
-def fits_a_figure(types: pd.DataFrame) -> bool:
+def _fits(types: pd.DataFrame) -> bool:
     return types.label.nunique() <= 5 and types.type.nunique() <= 30 and len(types.groupby(["task", "level"])) <= 12
 
 
-def types_figure(types: pd.DataFrame, score: str) -> Files:
+def types_figure(types: pd.DataFrame, score: str) -> Drawing | None:
     return _by_type(types[types.score == score], score_title(score))
 
 
-def differences_figure(differences: pd.DataFrame) -> Files:
+def differences_figure(differences: pd.DataFrame) -> Drawing | None:
     lines = differences[(differences.score == "aopc_comp") & (differences.versus == MATCHED)]
-    return _by_type(lines.assign(explainer=ANNOTATION), "Comprehensiveness less that of size-matched chance")
+    return _by_type(
+        lines.assign(explainer=ANNOTATION), "Raw comprehensiveness less that of chance (above zero is better)"
+    )
 
 
-def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str]) -> Files:
+def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str]) -> Drawing | None:
     """The relevant types in three metrics, with a dot for each of `series`."""
+    if table.empty or not _fits(table):
+        return None
     lines = _with_rows(table.assign(series=series.map(_short)))
     lines = lines[lines.score.isin(scores)]
     lines = lines.assign(
@@ -49,7 +54,7 @@ def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str
     return dot_plot(lines, series_styles(sorted(set(lines.series))), axis_label, share_x=False)
 
 
-def curves_figure(comparison: pd.DataFrame, model: str) -> Files:
+def curves_figure(comparison: pd.DataFrame, model: str, title: str) -> Drawing | None:
     views = {"top_k": "Top k interactions", "word_share": "Share of the words (%)"}
     lines = comparison[(comparison.model == model) & comparison["view"].isin(list(views))]
     lines = lines[lines.score.isin(RAW_COLUMNS)]
@@ -63,16 +68,18 @@ def curves_figure(comparison: pd.DataFrame, model: str) -> Files:
         x_label=lines["view"].map(views),
         series=names.mask(lines.explainer == MATCHED, "chance for " + names),
     )
-    return curve_plot(lines, styles)
+    return curve_plot(lines, styles, _short(title))
 
 
-def _by_type(lines: pd.DataFrame, axis_label: str) -> Files:
+def _by_type(lines: pd.DataFrame, axis_label: str) -> Drawing | None:
     def series(explainer: str, label: str, kind: str) -> str:
         relevant, annotated, chance, baseline = _TYPE_STYLES
         if explainer == ANNOTATION:
             return relevant if is_relevant(label, kind) else annotated
         return chance if explainer == MATCHED else baseline
 
+    if lines.empty or not _fits(lines):
+        return None
     is_baseline = lines.explainer.isin(PAPER_CONTROL_NAMES)
     lines = _with_rows(lines).assign(
         column=lines.label.map(_short),
@@ -91,6 +98,4 @@ def _with_rows(lines: pd.DataFrame) -> pd.DataFrame:
 
 
 def _short(name: str) -> str:
-    """Long names lose their middle, as models' names tend to differ at the ends."""
-    name = printable(name)
-    return name if len(name) <= 48 else f"{name[:20]}…{name[-27:]}"
+    return shortened(printable(name), 48)

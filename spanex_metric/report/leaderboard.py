@@ -1,6 +1,7 @@
-"""The leaderboard as people read it: in the terminal, on the page and as LaTeX."""
+"""The leaderboard as people read it: a table for each model, and a line on the best explainer."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -12,62 +13,90 @@ from spanex_metric.analysis.leaderboard import BEHIND, BEST, TIED
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
-from spanex_metric.report.latex import latex
-from spanex_metric.report.wording import interval_cell, number_cell
+from spanex_metric.report.blocks import Numbers
+from spanex_metric.report.tables import DIRECTIONS
+from spanex_metric.report.wording import Interval, Mark, Tone, listed, number_text
+from spanex_metric.results.file_names import model_stems
 
 _SCORES = ("Comp. ↑", "Suff. ↓", "Comp. − suff. ↑")
+_TONES: dict[str, Tone] = {BEST: "good", TIED: "middling", BEHIND: ""}
+_IN_A_SENTENCE = {MATCHED: "chance", ANNOTATION: "the annotations"}
 _OFTEN_SHORT = 0.05
 
 
-def leaderboard_parts(board: pd.DataFrame, summary: Json) -> Iterator[Table | str]:
-    """Each model's table and who leads it; then how to read them all."""
+def leaderboards(board: pd.DataFrame, summary: Json) -> Iterator[Numbers]:
+    stems = model_stems(model["name"] for model in summary["models"])
     for model, lines in board.groupby("model", sort=False):
-        yield _table(model, lines, summary["operator"])
-        yield _outcome(lines, summary["operator"])
-    yield from _notes(board, summary)
+        note = " ".join([_outcome(lines, summary["operator"]), *_notes(lines, summary)])
+        yield Numbers(f"leaderboard-{stems[model]}", _table(model, lines, summary["operator"]), note)
+
+
+def without_a_leaderboard(board: pd.DataFrame, summary: Json) -> Iterator[str]:
     if not board.empty or len(summary["explainers"].keys() - {ANNOTATION}) > 1:
         for model in summary["models"]:
             if model["name"] not in set(board.model):
                 yield f"{model['name']} has no leaderboard, which needs instances that all its explainers rank."
 
 
-def leaderboard_latex(board: pd.DataFrame, summary: Json) -> str:
-    tables = []
+def best_explainer(board: pd.DataFrame, operator: str) -> str:
+    """Models with the same outcome share their words."""
+    models_by_outcome = defaultdict(list)
     for model, lines in board.groupby("model", sort=False):
-        table = _table(model, lines, summary["operator"])
-        caption = " ".join([f"{table.title}.", _outcome(lines, summary["operator"]), *_notes(lines, summary)])
-        tables.append(latex(table, caption, is_wide=True))
-    return "\n".join(tables)
+        if (lines.kind == "explainer").any():
+            models_by_outcome[_best(lines, operator)].append(model)
+    parts = []
+    for outcome, models in models_by_outcome.items():
+        on = listed(models) if len(models) <= 2 else counted(len(models), "model")
+        if len(models) == board.model.nunique():
+            on = {1: "", 2: "both models"}.get(len(models), f"all {on}")
+        parts.append(f"{on and f' on {on}'}: {outcome}.")
+    is_only = board[board.kind == "explainer"].explainer.nunique() == 1
+    return " ".join(f"{'The only' if is_only else 'Best'} explainer{part}" for part in parts)
+
+
+def _best(lines: pd.DataFrame, operator: str) -> str:
+    explainers = lines[lines.kind == "explainer"]
+    best, first = explainers.iloc[0], lines.explainer.iloc[0]
+    tied = _in_a_sentence(lines.explainer[lines.standing == TIED])
+    if best.small:
+        outcome = "on too few instances to tell"
+    elif best.explainer != first:
+        outcome = f"{'behind' if best.standing == BEHIND else 'tied with'} {_in_a_sentence([first])}"
+    else:
+        others = lines.explainer[1:]
+        outcome = f"tied with {tied}" if tied else f"ahead of {_in_a_sentence(others) if len(others) < 3 else 'all'}"
+    if "other_standing" in lines:
+        other = explainers.explainer[explainers.other_difference.idxmax()]
+        outcome += "" if other == best.explainer else f"; under {other_operator(operator)} it is {other}"
+    elif best.flattered:
+        outcome += f"; it searched with {operator}, which flatters it"
+    return f"{best.explainer}, {outcome}"
 
 
 def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
     is_cross_checked = "other_standing" in lines
     others = [f"{other_operator(operator)}: {name}" for name in _SCORES] if is_cross_checked else []
-    header = ["Explainer", *_SCORES, *others, "Word F1", "Passes", "Seconds"]
+    header = ["Spans", *_SCORES, *others, "Word F1 ↑", "Passes", "Seconds"]
     rows = []
     for line in lines.to_dict("records"):
         row: list[object] = [_name(line["explainer"]) + (" ‡" if line["made_for"] else "")]
         for score in ("aopc_comp", "aopc_suff"):
-            row.append(interval_cell(line[score], line[f"{score}_low"], line[f"{score}_high"], signed=False))
+            row.append(Interval(line[score], line[f"{score}_low"], line[f"{score}_high"]))
         row.append(_standing(line, ""))
         if is_cross_checked:
-            row += [
-                number_cell(line["other_aopc_comp"]),
-                number_cell(line["other_aopc_suff"]),
-                _standing(line, "other_"),
-            ]
-        for name, digits in (("plausibility", 3), ("passes", 0), ("seconds", 2)):
-            row.append(None if pd.isna(line[name]) else number_cell(line[name], digits))
+            row += [line["other_aopc_comp"], line["other_aopc_suff"], _standing(line, "other_")]
+        row += [None if pd.isna(line["plausibility"]) else line["plausibility"]]
+        row += [None, None] if pd.isna(line["passes"]) else [round(line["passes"]), line["seconds"]]
         rows.append(row)
     first = lines.iloc[0]
-    title = f"{model}, at {first['size']} ({first.words:.1f} on average), on {counted(int(first.n), 'instance')}"
-    return Table(title, header, rows).without_empty_columns()
+    size = f"at {first['size']} ({first.words:.1f} on average), on {counted(int(first.n), 'instance')}"
+    return Table(f"Raw scores of {model}, {size}.", header, rows).without_empty_columns()
 
 
-def _standing(line: Json, prefix: str) -> str:
+def _standing(line: Json, prefix: str) -> Mark:
     standing = line[f"{prefix}standing"]
-    mark = "*" if line[f"{prefix}flattered"] else ""
-    return f"{number_cell(line[f'{prefix}difference'])}{mark}{'' if standing == BEHIND else f' {standing}'}"
+    text = number_text(line[f"{prefix}difference"]) + ("*" if line[f"{prefix}flattered"] else "")
+    return Mark(text if standing == BEHIND else f"{text} {standing}", _TONES[standing])
 
 
 def _outcome(lines: pd.DataFrame, operator: str) -> str:
@@ -88,30 +117,31 @@ def _leaders(names: pd.Series, standings: pd.Series) -> str:
     return f"{best}; {', '.join(tied)} cannot be told from it" if tied else f"{best}, ahead of every other"
 
 
-def _notes(board: pd.DataFrame, summary: Json) -> Iterator[str]:
-    if board.empty:
-        return
-    costs = " Passes and seconds are for each instance." if board.passes.notna().any() else ""
-    plausibility = " Word F1 is against the annotations." if board.plausibility.notna().any() else ""
-    yield (
-        "Brackets hold 95% intervals. A line that is neither best nor tied is behind the best, by a paired test that "
-        f"is corrected for every two lines. Chance is the mean of each line's random match.{plausibility}{costs}"
-    )
-    if board.left_out.any():
-        count = counted(int(board.left_out.max()), "instance")
+def _notes(lines: pd.DataFrame, summary: Json) -> Iterator[str]:
+    yield f"A line that is not tied is behind the best, by a paired test that is corrected for every two. {DIRECTIONS}"
+    if lines.plausibility.notna().any():
+        yield "Word F1 is against the annotations."
+    if lines.passes.notna().any():
+        yield "Passes and seconds are for each instance."
+    if lines.left_out.any():
+        count = counted(int(lines.left_out.max()), "instance")
         yield f"Left out, for lack of a ranking from every explainer or of annotations that justify the label: {count}."
-    if board.filter(like="flattered").any(axis=None):
-        advice = "" if "other_standing" in board else " --cross-check adds the other."
+    if lines.filter(like="flattered").any(axis=None):
+        advice = "" if "other_standing" in lines else " --cross-check adds the other."
         yield f"* It searched with the operator that scores it, which flatters it.{advice}"
-    for line in board[board.made_for != ""].drop_duplicates(["explainer", "made_for"]).itertuples():
-        yield f"‡ The explanations of {line.explainer} were made for {line.made_for}."
-    for explainer, share in board.groupby("explainer", sort=False).short.mean().items():
-        if share >= _OFTEN_SHORT:
-            yield f"In {share:.0%} of cases, {explainer} names too few words, and random ones fill the size."
-    absent = sorted(summary["explainers"].keys() - set(board.explainer))
+    for line in lines.itertuples():
+        if line.made_for:
+            yield f"‡ The explanations of {line.explainer} were made for {line.made_for}."
+        if line.short >= _OFTEN_SHORT:
+            yield f"In {line.short:.0%} of cases, {line.explainer} names too few words, and random ones fill the size."
+    absent = sorted(summary["explainers"].keys() - set(lines.explainer))
     if absent:
         yield f"Not listed, being unranked or on too few of these instances: {', '.join(absent)}."
 
 
 def _name(explainer: str) -> str:
     return "chance (matched)" if explainer == MATCHED else explainer
+
+
+def _in_a_sentence(explainers: Iterable[str]) -> str:
+    return listed([_IN_A_SENTENCE.get(name, name) for name in explainers])

@@ -1,32 +1,30 @@
 """Put the report together: the page, and its figures and tables as files."""
 
-import base64
 import gc
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-
-import jinja2
 
 from spanex_common.tables import csv_bytes
 from spanex_metric.analysis.analysis import Analysis
-from spanex_metric.analysis.bootstrap import RESAMPLES, SMALLEST_GROUP
-from spanex_metric.analysis.claims import ERROR_RATE
-from spanex_metric.analysis.verdicts import MARGINS
-from spanex_metric.core.target import described
+from spanex_metric.analysis.claims import RELIES, TOGETHER
+from spanex_metric.report.blocks import Numbers, Picture, Section, all_blocks, is_empty
 from spanex_metric.report.browser import browser_data
-from spanex_metric.report.leaderboard import leaderboard_latex
-from spanex_metric.report.run_settings import command, settings_in_brief, settings_table
-from spanex_metric.report.sections import Section, ranking_latex, sections
-from spanex_metric.report.tables import verdicts_table
-from spanex_metric.results.counts import count_sentences
-from spanex_metric.results.explained import instances_by_model
-from spanex_metric.results.file_names import LEADERBOARD, PAGE, RANKING, TABLES
+from spanex_metric.report.exports import latex, latex_text
+from spanex_metric.report.leaderboard import leaderboards
+from spanex_metric.report.opening import Opening
+from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.report.sections import evidence, paper
+from spanex_metric.report.sections.explainers import explainers
+from spanex_metric.report.sections.methods import methods, methods_paragraph
+from spanex_metric.report.templates import ASSETS, rendered, to_base64
+from spanex_metric.report.terms import terms_in, texts_of
+from spanex_metric.report.verdict_tables import by_model, with_reasons
+from spanex_metric.results.file_names import PAGE, TABLES
 from spanex_metric.results.result_data import ResultData
 
-_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("address.js", "exhibits.js", "cards.js", "list.js", "page.js")
 
 
 @contextmanager
@@ -43,56 +41,79 @@ def _without_collecting() -> Iterator[None]:
 
 @_without_collecting()
 def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, bytes]:
-    browsed = _browser_json(data)  # First, so that the analyses can reuse the memory that it takes.
-    parts = sections(data, analysis)
-    files: dict[str, bytes] = {}
-    for part in parts:
-        files |= part.figure_files()
+    names = PlainNames(data.runs)
+    browsed = _browser_json(data, names)  # First, so that the analyses can reuse the memory that it takes.
+    opening, paragraph = Opening.of(data, analysis), methods_paragraph(data, analysis, names)
+    sections = _sections(data, analysis, opening, names)
+
+    files = _figure_files(sections)
     for name in TABLES:
         table = getattr(analysis, name)
         if not table.empty:
             files[f"tables/{name}.csv"] = csv_bytes(table.to_dict("records"))
-    if not analysis.ranking(scale).empty:
-        files[RANKING] = ranking_latex(analysis, scale).encode()
-    if not analysis.leaderboard.empty:
-        files[LEADERBOARD] = leaderboard_latex(analysis.leaderboard, data.summary).encode()
-    return {**files, PAGE: _page(data, analysis, parts, browsed, scale).encode()}
+    for name, blocks in _for_a_paper(data, analysis, opening, scale).items():
+        if not all(map(is_empty, blocks)):
+            files[f"tables/{name}.tex"] = "\n".join(latex(block, names) for block in blocks).encode()
+    files["tables/methods.tex"] = f"{latex_text(paragraph)}\n".encode()
 
-
-def _page(data: ResultData, analysis: Analysis, parts: Sequence[Section], browsed: str, scale: str) -> str:
-    script = (_ASSETS / "report.js").read_text("utf-8")
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["base64"] = _base64
-    return environment.from_string((_ASSETS / "report.html").read_text("utf-8")).render(
+    script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
+    page = rendered(
+        "report.html",
+        names,
         summary=data.summary,
-        analysis=analysis,
-        findings=analysis._beside_the_leaderboard(are_findings=True),
-        undecided=analysis._beside_the_leaderboard(are_findings=False),
-        in_brief=settings_in_brief(data),
-        verdicts=verdicts_table(analysis.verdicts, data.summary["operator"], with_reasons=True),
-        target=described(data.summary["target"]),
-        margins=MARGINS,
-        error_rate=ERROR_RATE,
-        sections=parts,
+        opening=opening,
+        verdicts=by_model(opening.headline),
+        sections=[section for section in sections if not all(map(is_empty, section.blocks))],
+        methods=methods(data, paragraph, sections),
+        terms=lambda section: terms_in(texts_of(section.blocks)),
+        card_terms=terms_in(_card_words(data)),
         scale=scale,
-        counts=count_sentences(data.summary),
-        settings=[(command(run), settings_table(run)) for run in data.runs],
-        resamples=RESAMPLES,
-        smallest_group=SMALLEST_GROUP,
-        style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
-        script_digest=_base64(hashlib.sha256(script.encode()).digest()),
+        script_digest=to_base64(hashlib.sha256(script.encode()).digest()),
         data=browsed,
     )
+    return {**files, PAGE: page.encode()}
 
 
-def _browser_json(data: ResultData) -> str:
-    own = instances_by_model(data.instances, data.explained)
-    browsed = browser_data(data.explanation_rows, data.scored.pair_lines, data.instances, own)
-    return json.dumps(browsed, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+def _sections(data: ResultData, analysis: Analysis, opening: Opening, names: PlainNames) -> list[Section]:
+    operator = data.summary["operator"]
+    return [
+        evidence.against_chance(analysis, with_reasons(opening.lines, RELIES, operator, names)),
+        evidence.used_together(data, analysis, with_reasons(opening.lines, TOGETHER, operator, names)),
+        explainers(data, analysis, names),
+        paper.types(data, analysis),
+        paper.ranking(analysis),
+        paper.models(data, analysis, names),
+    ]
 
 
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+def _figure_files(sections: Sequence[Section]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for section in sections:
+        for block in all_blocks(section.blocks):
+            if isinstance(block, Picture) and block.drawing:
+                files |= {f"figures/{block.name}.{ending}": content for ending, content in block.drawing.files.items()}
+    return files
+
+
+def _for_a_paper(data: ResultData, analysis: Analysis, opening: Opening, scale: str) -> dict[str, list[Numbers]]:
+    return {
+        "verdicts": [by_model(opening.lines)],
+        "types": [paper.types_table(analysis, scale)],
+        "synergy": [evidence.synergy_table(analysis)],
+        "leaderboard": list(leaderboards(analysis.leaderboard, data.summary)),
+        "ranking": [paper.ranking_table(analysis, scale)],
+    }
+
+
+def _card_words(data: ResultData) -> list[str]:
+    rows = data.explanation_rows
+    words = ["comprehensiveness", "sufficiency", "per word", *rows.type.unique(), *rows.explainer.unique()]
+    words += ["level"] if (rows.level != "").any() else []
+    words += ["relevant"] if (rows.type != "").any() else []
+    return words + (["synergy", "controls"] if len(data.scored.pair_lines) else [])
+
+
+def _browser_json(data: ResultData, names: PlainNames) -> str:
+    text = json.dumps(browser_data(data, names), ensure_ascii=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c")

@@ -1,30 +1,21 @@
-"""How a run was made: its settings as a table, and the command that repeats it."""
+"""How a run was made, in plain words: its settings, and where its spans come from."""
 
-import shlex
+from collections.abc import Iterable, Iterator
 
 from spanex_common.messages import shown
 from spanex_common.tables import Table
-from spanex_dataset.reading import SAMPLE_NAME
+from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
+from spanex_metric.core.settings import Points
 from spanex_metric.core.target import PREDICTED, described
+from spanex_metric.report.blocks import Numbers
+from spanex_metric.report.wording import listed
 from spanex_metric.results import filtering
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.run import FUNCTION, Run, Where
+from spanex_metric.results.run import FUNCTION, Origin, Run, ScoredModel, Where
 
-_OPTIONS = (
-    "split",
-    "limit",
-    "operator",
-    "protocol",
-    "precision",
-    "k",
-    "baselines",
-    "seed",
-    "draws",
-    "target",
-    "bounds",
-    "mask_with",
-)
+_PROTOCOLS = {"text": "as the paper defines the scores", "authors": "as the authors' evaluator computes them"}
+_BASELINES = {"none": "none", "paper": "the paper's", "all": "the paper's, and size-matched chance"}
 
 
 def settings_in_brief(data: ResultData) -> list[str]:
@@ -32,11 +23,11 @@ def settings_in_brief(data: ResultData) -> list[str]:
     summary, where = data.summary, data.runs[0].where
     check = f" (cross-checked with {other_operator(summary['operator'])})" if summary["cross_check"] else ""
     stand_in = f" with {shown(summary['mask_with'])} as the mask" if summary["mask_with"] else ""
-    parts = [
-        f"{summary['operator']} operator{check}{stand_in}",
-        f"{summary['protocol']} protocol",
-        summary["precision"],
-    ]
+    parts = [f"{summary['operator']} operator{check}{stand_in}"]
+    if summary["protocol"] != "text":
+        parts.append(f"{summary['protocol']} protocol")
+    if summary["precision"] != "fp32":
+        parts.append(summary["precision"])
     if summary["target"] != PREDICTED:
         parts.append(f"explaining {described(summary['target'])}")
     if where != Where():
@@ -44,76 +35,88 @@ def settings_in_brief(data: ResultData) -> list[str]:
     return parts
 
 
-def command(run: Run) -> str:
-    words = ["spanex", "evaluate"]
+def curve_points(k: Points) -> str:
+    if k == "eraser":
+        return "ERASER's shares of the words"
+    return "every k" if k is None else f"k = {', '.join(map(str, k))}"
+
+
+def settings_table(run: Run, name: str, title: str) -> Numbers:
+    settings, selection = run.settings, run.selection
+    values = {
+        "Data": run.data,
+        "Split": selection and selection.split,
+        "Limit": selection and selection.limit and f"the first {selection.limit:,} instances",
+        **{f"Read with --{name.replace('_', '-')}": given for name, given in run.how_read.read_options.items()},
+        "Filter": filtering.described(run.where),
+        "Explanation files": selection and ", ".join(selection.explanations),
+        "Operator": settings.operator,
+        "Mask": settings.mask_with and shown(settings.mask_with),
+        "Cross-check": settings.cross_check and f"under {other_operator(str(settings.operator))}",
+        "Protocol": f"{settings.protocol}: {_PROTOCOLS[settings.protocol]}",
+        "Target": described(settings.target),
+        "Rankings scored at": curve_points(settings.k),
+        "Baselines": _BASELINES[settings.baselines],
+        "Draws of chance": settings.baselines == "all" and str(settings.draws),
+        "Synergy": "tested" if settings.synergy else "not tested",
+        "Bounds": f"a beam of {settings.bounds}" if isinstance(settings.bounds, int) else settings.bounds,
+        "Explainers' budget": run.budget and f"{run.budget:,} passes for each instance",
+        "Seed": str(settings.seed),
+    }
+    rows = [(setting, str(value)) for setting, value in values.items() if value]
     for model in run.models:
-        words += ["--model", model.name]
-        if model.labels and model.labels_given:
-            words += ["--labels", f"{model.name}={','.join(model.labels)}"]
-    sources = [
-        model.prompt["source"] or "PROMPT.json" for model in run.models if model.prompt and "source" in model.prompt
-    ]
-    words += ["--prompt", sources[0]] if sources else []
-    words += ["--data", "sample" if run.data == SAMPLE_NAME else run.data]
-    for file in run.selection.explanations if run.selection else ():
-        words += ["--explanations", file]
-    for method in _methods(run):
-        words += ["--explain", method]
-    words += ["--budget", str(_budget(run))] if _budget(run) else []
-    for name, given in run.how_read.read_options.items():
-        words.append(f"--{name.replace('_', '-')}={given}")
-    stored = run.to_json()
-    for option in _OPTIONS:
-        value = stored.get(option)
-        if value is not None:
-            words += [
-                f"--{option.replace('_', '-')}",
-                ",".join(map(str, value)) if isinstance(value, list) else str(value),
-            ]
-    if not run.settings.synergy:
-        words.append("--no-synergy")
-    if run.settings.cross_check:
-        words.append("--cross-check")
-    lines = [shlex.join([*words, "--out", "results"])]
-    if run.where != Where():
-        lines.append(shlex.join(["spanex", "report", "results", *_filter_options(run.where), "--out", "filtered"]))
-    return "\n".join(lines)
+        rows += _model_rows(model)
+    rows.append(("Versions", ", ".join(f"{library} {version}" for library, version in run.versions.items())))
+    return Numbers(name, Table(title, ("Setting", "Value"), rows))
 
 
-def settings_table(run: Run) -> Table:
-    stored = run.to_json()
+def origins_table(data: ResultData) -> Numbers:
     rows = []
-    for name in ("data", "read_options", "explanations", *_OPTIONS, "synergy", "cross_check", "where"):
-        if stored.get(name) not in (None, [], {}):
-            rows.append((name, str(stored[name])))
-    if run.methods:
-        rows.append(("explain", ", ".join(_methods(run))))
-    if _budget(run):
-        rows.append(("budget", str(_budget(run))))
-    for model in stored["models"]:
-        details = [
-            f"{key} {model[key]}" for key in ("revision", "labels", "device", "engine", "precision") if model[key]
-        ]
-        rows.append((model["name"], "; ".join(details)))
-        for part, value in model.get("prompt", {}).items():
-            if value and part != "source":
-                rows.append((f"{model['name']}: {part}", str(value)))
-    rows.append(("versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
-    return Table("", ("Setting", "Value"), rows)
+    for explainer in sorted(data.summary["explainers"].keys() - {ANNOTATION}):
+        origins: dict[Origin, None] = {}
+        sources = []
+        for run in data.runs:
+            origins |= dict.fromkeys(origin for origin in run.origins if origin.explainer == explainer)
+            sources += run.selection.explainer_sources.get(explainer, []) if run.selection else []
+        sources += [_method(origin) for origin in origins if origin.method]
+        has_files = any(run.selection and run.selection.explanations for run in data.runs)
+        rows.append(
+            [
+                explainer,
+                _once(sources) or ("the data or an explanation file" if has_files else "the data"),
+                _once([origin.made_for or origin.model for origin in origins if _is_its_maker(origin, origins)])
+                or "not recorded",
+                _once([origin.operator for origin in origins if origin.operator]) or "–",
+            ]
+        )
+    header = ("Explainer", "From", "Made for", "Searched with")
+    return Numbers("origins", Table("Where each explainer's spans come from.", header, rows))
 
 
-def _methods(run: Run) -> list[str]:
-    """Ours by their own names. A user's function has only the one that it ran under, and takes Python to repeat."""
-    return list(dict.fromkeys(each.explainer if each.method == FUNCTION else str(each.method) for each in run.methods))
+def _is_its_maker(origin: Origin, origins: Iterable[Origin]) -> bool:
+    """A file's model is named once, though each other model of the run has a record of it too."""
+    return not origin.made_for or all(each.made_for for each in origins)
 
 
-def _budget(run: Run) -> int:
-    return max((origin.budget or 0 for origin in run.methods), default=0)
+def _method(origin: Origin) -> str:
+    return "a Python function, in this run" if origin.method == FUNCTION else f"--explain {origin.method}, in this run"
 
 
-def _filter_options(where: Where) -> list[str]:
-    words = [] if where.correct is None else ["--correct" if where.correct else "--wrong"]
-    for option, names in (("--label", where.label), ("--task", where.task)):
-        for name in names or ():
-            words += [option, name]
-    return words
+def _once(names: list[str]) -> str:
+    return listed(list(dict.fromkeys(names)))
+
+
+def _model_rows(model: ScoredModel) -> Iterator[tuple[str, str]]:
+    details = {
+        "revision": model.revision,
+        "classes": ", ".join(model.labels or ()),
+        "device": model.device,
+        "engine": model.engine,
+        "precision": model.precision,
+    }
+    yield model.name, "; ".join(f"{name}: {value}" for name, value in details.items() if value)
+    for part, value in (model.prompt or {}).items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{shown(answer)} for {name}" for name, answer in value.items())
+        if value and part != "source":
+            yield f"{model.name}: {part}", "yes" if value is True else str(value)

@@ -1,4 +1,4 @@
-"""The report's tables, from the analysis tables."""
+"""The report's tables, from the analysis tables. Each names its scale and its direction."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,27 +8,48 @@ import pandas as pd
 from spanex_common.arguments import Json
 from spanex_common.tables import Table
 from spanex_metric.analysis.bootstrap import Estimate, lines_of
-from spanex_metric.analysis.claims import RELIES, TOGETHER
 from spanex_metric.analysis.cuts import Cut, headline_cuts
 from spanex_metric.analysis.eraser import ERASER_IOU_F1
 from spanex_metric.analysis.pairing import LEAD
 from spanex_metric.analysis.ranking import PLACES
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
-from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.operators import other_operator
-from spanex_metric.core.scores import RAW_COLUMNS, SCORE_OF_COLUMN
-from spanex_metric.report.wording import dagger, estimate_text, interval_cell, score_title
+from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS, SCALES, SCORE_OF_COLUMN
+from spanex_metric.report.blocks import Numbers
+from spanex_metric.report.wording import Interval, Mark, Tone, dagger, score_title
 from spanex_metric.results.rows import is_control
 
-_QUESTIONS = {RELIES: "Relies on them?", TOGETHER: "Uses pairs together?"}
+SCALE_NAMES = {"per-word": "Scores per perturbed word", "raw": "Raw scores"}
+DIRECTIONS = "↑: higher is better. ↓: lower is better."
+
+_SIGNED_DIRECTIONS = "↑: above zero is better. ↓: below zero is better."
 _HEADINGS = {
-    ERASER_IOU_F1: "ERASER's IOU F1",
-    LEAD: "Lead over chance",
+    ERASER_IOU_F1: "ERASER's IOU F1 ↑",
+    LEAD: "Lead over chance ↑",
+    "synergy": "Synergy over controls ↑",
+    "pairs": "The pairs' synergy",
+    "controls": "The controls'",
+    "difference": "Difference ↑",
     "naopc_comp": "Normalised comp. ↑",
     "naopc_suff": "Normalised suff. ↓",
 }
 _SIZES = {"same_k": "same k", "same_words": "same words", "top_k": "k = {}", "word_share": "{}% of words"}
+_PLACE_TONES: dict[str, Tone] = dict(zip(PLACES, ("good", "middling", "bad"), strict=True))
+
+
+def estimates(name: str, title: str, lines: pd.DataFrame, scores: Sequence[str], *, signed: bool = False) -> Numbers:
+    """A name that all rows share stands once, in the title."""
+    table = estimates_table(lines, scores, signed=signed)
+    header, rows = list(table.header), [list(row) for row in table.rows]
+    shared: list[str] = []
+    for position in reversed(range(header.index("n"))):
+        if header.index("n") > 1 and len({row[position] for row in rows}) == 1:
+            shared.insert(0, f"{header.pop(position)}: {rows[0][position]}.")
+            rows = [row[:position] + row[position + 1 :] for row in rows]
+    directions = _SIGNED_DIRECTIONS if signed else DIRECTIONS
+    if not any("↓" in each for each in header):
+        directions = directions.partition(" ↓")[0]
+    return Numbers(name, Table(" ".join([title, *shared]), header, rows), f"{directions} n counts instances.")
 
 
 def estimates_table(lines: pd.DataFrame, scores: Sequence[str], *, signed: bool = False) -> Table:
@@ -37,49 +58,57 @@ def estimates_table(lines: pd.DataFrame, scores: Sequence[str], *, signed: bool 
     keys = [key for key in lines.columns if key not in Estimate._fields and (lines[key] != "").any()]
     rows = []
     for names, own in _by_group(lines, *keys).items():
-        cells = [estimate_text(own[score], signed=signed) if score in own else None for score in scores]
-        rows.append([*names, max(estimate.n for estimate in own.values()), *cells])
-    return Table("", [*map(str.capitalize, keys), "n", *map(_heading, scores)], rows)
+        cells = [Interval.of(own[score], signed=signed) if score in own else None for score in scores]
+        rows.append([*map(str, names), max(estimate.n for estimate in own.values()), *cells])
+    headings = ["Spans" if key == "explainer" else key.capitalize() for key in keys]
+    return Table("", [*headings, "n", *map(_heading, scores)], rows)
 
 
-def verdicts_table(verdicts: pd.DataFrame, operator: str, *, with_reasons: bool = False) -> Table:
-    rows = []
-    for line in verdicts.itertuples():
-        row = [line.model, line.explainer, _QUESTIONS[line.question], line.verdict]
-        row += [interval_cell(line.effect, line.low, line.high, signed=True), line.n, None]
-        if "other_verdict" in verdicts:
-            other_effect = interval_cell(line.other_effect, line.other_low, line.other_high, signed=True)
-            row[-1] = f"{line.other_verdict}, {other_effect}"
-        rows.append([*row, line.reason if with_reasons else None])
-    header = ("Model", "Spans", "Question", "Verdict", "Effect", "n", f"Under {other_operator(operator)}", "Reason")
-    return Table("", header, rows).without_empty_columns()
-
-
-def models_table(summary: Json) -> Table:
+def accuracy(summary: Json) -> Numbers:
     rows = []
     for model in summary["models"]:
         rows.append([model["name"], model["accuracy"], model["macro_f1"], model["labelled_instances"]])
-    return Table("", ("Model", "Accuracy", "Macro F1", "Labelled instances"), rows)
+    header = ("Model", "Accuracy ↑", "Macro F1 ↑", "Labelled instances")
+    has_any = any(model["accuracy"] is not None for model in summary["models"])
+    return Numbers("accuracy", Table("Predictions on the intact texts, from 0 to 1.", header, rows if has_any else []))
 
 
-def normalised_table(rows: pd.DataFrame) -> Table:
+def normalised(rows: pd.DataFrame) -> Numbers:
     lines = []
     for names, own in rows.groupby(["model", "explainer"], sort=False):
         lines.append([*names, len(own), *map(float, own[list(NORMALISED_COLUMNS)].mean())])
-    return Table("", ["Model", "Explainer", "Explanations", *map(_heading, NORMALISED_COLUMNS)], lines)
+    title = "Normalised scores: from 0, the lowest that any order of the words reaches, to 1, the highest."
+    header = ["Model", "Spans", "Explanations", *map(_heading, NORMALISED_COLUMNS)]
+    note = f"Unlike raw scores, they do not depend on how far a model can be moved at all. {DIRECTIONS}"
+    return Numbers("normalised", Table(title, header, lines), note)
 
 
-def ranking_table(ranked: pd.DataFrame, scores: Sequence[str]) -> Table:
-    rows = []
+def ranking(ranked: pd.DataFrame, shares: Mapping[str, float], scale: str) -> Numbers:
+    rows, scores = [], SCALES[scale]
     for key, lines in ranked.groupby(["task", "label", "level"], sort=False):
         cells = {}
         for line in lines.itertuples():
-            cells[line.score] = f"{line.place} ({line.rank}/{line.types}){dagger(line.small)}"
+            text = f"{line.place} ({line.rank}/{line.types}){dagger(line.small)}"
+            cells[line.score] = Mark(text, _PLACE_TONES[line.place])
         rows.append([*key, *map(cells.get, scores)])
-    return Table("", ["Task", "Label", "Level", *map(_heading, scores)], rows)
+    title = f"Rank of the best relevant type among all types, by {SCALE_NAMES[scale].lower()}."
+    note = "The ranking ignores chance: the first type may still matter less than random words. Rank 1 is the best."
+    table = Table(title, ["Task", "Label", "Level", *map(_heading, scores)], rows)
+    return Numbers(f"ranking-{scale}", table, f"{note} {_ranking_sentence(shares)}" if shares else note)
 
 
-def ranking_sentence(shares: Mapping[str, float]) -> str:
+def comparison(name: str, means: pd.DataFrame, contrasts: pd.DataFrame, model: str) -> Numbers:
+    """Explainers at the same k and number of words. A lead over chance stands in its verdict alone."""
+    rows: list[list[object]] = []
+    for cut in headline_cuts(means):
+        own, gaps = cut.of(means), cut.of(contrasts)
+        rows += _comparison_rows(cut, own[own.model == model], gaps[gaps.model == model])
+    header = ["Size", "Spans", "n", "Words", "Short", *map(_heading, RAW_COLUMNS), "Comp. − annotation's ↑"]
+    table = Table(f"Raw scores of {model}, with every explanation cut to one size.", header, rows)
+    return Numbers(name, table.without_empty_columns(), DIRECTIONS)
+
+
+def _ranking_sentence(shares: Mapping[str, float]) -> str:
     first, half, neither = (f"{shares[place]:.0%}" for place in PLACES)
     sentence = (
         f"Of {shares['cases']} rankings, a relevant type is first in {first}, elsewhere in the better half in {half}, "
@@ -93,36 +122,15 @@ def ranking_sentence(shares: Mapping[str, float]) -> str:
     )
 
 
-def comparison_table(comparison: pd.DataFrame, contrasts: pd.DataFrame, model: str) -> Table:
-    """Explainers at the same k and number of words. The annotations' lead over chance stands in their verdict alone."""
-    rows: list[list[object]] = []
-    for cut in headline_cuts(comparison):
-        means, gaps = cut.of(comparison), cut.of(contrasts)
-        rows += _comparison_rows(cut, means[means.model == model], gaps[gaps.model == model])
-    header = ["Size", "Explainer", "n", "Words", "Short", *map(_heading, RAW_COLUMNS)]
-    return Table(model, [*header, "Chance's comp.", "Comp. − chance", "Comp. − annotation"], rows)
-
-
 def _comparison_rows(cut: Cut, means: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[list[object]]:
-    chance = _by_group(means[is_control(means)], "baseline_of")
-    leads = dict(lines_of(gaps[gaps.score == "aopc_comp"], "explainer", "versus"))
+    leads = dict(lines_of(gaps[(gaps.score == "aopc_comp") & (gaps.versus == ANNOTATION)], "explainer"))
     for (name,), own in _by_group(means[~is_control(means)], "explainer").items():
-        words = own["words"]
-        row: list[object] = [
-            _SIZES[cut.view].format(cut.at),
-            name,
-            words.n,
-            f"{words.mean:.1f}",
-            f"{own['short'].mean:.0%}",
+        words, lead = own["words"], leads.get((name,))
+        yield [
+            *(_SIZES[cut.view].format(cut.at), name, words.n, f"{words.mean:.1f}", f"{own['short'].mean:.0%}"),
+            *(Interval.of(own[score]) for score in RAW_COLUMNS),
+            Interval.of(lead, signed=True) if lead else None,
         ]
-        row += [estimate_text(own[score]) for score in RAW_COLUMNS]
-        if name == ANNOTATION:
-            yield [*row, None, None, None]
-            continue
-        row.append(estimate_text(chance[name,]["aopc_comp"]))
-        for versus in (MATCHED, ANNOTATION):
-            row.append(estimate_text(leads[name, versus], signed=True) if (name, versus) in leads else None)
-        yield row
 
 
 def _by_group(lines: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], dict[str, Estimate]]:
@@ -136,6 +144,8 @@ def _by_group(lines: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], dict[str
 def _heading(score: str) -> str:
     if score in _HEADINGS:
         return _HEADINGS[score]
+    if score in PER_WORD_COLUMNS:
+        return f"{SCORE_OF_COLUMN[score].title} per word {SCORE_OF_COLUMN[score].arrow}"
     if score in SCORE_OF_COLUMN:
         return score_title(score, short=True)
-    return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU")
+    return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU") + " ↑"

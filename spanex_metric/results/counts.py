@@ -54,6 +54,12 @@ _COUNT_MEANINGS = {
     ),
     "floored_pairs": f"Pairs whose synergy or controls rest on a probability of 0, taken as {FLOOR:g}",
 }
+# Most runs have these, and they change the meaning of no number.
+_ROUTINE = (
+    *("unlabelled_instances", "explanations_without_words", "explanations_of_every_word"),
+    *("explanations_with_equal_comp_bounds", "explanations_with_equal_suff_bounds", "part_phrase_baselines_left_out"),
+    *("single_texts", "one_sided_interactions", "low_ranked_pairs", "pairs_without_control"),
+)
 
 
 def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str) -> dict[str, int]:
@@ -110,9 +116,14 @@ def sentences_on(found: Mapping[str, int]) -> list[str]:
     return [f"{_COUNT_MEANINGS.get(name, name)}: {count:,}." for name, count in found.items() if count]
 
 
-def count_sentences(summary: Json) -> list[str]:
+def routine_counts(summary: Json) -> list[str]:
+    return sentences_on({name: count for name, count in summary["counts"].items() if name in _ROUTINE})
+
+
+def caveats(summary: Json) -> list[str]:
+    """All that changes what the numbers mean or cover."""
     found = {**summary["skipped"], **summary["counts"]}
-    sentences = sentences_on(found)
+    sentences = summary["notes"] + sentences_on({name: count for name, count in found.items() if name not in _ROUTINE})
     if summary["synergy"] is None:
         sentences.append("These results have no synergy: they were scored without that test of the pairs.")
     elif not all(run["synergy"] for run in summary["runs"]):

@@ -15,7 +15,8 @@ CHECK_SCORES, CHECK_PAIRS = CHECK_FILES = "cross_check_scores.parquet", "cross_c
 COSTS, EXPLANATIONS = "costs.parquet", "explanations"
 SCORE_FILES = (VIEWS, SCORES, INSTANCES, GROUPS, SUMMARY)
 
-PAGE, RANKING, LEADERBOARD = "report.html", "tables/ranking.tex", "tables/leaderboard.tex"
+PAGE = "report.html"
+LATEX = ("verdicts", "types", "synergy", "leaderboard", "ranking", "methods")
 TABLES = (
     *("verdicts", "overall", "synergy", "types", "differences", "models", "model_contrasts", "agreement"),
     *("leaderboard", "comparison", "contrasts", "plausibility", "recall"),
@@ -32,13 +33,18 @@ def further_files(runs: Iterable[Settings]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def explanation_files(models: Iterable[str]) -> dict[str, str]:
-    """A file for each model that was explained by itself. The number tells apart models whose names end alike."""
-    files = {}
+def model_stems(models: Iterable[str]) -> dict[str, str]:
+    """How files name each model. The number tells apart models whose names end alike."""
+    stems = {}
     for number, model in enumerate(models, 1):
         ending = re.sub(r"[^A-Za-z0-9.-]+", "_", Path(model).name)[:60]
-        files[model] = f"{EXPLANATIONS}/{number}-{ending}.jsonl"
-    return files
+        stems[model] = f"{number}-{ending}"
+    return stems
+
+
+def explanation_files(models: Iterable[str]) -> dict[str, str]:
+    """A file for each model that was explained by itself."""
+    return {model: f"{EXPLANATIONS}/{stem}.jsonl" for model, stem in model_stems(models).items()}
 
 
 def explanation_files_in(folder: Path) -> list[str]:
@@ -47,15 +53,18 @@ def explanation_files_in(folder: Path) -> list[str]:
     return [f"{EXPLANATIONS}/{name}" for name in names if re.match("[0-9]+-", name)]
 
 
-def report_files(folder: Path) -> list[str]:
-    """Each model has a numbered figure of curves, so of those only the ones in `folder` are named."""
+def report_files(models: Iterable[str]) -> list[str]:
     figures = ["differences", *(f"types-{column}" for column in SCORE_COLUMNS)]
     for scale in SCALES:
         figures += [f"models-{scale}", f"agreement-{scale}"]
-    curves = {path.stem for path in folder.glob("figures/curves-*")}
-    figures += sorted(name for name in curves if name.removeprefix("curves-").isdecimal())
+    figures += [f"curves-{stem}" for stem in model_stems(models).values()]
 
-    names = [PAGE, RANKING, LEADERBOARD, *(f"tables/{table}.csv" for table in TABLES)]
+    names = [PAGE, *(f"tables/{name}.tex" for name in LATEX), *(f"tables/{name}.csv" for name in TABLES)]
     for figure in figures:
         names += [f"figures/{figure}.svg", f"figures/{figure}.pdf"]
     return names
+
+
+def is_report_file(name: object) -> bool:
+    """Whether any report may have written it, for any models."""
+    return name in report_files(()) or bool(re.fullmatch(r"figures/curves-[0-9][\w.-]*\.(svg|pdf)", str(name)))

@@ -20,6 +20,7 @@ from spanex_metric.results.scored import Scored
 Names = str | Iterable[str] | None
 
 _CASE = ["model", "instance"]
+_PREDICTION = ["model", "label", "predicted"]
 
 
 def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) -> ResultData:
@@ -34,7 +35,13 @@ def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) 
     if correct is not None:
         check_flag("correct", correct)
         cases = cases[cases.label != ""]
-        cases = cases[_is_correct(data, cases) == correct]
+        is_correct = correctness(data, cases)
+        if is_correct.isna().any():  # Or else every prediction would pass for wrong.
+            raise ValueError(
+                f"It is unknown which predictions of {cases.model[is_correct.isna()].iloc[0]} are correct: its class "
+                "names do not cover the data's. Score it again with --labels."
+            )
+        cases = cases[is_correct == correct]
     if cases.empty:
         raise ValueError(f"No instance passes the filter ({described(where)}). Loosen it.")
 
@@ -75,17 +82,14 @@ def _names(column: str, given: Names, spelt: Callable[[str], str], cases: pd.Dat
     return tuple(names)
 
 
-def _is_correct(data: ResultData, labelled: pd.DataFrame) -> pd.Series:
-    is_correct = pd.Series(False, labelled.index)
+def correctness(data: ResultData, rows: pd.DataFrame) -> pd.Series:
+    """It is missing without a gold label, and where a model's class names do not cover the labels."""
+    is_correct, labelled = pd.Series(pd.NA, rows.index, "boolean"), rows.loc[rows.label != "", _PREDICTION]
     for model in data.summary["models"]:
         own = labelled[labelled.model == model["name"]]
-        classes = common_classes(model["labels"] or (), set(own.label))
-        if classes is None:  # Or else every prediction would pass for wrong.
-            raise ValueError(
-                f"It is unknown which predictions of {model['name']} are correct: its class names do not cover the "
-                "data's. Score it again with --labels."
-            )
-        is_correct[own.index] = own.predicted.map(classes) == own.label.map(classes)
+        classes = common_classes(model["labels"] or (), set(own.label.unique()))
+        if classes is not None:
+            is_correct[own.index] = own.predicted.map(classes) == own.label.map(classes)
     return is_correct
 
 

@@ -34,6 +34,10 @@ class ResultData:
         return [run.settings for run in self.runs]
 
     @property
+    def models(self) -> list[str]:
+        return [model["name"] for model in self.summary["models"]]
+
+    @property
     def has_synergy(self) -> bool:
         return any(settings.synergy for settings in self.settings)
 

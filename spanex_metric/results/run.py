@@ -61,6 +61,7 @@ class Selection:
     explanations: tuple[str, ...]
     split: str | None
     limit: int | None
+    explainer_sources: Mapping[str, list[str]]  # For those that did not come with the data. Early runs lack it.
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,11 @@ class Run:
         """Those of the explanations that this run made."""
         return [origin for origin in self.origins if origin.method]
 
+    @property
+    def budget(self) -> int:
+        """That of its methods; 0 if none has any."""
+        return max((origin.budget or 0 for origin in self.methods), default=0)
+
     def to_json(self) -> Json:
         k = self.settings.k
         stored = {
@@ -174,7 +180,8 @@ class Run:
         models = tuple(map(ScoredModel.from_json, stored["models"]))
         selection = None
         if "explanations" in stored:
-            selection = Selection(tuple(stored["explanations"]), stored["split"], stored["limit"])
+            sources = stored.get("explainer_sources", {})
+            selection = Selection(tuple(stored["explanations"]), stored["split"], stored["limit"], sources)
         return cls(
             stored["data"],
             Settings(**settings),

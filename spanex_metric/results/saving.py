@@ -1,6 +1,6 @@
 """Write results into a folder without losing anything that is there."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from spanex_metric.results.file_names import (
     VIEWS,
     explanation_files_in,
     further_files,
+    is_report_file,
     report_files,
 )
 from spanex_metric.results.result_data import ResultData
@@ -51,10 +52,16 @@ Files = Mapping[str, bytes]
 
 
 def check_out(
-    folder: Path, runs: Sequence[Settings], *, report: bool, explains: bool, inputs: Sequence[Path] = ()
+    folder: Path,
+    runs: Sequence[Settings],
+    models: Iterable[str],
+    *,
+    report: bool,
+    explains: bool,
+    inputs: Sequence[Path] = (),
 ) -> None:
     """Fail now, rather than after the work, if saving would replace anything but earlier results."""
-    names = [*SCORE_FILES, *further_files(runs), *(report_files(folder) if report else ())]
+    names = [*SCORE_FILES, *further_files(runs), *(report_files(models) if report else ())]
     _check(folder, [*names, COSTS, *explanation_files_in(folder)] if explains else names, inputs)
     if explains:
         check_writable(folder / EXPLANATIONS)
@@ -107,7 +114,7 @@ def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
 def _earlier_files(folder: Path) -> list[str]:
     summary = stored_summary(folder)
     if summary is not None:
-        names = [*SCORE_FILES, *(name for name in report_files(folder) if name in summary["report_files"])]
+        names = [*SCORE_FILES, *filter(is_report_file, summary["report_files"])]
     elif _was_cut_short(folder):
         names = list(SCORE_FILES)
     else:

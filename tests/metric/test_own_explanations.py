@@ -5,7 +5,7 @@ import pytest
 
 import spanex_dataset
 from spanex_metric import evaluate, explain, load_results
-from spanex_metric.report.run_settings import command
+from spanex_metric.report.command import commands
 from tests.helpers import (
     PAIR,
     antonym_rows,
@@ -33,7 +33,7 @@ def test_the_explanations_are_saved_and_are_those_that_explain_gives(tmp_path):
         assert {found[0][:2] for found in searched} == {word}
     assert list(result.scores.query("explainer == 'search'").aopc_comp) == pytest.approx([0.7] * 8)
     pd.testing.assert_frame_equal(load_results(tmp_path).analysis.leaderboard, result.analysis.leaderboard)
-    assert "--explain search --explain occlusion --budget 100" in command(result._data.runs[0])
+    assert "--explain search --explain occlusion --budget 100" in commands(result._data.runs)
 
 
 def test_pooled_and_filtered_results_keep_each_models_explanations(tmp_path):

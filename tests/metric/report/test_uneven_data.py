@@ -64,7 +64,7 @@ def check_a_report_is_written(seed, folder):
         models = [hashed] * generator.randint(1, 2)
         result = evaluate(models, rows, explain="leave_one_out" if seed % 3 == 1 else (), **options)
     result.save(folder)
-    announced = {*SCORE_FILES, *further_files(result._data.settings), *report_files(folder)}
+    announced = {*SCORE_FILES, *further_files(result._data.settings), *report_files(result._data.models)}
     announced |= {COSTS, *explanation_files_in(folder)}
     assert {"report.html", *SCORE_FILES} <= files_in(folder).keys() <= announced
     assert list(result_lines(result, folder, report=True))[-1] == f"Report: {folder / 'report.html'}"

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from spanex_metric import evaluate, load_results
-from spanex_metric.report import run_settings
+from spanex_metric.report.command import commands
 from tests.helpers import HOSTILE_MODELS, antonym_rows, hostile_rows, needs_words
 
 
@@ -35,7 +35,7 @@ def test_runs_whose_scores_mean_other_things_are_not_pooled(tmp_path, spanex, be
     refused = spanex("report", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "c")
     assert refused.status == 1
     assert re.search(f"cannot be pooled: the (number of )?{option[0][2:].replace('-', '_')}", refused.err)
-    assert " ".join(option) in run_settings.command(load_results(tmp_path / "b")._data.runs[0])
+    assert " ".join(option) in commands(load_results(tmp_path / "b")._data.runs)
 
 
 def test_a_folder_with_files_of_two_runs_or_of_a_user_is_refused(tmp_path):

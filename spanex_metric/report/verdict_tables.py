@@ -1,0 +1,118 @@
+"""The verdicts as tables: a row for each model, or a line for each verdict with its reason."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+from spanex_common.tables import Table
+from spanex_metric.analysis.analysis import Analysis
+from spanex_metric.analysis.claims import QUESTIONS, RELIES, TOGETHER, Claim
+from spanex_metric.analysis.verdicts import MARGINS, NO, UNCLEAR, YES, Verdict, answer_to, under_the_margin
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.operators import other_operator
+from spanex_metric.report.blocks import Numbers
+from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.report.wording import Interval, Mark, Tone
+
+EFFECTS = {
+    RELIES: "how much more probability the model loses without the spans than without as many random words",
+    TOGETHER: "how much more two spans do jointly than with other partners, in logits",
+}
+
+_HEADINGS = {RELIES: "Relies on the spans?", TOGETHER: "Uses the pairs together?"}
+_TONES: dict[str, Tone] = {YES: "good", UNCLEAR: "middling", NO: "bad"}
+
+
+class Line(NamedTuple):
+    model: str
+    spans: str  # An explainer, or the annotations.
+    question: str
+    anchor: str
+    verdict: Verdict
+    only_relevant: bool  # Whether it is on those annotations alone that justify the gold label.
+
+    @property
+    def effect(self) -> Interval:
+        return _effect(self.verdict.claim)
+
+    @property
+    def hint(self) -> str:
+        """The gist of the reason, where the word alone could mislead."""
+        claim = self.verdict.claim
+        if self.verdict.operators_disagree:
+            return "operators disagree"
+        if self.verdict.needed:
+            return f"needs about {self.verdict.needed:,}"
+        return "slight" if self.verdict.answer == YES and under_the_margin(claim) else ""
+
+
+def verdict_lines(analysis: Analysis, models: Sequence[str]) -> list[Line]:
+    """Model by model, with the annotations first."""
+
+    def order(verdict: Verdict) -> tuple[int, bool, str]:
+        model, spans = verdict.claim.names
+        return models.index(model), spans != ANNOTATION, spans
+
+    lines = []
+    for number, verdict in enumerate(sorted(analysis._verdicts, key=order), 1):
+        model, spans = verdict.claim.names
+        question = verdict.claim.topic
+        only_relevant = (spans, question) == (ANNOTATION, RELIES) and analysis._judges_only_relevant
+        lines.append(Line(model, spans, question, f"verdict-{number}", verdict, only_relevant))
+    return lines
+
+
+def headline(lines: Sequence[Line], analysis: Analysis) -> list[Line]:
+    """Each model's verdicts on the annotations or, failing those, on its best explainer."""
+    board, chosen = analysis.leaderboard, {}
+    for model in dict.fromkeys(line.model for line in lines):
+        judged = [line.spans for line in lines if line.model == model]
+        preferred = [ANNOTATION, *board.explainer[board.model == model], *judged]
+        chosen[model] = next(spans for spans in preferred if spans in judged)
+    return [line for line in lines if line.spans == chosen[line.model]]
+
+
+def by_model(lines: Sequence[Line]) -> Numbers:
+    """A row for each model and source of spans, and a column for each question."""
+    questions = [question for question in QUESTIONS if any(line.question == question for line in lines)]
+    cells: dict[tuple[str, str], dict[str, Mark]] = {}
+    for line in lines:
+        answer, remark = line.verdict.answer, "; ".join(filter(None, (f"n = {line.verdict.claim.lead.n:,}", line.hint)))
+        mark = Mark(answer, _TONES[answer], link=f"#{line.anchor}", estimate=line.effect, remark=remark)
+        cells.setdefault((line.model, line.spans), {})[line.question] = mark
+
+    is_peoples = all(line.spans == ANNOTATION for line in lines)
+    rows = []
+    for (model, spans), marks in cells.items():
+        rows.append([model, *([] if is_peoples else [spans]), *map(marks.get, questions)])
+    header = ["Model", *([] if is_peoples else ["Spans"]), *(_HEADINGS[question] for question in questions)]
+    title = "Verdicts on the annotated spans." if is_peoples else "Verdicts on each source's spans."
+    note = " ".join(f"{question.capitalize()}: {EFFECTS[question]}." for question in questions)
+    return Numbers("verdicts", Table(title, header, rows), note + _scope(lines))
+
+
+def with_reasons(lines: Sequence[Line], question: str, operator: str, names: PlainNames) -> Numbers:
+    """The number of instances leads to them."""
+    rows = []
+    for line in lines:
+        if line.question == question:
+            claim, answer = line.verdict.claim, line.verdict.answer
+            view = urlencode({"model": names(line.model), "spans": line.spans}, quote_via=quote)
+            row = [line.model, line.spans, Mark(answer, _TONES[answer], anchor=line.anchor), line.effect]
+            row.append(Mark(f"{claim.lead.n:,}", link=f"#instances&{view}"))
+            row.append(claim.other and Mark(answer_to(claim.other), estimate=_effect(claim.other)))
+            rows.append([*row, line.verdict.reason])
+    header = ("Model", "Spans", "Verdict", "Effect ↑", "Instances", f"Under {other_operator(operator)}", "Reason")
+    table = Table(f"{_HEADINGS[question]} The effect is {EFFECTS[question]}.", header, rows)
+    note = f"A yes is above zero, and a no rules out an effect of {MARGINS[question]}."
+    note += _scope(lines) if question == RELIES else ""
+    return Numbers(f"verdicts-{question}", table.without_empty_columns(), note)
+
+
+def _scope(lines: Sequence[Line]) -> str:
+    is_limited = any(line.only_relevant for line in lines)
+    return " Reliance is judged on the annotations that justify the gold label." if is_limited else ""
+
+
+def _effect(claim: Claim) -> Interval:
+    return Interval(claim.lead.mean, claim.lead.low, claim.lead.high, signed=True)
