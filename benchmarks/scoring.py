@@ -24,8 +24,8 @@ from spanex_dataset.schema import Instance, to_row
 from spanex_dataset.segmentation import words_of
 from spanex_metric.choices import Operator, Precision
 from spanex_metric.core.game import Game, Question
-from spanex_metric.models.forward.hardware import best_device, is_native
 from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.hardware import best_device, is_native
 from spanex_metric.models.prompt import BUILT_IN
 
 LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"

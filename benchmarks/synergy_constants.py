@@ -34,7 +34,7 @@ from spanex_metric.core.settings import Settings
 from spanex_metric.core.views import comparison_views
 from spanex_metric.explainers import synergy
 from spanex_metric.explainers.methods import Options
-from spanex_metric.models.forward.hardware import best_device
+from spanex_metric.models.hardware import best_device
 from spanex_metric.models.kinds import model_of
 
 NAME = "synergy"

@@ -30,7 +30,7 @@ from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
 from spanex_metric.explanation_work import requests_of
 from spanex_metric.given_explanations import beside, makers_of, with_explanations
-from spanex_metric.models.forward.hardware import best_device
+from spanex_metric.models.hardware import best_device
 from spanex_metric.models.kinds import model_of, named_models, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model

@@ -19,8 +19,8 @@ from huggingface_hub import hf_hub_download
 from spanex_common.hub import without_conversion
 from spanex_common.messages import first_line, log
 from spanex_metric.models import adapter
-from spanex_metric.models.forward.hardware import DTYPES
 from spanex_metric.models.forward.quiet import quietly
+from spanex_metric.models.hardware import DTYPES
 from spanex_metric.models.weights import LARGE
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from itertools import chain
 
 import torch
 
-from spanex_metric.models.forward.hardware import DTYPES
+from spanex_metric.models.hardware import DTYPES
 
 LARGE = 500_000_000  # Parameters. The large encoders are below it, and take under 2 GB in fp32.
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import torch
 
 from spanex_common.messages import log
-from spanex_metric.models.forward.hardware import best_device
+from spanex_metric.models.hardware import best_device
 
 Item = TypeVar("Item")
 

@@ -22,7 +22,9 @@ def test_notes_show_in_the_terminal_the_summary_and_the_report(tmp_path, spanex,
     assert [f"Note: {note}" for note in summary["notes"]] == [line for line in done.err.splitlines() if "Note" in line]
     assert (summary["skipped"]["bad_spans"], len(summary["runs"][0]["bad_spans"]), summary["n"]) == (12, 12, 12)
     assert "Interactions skipped for a bad span: 12." in done.out
-    assert page.count("<li>Note: ") == 12 and "--bad-spans=skip" in page and "<img_src" not in page
+    opening, rest = page.split("<nav>")
+    assert "bad span: 12." in opening and (opening.count("<li>Left out: "), rest.count("<li>Left out: ")) == (0, 10)
+    assert "not used: " in opening and "--bad-spans=skip" in page and "<img_src" not in page
     assert load_results(out).summary["notes"] == summary["notes"]
 
 

@@ -25,7 +25,7 @@ def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, unused_
     lines, all_lines = printed(result, capsys), printed(result, capsys, verbose=True)
     assert len(lines) <= 40 < len(all_lines) and max(map(len, lines)) <= 100
     shown = sum(line.startswith("- Note") for line in lines)
-    assert shown == unused_columns or f"- {unused_columns - shown + 1} more notes" in "".join(lines)
+    assert shown == unused_columns or f"- {unused_columns - shown} more notes" in "".join(lines)
     assert sum(line.startswith("- Note") for line in all_lines) == unused_columns
 
 

@@ -9,8 +9,8 @@ from spanex_common.messages import first_line, log
 from spanex_metric.core.classifier import Progress
 from spanex_metric.models.forward.batches import Runner
 from spanex_metric.models.forward.engines import Engine
-from spanex_metric.models.forward.hardware import DTYPES, is_native
 from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.hardware import DTYPES, is_native
 from spanex_metric.models.weights import device_of, own_precision
 
 

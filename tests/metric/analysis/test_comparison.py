@@ -36,7 +36,7 @@ def test_explainers_are_compared_at_equal_sizes_on_the_same_instances(compared):
     assert table.loc["word_share", 50, "short", "poor"]["mean"] == approx(1)
     assert set(table.n) == {27}
     assert compared.summary["skipped"]["instances_missing_from_an_explanation_file"] == 3
-    assert any("good is more comprehensive than poor, by 0.700" in text for text in compared.analysis.findings)
+    assert "good is more comprehensive than poor: the difference is +0.700" in " ".join(compared.analysis.findings)
 
 
 def test_recall_by_type_and_the_annotators_ceiling(compared):

@@ -52,20 +52,20 @@ def test_costs_plausibility_and_flattery_are_each_lines_own(result):
 def test_it_shows_in_the_terminal_the_page_csv_and_latex(result, tmp_path):
     result.save(tmp_path)
     outcome = "The best is annotation; leave_one_out cannot be told from it."
-    lines, page = list(result_lines(result, tmp_path, report=True)), (tmp_path / "report.html").read_text()
-    assert outcome in lines and outcome in page
-    assert not any("more comprehensive than" in str(line) for line in lines)
+    page = (tmp_path / "report.html").read_text()
+    assert outcome in printed(result) and outcome in page
+    assert "more comprehensive than" not in printed(result)
     assert list(pd.read_csv(tmp_path / "tables/leaderboard.csv").standing) == list(result.analysis.leaderboard.standing)
     latex = (tmp_path / "tables/leaderboard.tex").read_text()
     assert latex.isascii() and latex.count(r"\begin{table*}") == 2
     assert r"{[}last] 50\%\_of{*} & " in latex and "0.700{*} tied" in latex
 
     browsed = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
-    first_words = set()
-    for model, number in zip(browsed["rows"]["model"], browsed["rows"]["instance"], strict=True):
-        _, (premise, _), groups = browsed["instances"][number]
-        (links,) = (links for name, _, links in groups if name == "leave_one_out")
-        first_words.add((browsed["names"]["model"][model], premise[links[0][1] : links[0][2]]))
+    rows, first_words = pd.DataFrame(browsed["rows"]), set()
+    for row in rows[rows.explainer == browsed["names"]["explainer"].index("leave_one_out")].itertuples():
+        premise, _ = browsed["cards"]["texts"][browsed["instances"]["card"][row.instance]]
+        start, end = browsed["lists"][row.list][0][2:4]
+        first_words.add((browsed["names"]["model"][row.model], premise[start:end]))
     assert first_words == {("antonyms", "hot"), ("tea", "tea")}
 
 
@@ -111,7 +111,7 @@ def texts_of(rows):
 
 
 def printed(result):
-    return "\n".join(map(str, result_lines(result, Path("out"), report=False)))
+    return " ".join(map(str, result_lines(result, Path("out"), report=False, verbose=True)))
 
 
 def test_every_column_covers_the_same_instances_and_the_rest_are_counted():

@@ -26,10 +26,10 @@ def test_the_table_has_each_source_and_type_with_the_summarys_means():
 def test_a_planted_and_is_a_finding_for_its_type_alone():
     assert sentences(HOT_AND_COLD, antonym_rows(12, [0])) == (
         [
-            "m uses the annotated pairs together, for the class that each is judged on: the spans have 0.667 "
-            "more synergy than with other partners (95% interval 0.667 to 0.667, 12 instances).",
-            "m uses the annotated antonym pairs (SNLI, low level) together, for contradiction: the spans have 2.000 "
-            "more synergy than with other partners (95% interval 2.000 to 2.000, 12 instances).",
+            "m uses the annotated pairs together, for the class that each is judged on: their synergy differs from "
+            "that with other partners by +0.667 (95% interval 0.667 to 0.667, 12 instances).",
+            "m uses the annotated antonym pairs (SNLI, low level) together, for contradiction: their synergy differs "
+            "from that with other partners by +2.000 (95% interval 2.000 to 2.000, 12 instances).",
         ],
         [
             "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); "
@@ -41,7 +41,7 @@ def test_a_planted_and_is_a_finding_for_its_type_alone():
 def test_a_planted_or_is_said_to_be_one():
     ((_, finding), _) = sentences(HOT_OR_COLD, antonym_rows(12, [0]))
     assert "antonym pairs (SNLI, low level) stand in for each other" in finding
-    assert "2.000 less synergy" in finding
+    assert "other partners by −2.000" in finding
 
 
 def test_pairs_without_synergy_are_no_finding_whatever_their_controls_do():

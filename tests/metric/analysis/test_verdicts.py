@@ -56,7 +56,8 @@ def test_a_claim_has_one_number_wherever_it_stands(tmp_path):
     for line in analysis.verdicts.query("question == 'relies'").itertuples():
         in_the_table = overall.loc[line.explainer, ["mean", "low", "high"]].tolist()
         assert [line.effect, line.low, line.high] == pytest.approx(in_the_table)
-        assert f"by {line.effect:.3f} more" in page
+        effect = f"{line.effect:+.3f}".replace("-", "−")
+        assert f"{effect} <small>" in page and f"differs by {effect}" in " ".join(analysis.findings)
     assert not re.search("comprehensive than chance", " ".join(analysis.findings + analysis.undecided))
 
 
@@ -88,7 +89,7 @@ def test_models_are_contrasted_on_the_instances_that_both_scored(tmp_path):
     alone = evaluate(needs_words("hot"), antonyms(12)).analysis.verdicts.set_index("question")
     assert (lines.n["aopc_comp"], lines["mean"]["aopc_comp"]) == (12, approx(0.7))
     assert (lines["mean"]["lead"], lines["mean"]["synergy"]) == approx(tuple(alone.effect))
-    assert any(re.match("sharp relies on .* more than deaf does", each) for each in analysis.findings)
+    assert any(re.match("deaf relies on .* less than sharp does: .* by −0.", each) for each in analysis.findings)
 
 
 def test_a_mean_over_models_is_as_small_as_its_smallest_model():

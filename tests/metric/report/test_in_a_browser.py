@@ -124,7 +124,7 @@ def test_a_card_has_every_source_and_model_with_its_own_numbers(folder, open_pag
     card.get_by_role("button", name="=1+1").click()
     assert "comprehensiveness 0.000 · comp. per word 0.0000 · sufficiency 0.700" in antonyms.inner_text()
     sources.last.click()
-    assert "ranking of 10" in card.inner_text() and "score 0.7" in card.inner_text()
+    assert "ranking of 10" in card.inner_text() and "score 1.79" in card.inner_text()
     assert card.locator(".pairs button").count() == 10
 
     page.select_option("#filter-spans", "occlusion")

@@ -18,7 +18,7 @@ from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked
 
 ROWS = antonym_rows(3)
 MODEL = needs_words("hot", "cold")
-REPORT = {"report.html": b"page", "tables/overall.csv": b"a,b\n", "figures/curves-2.svg": b"<svg/>"}
+REPORT = {"report.html": b"page", "tables/overall.csv": b"a,b\n", "figures/curves-1-model_1.svg": b"<svg/>"}
 
 
 @pytest.fixture(autouse=True)
