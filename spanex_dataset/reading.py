@@ -5,7 +5,7 @@ from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.interactions import check_scores, credited, parse_interactions, ranked_words
-from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.notes import Reading, lists_bad_spans
 from spanex_dataset.formats.own_files import check_rows_replaceable, is_written_by_us
 from spanex_dataset.formats.published import published_row
 from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions, option
@@ -34,6 +34,7 @@ __all__ = [
     "input_files",
     "is_written_by_us",
     "list_of",
+    "lists_bad_spans",
     "option",
     "parse_interactions",
     "parse_record",

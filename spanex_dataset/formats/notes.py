@@ -11,6 +11,7 @@ from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, R
 from spanex_dataset.formats.unused import Unused, is_harmless, unused_notes
 
 _BAD_SPANS_SHOWN = 10
+_ONE_BAD_SPAN, _MORE_BAD_SPANS = "Left out: ", "Those are the first of "
 
 
 class BadSpanError(ValueError):
@@ -144,7 +145,11 @@ class Reading:
             )
         self.bad_spans += new
         self.skipped["bad_spans"] += len(new)
-        listed = [f"Left out: {each}." for each in new[:_BAD_SPANS_SHOWN]]
+        listed = [f"{_ONE_BAD_SPAN}{each}." for each in new[:_BAD_SPANS_SHOWN]]
         if len(new) > _BAD_SPANS_SHOWN:
-            listed.append(f"Those are the first of {total} that were left out. A result's summary lists them all.")
+            listed.append(f"{_MORE_BAD_SPANS}{total} that were left out. A result's summary lists them all.")
         return listed
+
+
+def lists_bad_spans(note: str) -> bool:
+    return note.startswith((_ONE_BAD_SPAN, _MORE_BAD_SPANS))

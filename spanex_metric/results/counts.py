@@ -7,7 +7,7 @@ import pandas as pd
 
 from spanex_common.arguments import Json
 from spanex_common.messages import shown
-from spanex_dataset.reading import option
+from spanex_dataset.reading import lists_bad_spans, option
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_dataset.segmentation import cuts_a_word
 from spanex_metric.core.explanation import ANNOTATION
@@ -118,21 +118,15 @@ def sentences_on(found: Mapping[str, int]) -> list[str]:
 
 def routine_counts(summary: Json) -> list[str]:
     found = sentences_on({name: count for name, count in summary["counts"].items() if name in _ROUTINE})
-    return found + _notes_on_single_spans(summary)
-
-
-def _notes_on_single_spans(summary: Json) -> list[str]:
-    """Their count is a caveat. One by one, they would crowd out the other caveats."""
-    bad_spans = tuple(span for run in summary["runs"] for span in run.get("bad_spans", ()))
-    return [note for note in summary["notes"] if note.endswith(bad_spans)]
+    return found + [note for note in summary["notes"] if lists_bad_spans(note)]
 
 
 def caveats(summary: Json) -> list[str]:
     """All that changes what the numbers mean or cover."""
     found = {**summary["skipped"], **summary["counts"]}
     sentences = sentences_on({name: count for name, count in found.items() if name not in _ROUTINE})
-    details = set(_notes_on_single_spans(summary))
-    sentences += [note for note in summary["notes"] if note not in details]
+    # Bad spans are counted above. One by one, they would crowd out the rest.
+    sentences += [note for note in summary["notes"] if not lists_bad_spans(note)]
     if summary["synergy"] is None:
         sentences.append("These results have no synergy: they were scored without that test of the pairs.")
     elif not all(run["synergy"] for run in summary["runs"]):

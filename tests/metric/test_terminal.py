@@ -5,6 +5,7 @@ import pytest
 import spanex_dataset
 from spanex_cli._output import say
 from spanex_metric import evaluate, score
+from spanex_metric.results.counts import caveats
 from spanex_metric.terminal import result_lines
 from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words
 
@@ -15,18 +16,19 @@ def printed(result, capsys, **options):
     return capsys.readouterr().out.splitlines()
 
 
-@pytest.mark.parametrize("unused_columns", [0, 3, 30])
-def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, unused_columns):
+@pytest.mark.parametrize("notes", [0, 3, 30])
+def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, notes):
     rows = list(spanex_dataset.read("sample"))
     rows[0]["interactions"][0]["type"] = "a very long name " * 9
     methods = {"an explainer with a long name " * 2: lambda game: range(len(game.words))}
     result = evaluate({"organisation/" + "model-" * 20: HOT_AND_COLD}, rows, explain=methods, k=1, draws=1)
-    result.summary["notes"] += [f"Note {number} is long. " * 8 for number in range(unused_columns)]
+    result.summary["notes"] += [f"Note {number} is long. " * 8 for number in range(notes)]
     lines, all_lines = printed(result, capsys), printed(result, capsys, verbose=True)
     assert len(lines) <= 40 < len(all_lines) and max(map(len, lines)) <= 100
-    shown = sum(line.startswith("- Note") for line in lines)
-    assert shown == unused_columns or f"- {unused_columns - shown} more notes" in "".join(lines)
-    assert sum(line.startswith("- Note") for line in all_lines) == unused_columns
+    shown = sum(line.startswith("- ") and "more note" not in line for line in lines)
+    left = len(caveats(result.summary)) - shown
+    assert (left > 0) == (f"- {left} more note" in "".join(lines)) and (left > 0 or notes < 30)
+    assert sum(line.startswith("- Note") for line in all_lines) == notes
 
 
 def test_the_verdicts_come_first_then_the_means_and_the_paths(capsys):

@@ -124,8 +124,8 @@ def test_a_card_has_every_source_and_model_with_its_own_numbers(folder, open_pag
     card.get_by_role("button", name="=1+1").click()
     assert "comprehensiveness 0.000 · comp. per word 0.0000 · sufficiency 0.700" in antonyms.inner_text()
     sources.last.click()
-    assert "ranking of 10" in card.inner_text() and "score 1.79" in card.inner_text()
-    assert card.locator(".pairs button").count() == 10
+    assert "ranking of 5" in card.inner_text() and "score 1.79" in card.inner_text()
+    assert card.locator(".pairs button").count() == 5
 
     page.select_option("#filter-spans", "occlusion")
     assert "(occlusion, ranking, antonyms)" in card.locator("h3").inner_text()
