@@ -1,14 +1,17 @@
-"""Time and peak memory of the analyses and the report: on the sample, and at SpanEx's size."""
+"""Time and peak memory of the analyses and the report, and the page's speed: on the sample, and at SpanEx's size."""
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
 from scale import write_rows
 
 from spanex_common.tables import Table
@@ -31,6 +34,15 @@ loaded = time.perf_counter()
 result.save(sys.argv[2])
 print(json.dumps([loaded - start, time.perf_counter() - loaded, resource.getrusage(0).ru_maxrss / 1024]))
 """
+# Sets a control as a user would, and gives the seconds until the next frame has been drawn.
+FILTERING = """async ([name, value]) => {
+    const [control, start] = [document.getElementById(`filter-${name}`), performance.now()];
+    control.value = value;
+    control.dispatchEvent(new Event(name === "search" ? "input" : "change"));
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+    return (performance.now() - start) / 1000;
+}"""
+FILTERS = (("search", "a"), ("sort", "ignored"), ("type", "antonym"), ("label", "contradiction"), ("search", ""))
 HEADER = ("Data", "Code", "Reading and summary", "Saving, with analyses and report", "Peak memory")
 
 
@@ -55,7 +67,19 @@ def main() -> None:
             for checkout, own in runs.items():
                 reading, saving, peak = map(statistics.median, zip(*own, strict=True))
                 lines.append([data, checkout.name, f"{reading:.1f} s", f"{saving:.1f} s", f"{peak:,.0f} MB"])
+            opening, filtering = time_page(folder / f"{data}-0-0" / "report.html")
+            print(f"{data}: the page opens in {opening:.2f} s, and the slowest filter takes {filtering:.2f} s")
     print(Table("", HEADER, lines).markdown())
+
+
+def time_page(report: Path) -> tuple[float, float]:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto(f"{report.as_uri()}#instances")
+        page.wait_for_selector(".card")
+        opening = time.perf_counter() - start
+        return opening, max(page.evaluate(FILTERING, list(setting)) for setting in FILTERS)
 
 
 def run(checkout: Path, folder: Path, code: str, *arguments: str) -> str:

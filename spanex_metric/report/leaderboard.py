@@ -40,10 +40,14 @@ def without_a_leaderboard(board: pd.DataFrame, summary: Json) -> Iterator[str]:
 
 def best_explainer(board: pd.DataFrame, operator: str) -> str:
     """Models with the same outcome share their words."""
-    models_by_outcome = defaultdict(list)
+    models_by_outcome, flattered = defaultdict(list), set()
     for model, lines in board.groupby("model", sort=False):
-        if (lines.kind == "explainer").any():
-            models_by_outcome[_best(lines, operator)].append(model)
+        explainers = lines[lines.kind == "explainer"]
+        if explainers.empty:
+            continue
+        models_by_outcome[_best(lines, operator)].append(model)
+        if explainers.flattered.iloc[0] and "other_standing" not in lines:
+            flattered.add(explainers.explainer.iloc[0])
     parts = []
     for outcome, models in models_by_outcome.items():
         on = listed(models) if len(models) <= 2 else counted(len(models), "model")
@@ -51,7 +55,10 @@ def best_explainer(board: pd.DataFrame, operator: str) -> str:
             on = {1: "", 2: "both models"}.get(len(models), f"all {on}")
         parts.append(f"{on and f' on {on}'}: {outcome}.")
     is_only = board[board.kind == "explainer"].explainer.nunique() == 1
-    return " ".join(f"{'The only' if is_only else 'Best'} explainer{part}" for part in parts)
+    sentences = [f"{'The only' if is_only else 'Best'} explainer{part}" for part in parts]
+    if flattered:
+        sentences.append(f"Scoring with {operator} flatters {listed(sorted(flattered))}, which searched with it.")
+    return " ".join(sentences)
 
 
 def _best(lines: pd.DataFrame, operator: str) -> str:
@@ -68,8 +75,6 @@ def _best(lines: pd.DataFrame, operator: str) -> str:
     if "other_standing" in lines:
         other = explainers.explainer[explainers.other_difference.idxmax()]
         outcome += "" if other == best.explainer else f"; under {other_operator(operator)} it is {other}"
-    elif best.flattered:
-        outcome += f"; it searched with {operator}, which flatters it"
     return f"{best.explainer}, {outcome}"
 
 
