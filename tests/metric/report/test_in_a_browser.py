@@ -226,6 +226,7 @@ def test_other_kinds_of_result_open_too(open_page, tmp_path):
     page = open_page(tmp_path / "six")
     assert page.locator("#verdicts tbody td.wide").all_inner_texts() == ["leave_one_out"] * 6
     assert page.inner_text("#best-explainer").startswith("The only explainer on all 6 models: leave_one_out, ahead of")
+    assert page.inner_text("#best-explainer").count("Scoring with mask flatters leave_one_out") == 1
     assert page.locator("nav a").all_inner_texts() == [
         "Verdicts",
         "Against chance",
