@@ -1,6 +1,7 @@
 """A result as the command prints it: the verdicts, the means, and where the files are."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from spanex_metric.core.scores import MAIN_SCORES, PER_WORD_COLUMNS, RAW_COLUMNS
 from spanex_metric.report.leaderboard import leaderboards, without_a_leaderboard
 from spanex_metric.report.opening import Opening
 from spanex_metric.report.plain_names import PlainNames
-from spanex_metric.report.verdict_tables import EFFECTS
+from spanex_metric.report.verdict_tables import EFFECTS, scope
 from spanex_metric.report.wording import Interval, shortened
 from spanex_metric.result import Result
 from spanex_metric.results.counts import routine_counts
@@ -66,16 +67,18 @@ def result_lines(result: Result, out: Path, *, report: bool, verbose: bool = Fal
 
 def _answer(result: Result, opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
     yield from (f"Data: {opening.subject}", "")
+    short = {} if verbose else _short_names(line.spans for line in opening.lines)
     for model in dict.fromkeys(line.model for line in opening.lines):
         rows = []
         for line in opening.lines:
             if line.model == model:
-                spans, verdict = line.spans if verbose else _clipped(line.spans), line.verdict
+                spans, verdict = short.get(line.spans, line.spans), line.verdict
                 question, count = _QUESTIONS[line.question], verdict.claim.lead.n
                 rows.append([spans, question, verdict.answer, line.effect, count, line.hint])
         yield Table(f"Verdicts on {model}", ("spans", "question", "verdict", "effect [95% interval]", "n", ""), rows)
     for question in dict.fromkeys(line.question for line in opening.lines):
-        yield f"{_QUESTIONS[question].capitalize()[:-1]}: {EFFECTS[question]}."
+        only = scope(opening.lines) if question == RELIES else ""
+        yield f"{_QUESTIONS[question].capitalize()[:-1]}: {EFFECTS[question]}.{only}"
     yield from filter(None, [opening.best_explainer])
 
 
@@ -86,7 +89,7 @@ def _leaderboards(result: Result, *, verbose: bool) -> Iterator[str | Table]:
         for block in leaderboards(board, result.summary):
             rows = block.table.rows
             if not verbose:
-                rows = [[cell.mean if isinstance(cell, Interval) else cell for cell in row] for row in rows]
+                rows = [[cell.value if isinstance(cell, Interval) else cell for cell in row] for row in rows]
             yield from ("", Table(f"Leaderboard: {block.table.title}", block.table.header, rows), block.note)
     yield from without_a_leaderboard(board, result.summary)
 
@@ -97,17 +100,17 @@ def _means(result: Result, by: Sequence[str], *, verbose: bool) -> Iterator[str 
         frame = frame[~is_control(frame) | (frame.explainer == MATCHED)]
     columns = [*RAW_COLUMNS, *(PER_WORD_COLUMNS if verbose else ()), *NORMALISED_COLUMNS]
     header = ("spans", *by, "n", *(_HEADINGS[column] for column in columns))
+    short = {} if verbose else _short_names([*frame.explainer.unique(), *frame.type.unique()])
     yield ""
     for model in summary["models"]:
         rows = []
         for names, own in _groups(frame[frame.model == model["name"]], by):
-            shown = names if verbose else map(_clipped, names)
             means = [None if pd.isna(mean) else float(mean) for mean in own[columns].mean()]
-            rows.append([*(name or None for name in shown), len(own), *means])
+            rows.append([*(short.get(name, name) or None for name in names), len(own), *means])
         yield Table(_title(model), header, rows).without_empty_columns()
     more = "/w is per perturbed word." if verbose else "--verbose shows more."
-    scope = ", relevant or not" if result.analysis._judges_only_relevant else ""
-    yield f"Raw means of all n explanations{scope}. {more}"
+    also = ", also those that do not justify the label" if result.analysis._judges_only_relevant else ""
+    yield f"Raw means of all n explanations{also}. {more}"
 
 
 def _groups(scores: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[list[str], pd.DataFrame]]:
@@ -164,5 +167,8 @@ def _height(lines: Output) -> int:
     return sum(1 + _AROUND_A_TABLE + len(line.rows) if isinstance(line, Table) else 1 for line in lines)
 
 
-def _clipped(name: str) -> str:
-    return shortened(printable(name), _NAME_WIDTH)
+def _short_names(names: Iterable[str]) -> dict[str, str]:
+    """Those that would come out alike are left out, and so stay whole."""
+    clipped = {name: shortened(printable(name), _NAME_WIDTH) for name in names}
+    uses = Counter(clipped.values())
+    return {name: short for name, short in clipped.items() if uses[short] == 1}

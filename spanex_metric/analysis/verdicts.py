@@ -104,6 +104,7 @@ def _reason(claim: Claim, answer: str) -> str:
         return f"{effect} is below zero"
     if claim.apparent_side:
         doubt = f"{effect} could be luck, given all the comparisons of this run"
+        doubt += " and how much random words vary" if claim.topic == RELIES else ""
     elif claim.lead.side_of_zero:
         doubt = "they differ from their controls, but their own synergy is not clear of zero that way"
     else:

@@ -76,6 +76,9 @@ def _fields(name: str, cell: object) -> dict[str, object]:
         return {name: cell.mean, f"{name} low": cell.low, f"{name} high": cell.high}
     if isinstance(cell, Mark) and cell.estimate:
         return {name: cell.text, **_fields(f"{name} effect", cell.estimate), f"{name} remark": cell.remark}
+    if isinstance(cell, Mark) and cell.number is not None:
+        remark = cell.text.lstrip("−0123456789., ")
+        return {name: cell.number, **({f"{name} remark": remark} if remark else {})}
     return {name: cell.text if isinstance(cell, Mark) else cell}
 
 

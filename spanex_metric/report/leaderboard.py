@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import pandas as pd
 
@@ -39,43 +40,60 @@ def without_a_leaderboard(board: pd.DataFrame, summary: Json) -> Iterator[str]:
 
 
 def best_explainer(board: pd.DataFrame, operator: str) -> str:
-    """Models with the same outcome share their words."""
-    models_by_outcome, flattered = defaultdict(list), set()
+    """A sentence for each explainer that is the best on some model. Models with the same outcome share their words."""
+    winners: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    flattered = set()
     for model, lines in board.groupby("model", sort=False):
         explainers = lines[lines.kind == "explainer"]
         if explainers.empty:
             continue
-        models_by_outcome[_best(lines, operator)].append(model)
+        best = explainers.explainer.iloc[0]
+        winners[best][_how_it_fares(best, lines, operator)].append(model)
         if explainers.flattered.iloc[0] and "other_standing" not in lines:
-            flattered.add(explainers.explainer.iloc[0])
-    parts = []
-    for outcome, models in models_by_outcome.items():
-        on = listed(models) if len(models) <= 2 else counted(len(models), "model")
-        if len(models) == board.model.nunique():
-            on = {1: "", 2: "both models"}.get(len(models), f"all {on}")
-        parts.append(f"{on and f' on {on}'}: {outcome}.")
-    is_only = board[board.kind == "explainer"].explainer.nunique() == 1
-    sentences = [f"{'The only' if is_only else 'Best'} explainer{part}" for part in parts]
+            flattered.add(best)
+
+    start = "The only explainer" if board[board.kind == "explainer"].explainer.nunique() == 1 else "Best explainer"
+    total, sentences = board.model.nunique(), []
+    for best, models_by_outcome in winners.items():
+        outcomes = list(models_by_outcome)
+        if len(outcomes) > 1:
+            outcomes = [outcome + _on(models, total) for outcome, models in models_by_outcome.items()]
+        models = list(chain.from_iterable(models_by_outcome.values()))
+        sentences.append(f"{start}{_on(models, total)}: {best}, {'; '.join(outcomes)}.")
     if flattered:
         sentences.append(f"Scoring with {operator} flatters {listed(sorted(flattered))}, which searched with it.")
     return " ".join(sentences)
 
 
-def _best(lines: pd.DataFrame, operator: str) -> str:
-    explainers = lines[lines.kind == "explainer"]
-    best, first = explainers.iloc[0], lines.explainer.iloc[0]
-    tied = _in_a_sentence(lines.explainer[lines.standing == TIED])
-    if best.small:
-        outcome = "on too few instances to tell"
-    elif best.explainer != first:
-        outcome = f"{'behind' if best.standing == BEHIND else 'tied with'} {_in_a_sentence([first])}"
-    else:
-        others = lines.explainer[1:]
-        outcome = f"tied with {tied}" if tied else f"ahead of {_in_a_sentence(others) if len(others) < 3 else 'all'}"
-    if "other_standing" in lines:
-        other = explainers.explainer[explainers.other_difference.idxmax()]
-        outcome += "" if other == best.explainer else f"; under {other_operator(operator)} it is {other}"
-    return f"{best.explainer}, {outcome}"
+def _on(models: list[str], total: int) -> str:
+    if len(models) == total:
+        return {1: "", 2: " on both models"}.get(total, f" on all {total} models")
+    return f" on {listed(models) if len(models) <= 2 else counted(len(models), 'model')}"
+
+
+def _how_it_fares(best: str, lines: pd.DataFrame, operator: str) -> str:
+    """With what a cross-check changes."""
+    if lines.small.any():
+        return "on too few instances to tell"
+    lines = lines.set_index("explainer")
+    place = _place(best, lines.difference, lines.standing)
+    if "other_standing" not in lines:
+        return place
+    other_best = lines.other_difference[lines.kind == "explainer"].idxmax()
+    if other_best != best:
+        return f"{place} (under {other_operator(operator)} the best is {other_best})"
+    other_place = _place(best, lines.other_difference, lines.other_standing)
+    return place if other_place == place else f"{place} (under {other_operator(operator)}, {other_place})"
+
+
+def _place(name: str, differences: pd.Series, standings: pd.Series) -> str:
+    if standings[name] == BEST:
+        tied, others = _in_a_sentence(standings.index[standings == TIED]), standings.index.drop(name)
+        return f"tied with {tied}" if tied else f"ahead of {_in_a_sentence(others) if len(others) < 3 else 'all'}"
+    (first,) = standings.index[standings == BEST]
+    place = f"{'behind' if standings[name] == BEHIND else 'tied with'} {_in_a_sentence([first])}"
+    is_below_chance = first != MATCHED and MATCHED in differences and differences[name] <= differences[MATCHED]
+    return f"{place} and no higher than chance" if is_below_chance else place
 
 
 def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
@@ -99,9 +117,9 @@ def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
 
 
 def _standing(line: Json, prefix: str) -> Mark:
-    standing = line[f"{prefix}standing"]
-    text = number_text(line[f"{prefix}difference"]) + ("*" if line[f"{prefix}flattered"] else "")
-    return Mark(text if standing == BEHIND else f"{text} {standing}", _TONES[standing])
+    standing, difference = line[f"{prefix}standing"], line[f"{prefix}difference"]
+    text = number_text(difference) + ("*" if line[f"{prefix}flattered"] else "")
+    return Mark(text if standing == BEHIND else f"{text} {standing}", _TONES[standing], number=difference)
 
 
 def _outcome(lines: pd.DataFrame, operator: str) -> str:

@@ -19,6 +19,8 @@ EFFECTS = {
     TOGETHER: "how much more two spans do jointly than with other partners, in logits",
 }
 
+OWN_SYNERGY = "A yes also needs the pairs' own synergy above zero, and ruling out that margin for it is a no too."
+
 _HEADINGS = {RELIES: "Relies on the spans?", TOGETHER: "Uses the pairs together?"}
 _TONES: dict[str, Tone] = {YES: "good", UNCLEAR: "middling", NO: "bad"}
 
@@ -43,6 +45,8 @@ class Line(NamedTuple):
             return "operators disagree"
         if self.verdict.needed:
             return f"needs about {self.verdict.needed:,}"
+        if self.verdict.answer == NO and claim.lead.high >= MARGINS[self.question]:
+            return "own synergy too low"
         return "slight" if self.verdict.answer == YES and under_the_margin(claim) else ""
 
 
@@ -72,7 +76,7 @@ def headline(lines: Sequence[Line], analysis: Analysis) -> list[Line]:
     return [line for line in lines if line.spans == chosen[line.model]]
 
 
-def by_model(lines: Sequence[Line]) -> Numbers:
+def by_model(lines: Sequence[Line], name: str = "verdicts") -> Numbers:
     """A row for each model and source of spans, and a column for each question."""
     questions = [question for question in QUESTIONS if any(line.question == question for line in lines)]
     cells: dict[tuple[str, str], dict[str, Mark]] = {}
@@ -88,7 +92,7 @@ def by_model(lines: Sequence[Line]) -> Numbers:
     header = ["Model", *([] if is_peoples else ["Spans"]), *(_HEADINGS[question] for question in questions)]
     title = "Verdicts on the annotated spans." if is_peoples else "Verdicts on each source's spans."
     note = " ".join(f"{question.capitalize()}: {EFFECTS[question]}." for question in questions)
-    return Numbers("verdicts", Table(title, header, rows), note + _scope(lines))
+    return Numbers(name, Table(title, header, rows), note + scope(lines))
 
 
 def with_reasons(lines: Sequence[Line], question: str, operator: str, names: PlainNames) -> Numbers:
@@ -97,19 +101,20 @@ def with_reasons(lines: Sequence[Line], question: str, operator: str, names: Pla
     for line in lines:
         if line.question == question:
             claim, answer = line.verdict.claim, line.verdict.answer
-            view = urlencode({"model": names(line.model), "spans": line.spans}, quote_via=quote)
+            filters = {"model": names(line.model), "spans": line.spans}
+            view = urlencode(filters | ({"type": "(relevant)"} if line.only_relevant else {}), quote_via=quote)
             row = [line.model, line.spans, Mark(answer, _TONES[answer], anchor=line.anchor), line.effect]
-            row.append(Mark(f"{claim.lead.n:,}", link=f"#instances&{view}"))
+            row.append(Mark(f"{claim.lead.n:,}", link=f"#instances&{view}", number=claim.lead.n))
             row.append(claim.other and Mark(answer_to(claim.other), estimate=_effect(claim.other)))
             rows.append([*row, line.verdict.reason])
     header = ("Model", "Spans", "Verdict", "Effect ↑", "Instances", f"Under {other_operator(operator)}", "Reason")
     table = Table(f"{_HEADINGS[question]} The effect is {EFFECTS[question]}.", header, rows)
     note = f"A yes is above zero, and a no rules out an effect of {MARGINS[question]}."
-    note += _scope(lines) if question == RELIES else ""
+    note += scope(lines) if question == RELIES else f" {OWN_SYNERGY}"
     return Numbers(f"verdicts-{question}", table.without_empty_columns(), note)
 
 
-def _scope(lines: Sequence[Line]) -> str:
+def scope(lines: Sequence[Line]) -> str:
     is_limited = any(line.only_relevant for line in lines)
     return " Reliance is judged on the annotations that justify the gold label." if is_limited else ""
 

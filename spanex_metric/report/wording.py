@@ -51,6 +51,7 @@ class Mark:
     anchor: str = ""
     estimate: Interval | None = None
     remark: str = ""
+    number: float | None = None  # The one that the text starts with.
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.text, str(self.estimate or ""), self.remark and f"({self.remark})")))

@@ -7,7 +7,7 @@ from spanex_cli._output import say
 from spanex_metric import evaluate, score
 from spanex_metric.results.counts import caveats
 from spanex_metric.terminal import result_lines
-from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words
+from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
 
 
 def printed(result, capsys, **options):
@@ -37,10 +37,18 @@ def test_the_verdicts_come_first_then_the_means_and_the_paths(capsys):
     line = result.analysis.verdicts.iloc[0]
     verdict = lines.index(f"annotation relied on? yes {line.effect:+.3f} [{line.low:.3f}, {line.high:.3f}] 12")
     assert verdict < 6 < lines.index("annotation antonym 24 0.700 0.000 1.000") < len(lines) - 1
+    assert "Reliance is judged on the annotations that justify the gold label." in " ".join(lines)
     assert lines[-1] == "Report: results/report.html"
     rest = " ".join(printed(result, capsys, verbose=True))
     for detail in ("random_phrase", "comp/w", "antonym matters more than chance"):
         assert detail in rest and detail not in " ".join(lines)
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart(capsys):
+    rows, names = antonym_rows(3), [f"integrated_gradients_{steps}_steps_zero" for steps in (20, 50)]
+    result = evaluate(needs_words("hot"), rows, explanations=[ranked_by(rows, name, ("hot", "cold")) for name in names])
+    starts = {line.split()[0] for line in printed(result, capsys) if line.startswith("integrat")}
+    assert starts == set(names)
 
 
 def test_a_notebook_shows_the_verdicts_and_names_stay_text():

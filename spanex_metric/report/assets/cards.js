@@ -153,8 +153,9 @@ function card(sortedRow, sortedBy) {
   const ids = joined(distinct(own.map((row) => instances.id[rows.instance[row]])), ", ");
   const labels = joined(distinct(own.map((row) => nameOf("label", row))), ", ");
   const origin = joined([sourceOf(sortedRow), kindOf(sortedRow), names.model.length > 1 && nameOf("model", sortedRow)], ", ");
+  const href = hashOf({ place: "instances", instance: cards.key[number], picks: picked ?? String(current) });
   return element("article", { class: "card" },
-    element("h3", {}, element("a", { href: hashOf({ place: "instances", instance: cards.key[number] }) }, ids || "Link"),
+    element("h3", {}, element("a", { href }, ids || "Link"),
       labels && ` · gold ${labels}`, " · ", element("span", { class: "sorted" }, rowScore(sortedBy, sortedRow)),
       element("span", { class: "about" }, ` (${origin})`)),
     ...texts.map((characters, part) => markedText(characters, part, pairs, pairs.find((pair) => pair.pick === picked))),

@@ -80,6 +80,7 @@ let pageShown = 1;
 function drawList() {
   for (const name in OPTIONS) byId(`filter-${name}`).value = chosen(name);
   if (byId("filter-search").value !== (view.search ?? "")) byId("filter-search").value = view.search ?? "";
+  for (const label of byId("filters").querySelectorAll("label")) label.classList.toggle("set", label.control.value !== "");
   byId("reset").disabled = !Object.keys(NO_FILTERS).some((name) => view[name]);
   byId("reset").textContent = view.instance ? "Show all instances" : "Reset";
 
@@ -119,6 +120,7 @@ function setUpList() {
       const above = byId(button.id.replace("below", "above"));
       change({ place: "instances", picks: "", page: String(pageShown + Number(button.dataset.step)) }, above);
       if (above !== button) above.scrollIntoView();
+      if (above.disabled) above.parentElement.querySelector("button:enabled").focus({ preventScroll: true });
     };
   }
 }

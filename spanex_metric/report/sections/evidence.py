@@ -20,9 +20,11 @@ def against_chance(analysis: Analysis, verdicts: Numbers) -> Section:
     further = [score for score in (*FURTHER_COLUMNS, *NORMALISED_COLUMNS) if (overall.score == score).any()]
     pooled = ", on average over the models" if overall.model.nunique() > 1 else ""
     caption = f"Each type of annotation against chance{pooled}. Right of zero, the model relies on it more."
+    scope = " Annotations count only if they justify the gold label." if analysis._judges_only_relevant else ""
+    less_chance = f"scores less those of chance.{scope}"
     numbers = [
-        tables.estimates("overall", "Raw scores less those of chance.", overall, RAW_COLUMNS, signed=True),
-        tables.estimates("overall-further", "Further scores less those of chance.", overall, further, signed=True),
+        tables.estimates("overall", f"Raw {less_chance}", overall, RAW_COLUMNS, signed=True),
+        tables.estimates("overall-further", f"Further {less_chance}", overall, further, signed=True),
         tables.estimates("by-type", f"Raw scores less those of chance{pooled}.", by_type, RAW_COLUMNS, signed=True),
     ]
     blocks: list[Block] = [

@@ -14,6 +14,7 @@ from spanex_metric.report.blocks import Block, Bullets, Fold, Passage, Section, 
 from spanex_metric.report.command import beyond_the_command, commands
 from spanex_metric.report.plain_names import PlainNames
 from spanex_metric.report.run_settings import curve_points, origins_table, settings_table
+from spanex_metric.report.verdict_tables import OWN_SYNERGY
 from spanex_metric.report.wording import listed
 from spanex_metric.results import filtering
 from spanex_metric.results.counts import routine_counts
@@ -87,5 +88,7 @@ def _testing(data: ResultData, analysis: Analysis) -> Iterator[str]:
             f"A verdict is yes if a paired t-test finds an effect above zero, at a family-wise error rate of "
             f"{ERROR_RATE:.0%} (Holm), and otherwise no if an interval rules out {' or '.join(margins)}."
         )
+    if TOGETHER in questions:
+        yield OWN_SYNERGY
     if summary["cross_check"]:
         yield f"Each verdict must also hold after {OPERATORS[other_operator(summary['operator'])].action} the words."

@@ -39,6 +39,9 @@ def test_the_first_screen_answers_and_each_verdict_leads_to_its_evidence(folder,
     evidence.locator("a").click()
     assert (page.input_value("#filter-model"), page.input_value("#filter-spans")) == ("antonyms", "annotation")
     expect(position(page)).to_be_in_viewport()
+    page.click("#table-verdicts-relies tbody a >> nth=0")
+    assert position(page).inner_text() == f"1–10 of {verdicts.n.iloc[0]}"
+    assert page.input_value("#filter-type") == "(relevant)"
 
 
 def test_the_view_is_in_the_address_and_back_undoes_a_change(folder, open_page):
@@ -75,8 +78,10 @@ def test_the_view_is_in_the_address_and_back_undoes_a_change(folder, open_page):
 
 def test_an_instance_has_a_link(folder, open_page):
     page = open_page(folder)
+    page.select_option("#filter-spans", "occlusion")
     page.click(".card h3 a >> nth=3")
     elsewhere = open_page(page.url)
+    assert elsewhere.inner_text("[aria-label=Spans] [aria-pressed=true]") == "occlusion"
     assert elsewhere.locator(".card").all_inner_texts() == page.locator(".card").all_inner_texts()
     expect(elsewhere.locator(".card")).to_be_in_viewport()
     elsewhere.click("#reset")
@@ -150,6 +155,8 @@ def test_the_list_pages_at_both_ends_filters_wrong_predictions_and_resets(folder
     page.click("#next-below")
     assert position(page).inner_text() == "11–20 of 30"
     expect(page.locator(".card").first).to_be_in_viewport()
+    page.click("#next-below")
+    expect(page.locator("#previous-above")).to_be_focused()
 
     page.select_option("#filter-type", "synonym")
     page.select_option("#filter-sort", "ignored")
@@ -212,8 +219,10 @@ def test_axe_finds_nothing_serious_and_print_has_no_controls(folder, open_page):
     found = Axe().run(page).response["violations"]
     assert [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")] == []
 
+    page.select_option("#filter-type", "antonym")
     page.emulate_media(media="print")
-    assert page.locator("nav:visible, select:visible, .tools:visible").count() == 0
+    assert page.locator("nav:visible, .tools:visible").count() == 0
+    assert page.locator("#filters :is(select, input):visible").input_value() == "antonym"
     assert page.is_visible("#chance dd") and page.is_visible(".card")
 
 
