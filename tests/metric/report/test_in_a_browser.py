@@ -29,7 +29,7 @@ def test_the_first_screen_answers_and_each_verdict_leads_to_its_evidence(folder,
     assert rows.count() == 2 and rows.first.locator("a").all_inner_texts() == ["yes", "yes"]
     for line in verdicts.itertuples():
         assert f"{line.effect:+.3f} [{line.low:.3f}, {line.high:.3f}]" in rows.first.inner_text()
-    assert "explainer on antonyms: occlusion" in page.inner_text("#best-explainer")
+    assert "occlusion, behind the annotations on antonyms" in page.inner_text("#best-explainer")
     assert top_of(page, "#best-explainer") < 700
 
     rows.first.locator("a").last.click()
@@ -235,7 +235,7 @@ def test_other_kinds_of_result_open_too(open_page, tmp_path):
     page = open_page(tmp_path / "six")
     assert page.locator("#verdicts tbody td.wide").all_inner_texts() == ["leave_one_out"] * 6
     assert page.inner_text("#best-explainer").startswith("The only explainer on all 6 models: leave_one_out, ahead of")
-    assert page.inner_text("#best-explainer").count("Scoring with mask flatters leave_one_out") == 1
+    assert page.inner_text("#best-explainer").count("Scoring with delete flatters leave_one_out") == 1
     assert page.locator("nav a").all_inner_texts() == [
         "Verdicts",
         "Against chance",
