@@ -19,7 +19,10 @@ EFFECTS = {
     TOGETHER: "how much more two spans do jointly than with other partners, in logits",
 }
 
-OWN_SYNERGY = "A yes also needs the pairs' own synergy above zero, and ruling out that margin for it is a no too."
+OWN_SYNERGY = (
+    "A yes on synergy also needs the pairs' own synergy above zero, "
+    f"and an interval that puts it under {MARGINS[TOGETHER]} also gives a no."
+)
 
 _HEADINGS = {RELIES: "Relies on the spans?", TOGETHER: "Uses the pairs together?"}
 _TONES: dict[str, Tone] = {YES: "good", UNCLEAR: "middling", NO: "bad"}
