@@ -106,9 +106,12 @@ def stats(
 @brat.command("export")
 def export_brat(
     data: Annotated[str, Argument(help="A file or folder of SNLI- or FEVER-shaped pairs.")],
-    out: Annotated[Path, Option(help="A new folder for the brat project.")],
+    out: Annotated[Path, Option(help="A new folder for the brat project, or the file for --pairs-only.")],
     annotators: Annotated[int | None, Option(help="How many get a copy. Default: those in the data, or 3.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
+    wiki: Annotated[Path | None, Option(help="FEVER's wiki-pages, for claims that hold no sentence.")] = None,
+    hints: Annotated[bool, Option(help="Show the phrases of the rows' parse trees.")] = True,
+    pairs_only: Annotated[bool, Option("--pairs-only", help="Write JSON Lines to score or train on instead.")] = False,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
@@ -120,12 +123,29 @@ def export_brat(
         out,
         annotators=annotators,
         limit=limit,
+        wiki=wiki,
+        hints=hints,
+        pairs_only=pairs_only,
         columns=joined(columns),
         data_labels=data_labels,
         bad_spans=bad_spans,
         encoding=encoding,
     )
-    say(f"Wrote {counted(done['documents'], 'document')} for {counted(done['annotators'], 'annotator')} to {out}")
+    evidence, trees = done.get("evidence"), done.get("trees")
+    if evidence:
+        say(*(f"Left out: {claim}." for claim in evidence["not_found"]))
+        say(f"Evidence: {evidence['given']:,} from pointers, {evidence['retrieved']:,} retrieved with BM25.")
+    if pairs_only:
+        say(f"Wrote {counted(done['pairs'], 'pair')} to {out}")
+    else:
+        say(f"Wrote {counted(done['documents'], 'document')} for {counted(done['annotators'], 'annotator')} to {out}")
+    if trees:
+        say(
+            f"Parse hints: {counted(trees['aligned'], 'tree')} shown, {trees['not_aligned']:,} not aligned with "
+            f"the text, {counted(trees['missing'], 'text')} without one."
+        )
+    elif hints and not pairs_only:
+        say("No parse hints: they come from trees in columns such as premise_parse and hypothesis_parse.")
     say_counts("Left out", done["left_out"])
 
 

@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from spanex_common.arguments import Json, PathLike
-from spanex_dataset.annotation.brat_export import write_project
+from spanex_dataset.annotation.brat_export import check_project, write_project
 from spanex_dataset.annotation.brat_import import import_brat
+from spanex_dataset.annotation.pairs import choose_pairs
+from spanex_dataset.annotation.plain_pairs import check_pairs_file, write_pairs
 from spanex_dataset.annotation.rules import broken_rules
 from spanex_dataset.annotation.stats import statistics, stats_tables
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels
-from spanex_dataset.sources.data import read_data, unparsed_records
+from spanex_dataset.sources.data import input_files, read_data
+from spanex_dataset.sources.unparsed import unparsed_records
 
 __all__ = ["check", "export_brat", "import_brat", "stats", "stats_tables"]
 
@@ -20,6 +23,9 @@ def export_brat(
     *,
     annotators: int | None = None,
     limit: int | None = None,
+    wiki: PathLike | None = None,
+    hints: bool = True,
+    pairs_only: bool = False,
     columns: Columns = None,
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
@@ -27,20 +33,36 @@ def export_brat(
 ) -> Json:
     """Write a brat project, and return the number of `documents` and `annotators` and what was `left_out`.
 
-    Pairs that are already annotated bring their links along, in their own annotators' folders.
+    Pairs that are already annotated bring their links along, in their own annotators' folders. With `wiki`, the
+    result also counts the `evidence` by its source, and lists what was not found. If there are `trees`, it counts them.
 
     Args:
         data: Labelled pairs, as anything that `read` takes.
-        out: A new or empty folder.
+        out: A new or empty folder; or the file for `pairs_only`.
         annotators: How many get a copy, at least. Default: those in the data, or else three.
         limit: Export only so many pairs, from the first.
+        wiki: FEVER's `wiki-pages` folder. Claims get the sentence that they point to; NEI claims, the closest by BM25.
+        hints: Show the phrases of the trees in columns such as `sentence1_parse` or `premise_parse`.
+        pairs_only: Write the pairs as JSON Lines, for scoring and fine-tuning, and return the number of `pairs`.
         columns: From our names of fields to the data's, such as {"premise": "passage"}.
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     reading = Reading.of(columns, data_labels, bad_spans, encoding)
-    return write_project(unparsed_records(data, reading), reading, Path(out), annotators, limit)
+    if not pairs_only:
+        check_project(Path(out), annotators)
+    elif annotators is None:
+        check_pairs_file(Path(out), input_files(data))
+    else:
+        raise ValueError("--pairs-only writes one file, with no annotators. Leave out one of the two options.")
+    records = unparsed_records(data, reading, splits_from_names=pairs_only)
+    choice = choose_pairs(records, reading, limit, None if wiki is None else Path(wiki))
+    if pairs_only:
+        done = write_pairs(choice, Path(out))
+    else:
+        done = write_project(choice, reading, Path(out), annotators, with_hints=hints)
+    return done if wiki is None else {**done, "evidence": choice.evidence()}
 
 
 def check(

@@ -25,10 +25,13 @@ RELEVANT_TYPES = {
     "contradiction": ("antonym",),
 }
 
+# How a claim's sentence was found in FEVER's wiki pages: by the row's own pointer, or by a search.
+EVIDENCE_SOURCES = ("given", "retrieved")
+
 ROW_FORMAT = 1
 
 # In the order that a row has them.
-_INSTANCE_FIELDS = ("id", "original_id", "task", "split", "split_source", "label", *PARTS)
+_INSTANCE_FIELDS = ("id", "original_id", "task", "split", "split_source", "label", *PARTS, "evidence_source")
 _INTERACTION_FIELDS = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type")
 _ORDER = {name: position for position, name in enumerate((*TASKS, *LABELS, *LEVELS, *TYPES))}
 
@@ -84,6 +87,7 @@ class Instance:
     interactions: tuple[Interaction, ...] = ()
     # Explainers that ran on this instance, so that one which found nothing is still scored.
     explainers: tuple[str, ...] = ()
+    evidence_source: str | None = field(default=None, repr=False)
     # Where it starts among the user's rows, from 0. Saved work is known by an instance's repr, and holds for any order.
     row: int = field(default=0, compare=False, repr=False)
     # What a row of `spanex explain` says of the method and the model that made it.

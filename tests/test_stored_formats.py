@@ -115,3 +115,8 @@ def test_a_damaged_record_of_a_run_gets_a_message(tmp_path):
 def test_of_a_row_in_an_early_and_a_new_run_the_one_with_all_draws_is_kept(tmp_path):
     new = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset", out=tmp_path, report=False)
     pd.testing.assert_frame_equal(load_results(STORED / "results", tmp_path).analysis.overall, new.analysis.overall)
+
+
+def test_a_brat_project_imports_as_it_did(tmp_path):
+    spanex_dataset.import_brat(STORED / "brat", tmp_path / "annotated.jsonl")
+    assert spanex_dataset.read(tmp_path / "annotated.jsonl") == spanex_dataset.read(STORED / "annotated.jsonl")

@@ -1,41 +1,44 @@
 """Write pairs as a brat project, with one folder for each annotator."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 from spanex_common.arguments import Json
-from spanex_common.writing import is_vacant, json_lines, write_new_folder
-from spanex_dataset.annotation.brat_layout import ENTITIES, PAIRS_FILE, RELATIONS, document
-from spanex_dataset.formats.fever import evidence_sentences
-from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_common.writing import check_writable, is_vacant, json_lines, write_new_folder
+from spanex_dataset.annotation.brat_layout import ENTITIES, HINT_PREFIX, PAIRS_FILE, RELATIONS, document
+from spanex_dataset.annotation.hints import Hints, hints_of
+from spanex_dataset.annotation.pairs import Choice
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.rows import parse_record
-from spanex_dataset.schema import LABELS, SYSTEM_TYPES, Annotator, Instance, Interaction, Span, to_row
+from spanex_dataset.schema import SYSTEM_TYPES, Annotator, Instance, Interaction, Span, to_row
 
 MAX_ANNOTATORS = 100
 
 _COLOURS = {"High": "#56B4E9", "Low": "#F0E442"}
+_HINT_COLOUR = "#EEEEEE"
 
 
-def write_project(
-    records: Iterable[Record], reading: Reading, out: Path, annotators: int | None, limit: int | None
-) -> Json:
+def check_project(out: Path, annotators: int | None) -> None:
     if not is_vacant(out):
         raise FileExistsError(f"{out} is not empty, and may hold someone's annotations. Choose another --out.")
     if annotators is not None and not 1 <= annotators <= MAX_ANNOTATORS:
         raise ValueError(f"--annotators is {annotators}. Give a number from 1 to {MAX_ANNOTATORS}.")
-    left_out: Counter[str] = Counter()
-    pairs = list(islice(_pairs(records, reading, left_out), limit))
+    check_writable(out)
+
+
+def write_project(choice: Choice, reading: Reading, out: Path, annotators: int | None, *, with_hints: bool) -> Json:
+    left_out = choice.left_out.copy()
+    trees: Counter[str] = Counter(aligned=0, not_aligned=0, missing=0)
+    pairs, hints = [], []
+    for record, pair in choice.pairs:
+        pairs.append(_with_brat_links(pair, left_out))
+        hints.append(hints_of(record, pair, reading, trees) if with_hints else [[], []])
     reading.finish()
-    if not pairs:
-        raise ValueError(f"There is no pair to export. Left out: {dict(+left_out)}.")
     people = _people(pairs, annotators)
 
-    files = {name: text.encode() for name, text in _configuration().items()}
+    files = {name: text.encode() for name, text in _configuration(_hint_names(hints)).items()}
     names = [f"{number:05d}" for number in range(1, len(pairs) + 1)]
     listing = json_lines(
         {"document": name, **to_row(replace(pair, interactions=(), explainers=()))}
@@ -43,11 +46,12 @@ def write_project(
     )
     for person in people:
         files[f"annotator_{person}/{PAIRS_FILE}"] = listing
-        for name, pair in zip(names, pairs, strict=True):
+        for name, pair, own_hints in zip(names, pairs, hints, strict=True):
             files[f"annotator_{person}/{name}.txt"] = document(pair)[0].encode()
-            files[f"annotator_{person}/{name}.ann"] = _standoff(pair, person).encode()
+            files[f"annotator_{person}/{name}.ann"] = _standoff(pair, person, own_hints).encode()
     write_new_folder(out, files)
-    return {"documents": len(pairs), "annotators": len(people), "left_out": dict(+left_out)}
+    done = {"documents": len(pairs), "annotators": len(people), "left_out": dict(+left_out)}
+    return {**done, "trees": dict(trees)} if trees["aligned"] or trees["not_aligned"] else done
 
 
 def _people(pairs: Sequence[Instance], wanted: int | None) -> list[Annotator]:
@@ -67,47 +71,57 @@ def _fits_brat(link: Interaction) -> bool:
     return link.type in RELATIONS and link.level in ENTITIES and link.annotator is not None and all(link.spans)
 
 
-def _pairs(records: Iterable[Record], reading: Reading, left_out: Counter[str]) -> Iterator[Instance]:
-    for record in records:
-        (instance,) = with_label_names([parse_record(record, reading)])
-        evidence = None if isinstance(record.row, Instance) else record.row.get("evidence")
-        if isinstance(evidence, list) and len(evidence_sentences(evidence)) > 1:
-            left_out["claims with several evidence sentences"] += 1
-        elif instance.hypothesis is None or not all(text.strip() for text in instance.texts):
-            left_out["rows without two texts"] += 1
-        elif instance.label not in LABELS:
-            left_out["pairs without a gold label"] += 1
-        else:
-            links = list(filter(_fits_brat, instance.annotations))
-            derived = sum(each.type in SYSTEM_TYPES for each in instance.interactions)
-            left_out["system interactions, which import derives again"] += derived
-            other = len(instance.interactions) - len(links) - derived
-            left_out["interactions without a SpanEx type, a level, an annotator or two spans"] += other
-            yield replace(instance, interactions=tuple(links))
+def _with_brat_links(pair: Instance, left_out: Counter[str]) -> Instance:
+    links = list(filter(_fits_brat, pair.annotations))
+    derived = sum(each.type in SYSTEM_TYPES for each in pair.interactions)
+    left_out["system interactions, which import derives again"] += derived
+    other = len(pair.interactions) - len(links) - derived
+    left_out["interactions without a SpanEx type, a level, an annotator or two spans"] += other
+    return replace(pair, interactions=tuple(links))
 
 
-def _standoff(instance: Instance, annotator: Annotator) -> str:
+def _standoff(instance: Instance, annotator: Annotator, hints: Hints) -> str:
     text, starts = document(instance)
     entities: dict[tuple[str, Span], str] = {}
+
+    def entity_id(kind: str, part: int, span: Span) -> str:
+        in_document = Span(starts[part] + span.start, starts[part] + span.end)
+        return entities.setdefault((kind, in_document), f"T{len(entities) + 1}")
+
     links: list[str] = []
-    for interaction in instance.interactions:
-        if interaction.annotator == annotator:
-            spans = [Span(at + s.start, at + s.end) for at, s in zip(starts, interaction.spans, strict=True) if s]
-            ends = [entities.setdefault((str(interaction.level), span), f"T{len(entities) + 1}") for span in spans]
-            links.append(f"R{len(links) + 1}\t{RELATIONS[str(interaction.type)]} Arg1:{ends[0]} Arg2:{ends[1]}\n")
+    for link in instance.interactions:
+        if link.annotator == annotator:
+            ends = [entity_id(ENTITIES[str(link.level)], part, span) for part, span in enumerate(link.spans) if span]
+            links.append(f"R{len(links) + 1}\t{RELATIONS[str(link.type)]} Arg1:{ends[0]} Arg2:{ends[1]}\n")
+    for part, phrases in enumerate(hints):
+        for label, span in phrases:
+            entity_id(label, part, span)
     lines = []
-    for (level, (start, end)), name in entities.items():
-        lines.append(f"{name}\t{ENTITIES[level]} {start} {end}\t{text[start:end]}\n")
+    for (kind, (start, end)), name in entities.items():
+        lines.append(f"{name}\t{kind} {start} {end}\t{text[start:end]}\n")
     return "".join(lines + links)
 
 
-def _configuration() -> dict[str, str]:
+def _hint_names(hints: Iterable[Hints]) -> list[str]:
+    names: set[str] = set()
+    for premise, hypothesis in hints:
+        names.update(phrase.label for phrase in premise + hypothesis)
+    return sorted(names)
+
+
+def _configuration(hint_names: Sequence[str]) -> dict[str, str]:
     entities = list(ENTITIES.values())
     relations = [f"{name}\tArg1:{entity}, Arg2:{entity}" for name, entity in product(RELATIONS.values(), entities)]
     overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
+    labels = []
+    colours = [f"{name}\tbgColor:{colour}" for name, colour in _COLOURS.items()]
+    for name in hint_names:
+        entities.append(f"!{name}")  # brat shows such a type, but does not offer it.
+        labels.append(f"{name} | {name.removeprefix(HINT_PREFIX)}")
+        colours.append(f"{name}\tbgColor:{_HINT_COLOUR}")
     sections = {
         "annotation.conf": ["[entities]", *entities, "[relations]", *relations, overlap, "[events]", "[attributes]"],
-        "visual.conf": ["[labels]", "[drawing]", *(f"{name}\tbgColor:{colour}" for name, colour in _COLOURS.items())],
+        "visual.conf": ["[labels]", *labels, "[drawing]", *colours],
         "tools.conf": ["[options]", "Sentences\tsplitter:newline", "Validation\tvalidate:all"],
     }
     return {name: "\n".join(lines) + "\n" for name, lines in sections.items()}

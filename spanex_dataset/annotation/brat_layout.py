@@ -8,6 +8,7 @@ from spanex_dataset.schema import LEVELS, MARKED_TYPES, Instance
 PAIRS_FILE = "pairs.jsonl"
 RELATIONS = dict(zip(MARKED_TYPES, ("Synonym", "Antonym", "Hypernym-P1-P2", "Hypernym-P2-P1"), strict=True))
 ENTITIES = {level: level.title() for level in LEVELS}
+HINT_PREFIX = "Hint-"  # And then the phrase's label, such as NP.
 
 _LINE_BREAK = re.compile("[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 

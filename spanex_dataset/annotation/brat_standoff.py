@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanex_common.messages import shown
-from spanex_dataset.annotation.brat_layout import ENTITIES, RELATIONS, document
+from spanex_dataset.annotation.brat_layout import ENTITIES, HINT_PREFIX, RELATIONS, document
 from spanex_dataset.formats.files import read_text
 from spanex_dataset.names import type_name
 from spanex_dataset.schema import Instance, Interaction, Span
@@ -44,7 +44,7 @@ def read_standoff(
                 problems.append(f"{path}, line {number}: {error}")
         elif name.startswith("R") and type_name(kind) in RELATIONS:
             links.append((number, line))
-        else:
+        elif not (name.startswith("T") and kind.startswith(HINT_PREFIX)):
             passed_over["lines of other kinds"] += 1
 
     interactions, linked = [], set()
@@ -104,7 +104,9 @@ def _link(line: str, marks: dict[str, _Mark | None]) -> tuple[str, tuple[str, st
     kind, one, other = match.groups()
     for name in (one, other):
         if name not in marks:
-            raise ValueError(f"the link names {shown(name)}, which is no High or Low span here. Draw it again.")
+            raise ValueError(
+                f"the link names {shown(name)}, which is no High or Low span here. Draw it between two such spans."
+            )
     return type_name(kind), (one, other)
 
 

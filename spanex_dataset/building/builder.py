@@ -32,17 +32,25 @@ FEATURES = datasets.Features(
 )
 
 
+def features_for(instances: Sequence[Instance]) -> datasets.Features:
+    """Only data whose evidence we looked up has a column that says how."""
+    if any(instance.evidence_source for instance in instances):
+        return datasets.Features({**FEATURES, "evidence_source": _TEXT})
+    return FEATURES
+
+
 class Spanex(datasets.GeneratorBasedBuilder):
     """One task's checked instances, in the splits that have any."""
 
     BUILDER_CONFIGS = [datasets.BuilderConfig(name=task) for task in TASKS]  # noqa: RUF012
 
     def __init__(self, instances: Sequence[Instance], **options: object) -> None:
+        self._features = features_for(instances)
         super().__init__(**options)
         self._instances = [instance for instance in instances if instance.task == self.config.name]
 
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(features=FEATURES, citation=CITATION)
+        return datasets.DatasetInfo(features=self._features, citation=CITATION)
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
         present = {instance.split for instance in self._instances}
@@ -51,7 +59,7 @@ class Spanex(datasets.GeneratorBasedBuilder):
     def _generate_examples(self, split: str) -> Iterator[tuple[int, Json]]:
         for key, instance in enumerate(self._instances):
             if instance.split == split:
-                row = {name: getattr(instance, name) for name in FEATURES}
+                row = {name: getattr(instance, name) for name in self._features}
                 row["label"] = instance.label or -1
                 row["interactions"] = [interaction_row(each, instance) for each in instance.interactions]
                 yield key, row

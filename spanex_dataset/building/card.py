@@ -9,7 +9,6 @@ from huggingface_hub import DatasetCard, DatasetCardData
 from spanex_common.arguments import Json
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.annotation.stats import stats_tables
-from spanex_dataset.building.builder import FEATURES
 from spanex_dataset.building.built_folder import OWN_TEXT_MARK
 from spanex_dataset.building.download import PUBLISHED_REPO
 from spanex_dataset.citation import CITATION
@@ -45,6 +44,10 @@ _FEATURES = f"""\
 | `premise`, `hypothesis` | `start`, `end` (characters, end exclusive) and `text`; null on a dangler's other side |
 | `partner` | A dangler's other side as the source gives it, else null |
 | `source_id`, `source_type` | The relation's id and the type's spelling in the source, if it had them |"""
+_EVIDENCE_SOURCE = (
+    "`evidence_source` says how a claim's sentence was found in FEVER's wiki pages: `given` by the claim's own "
+    "pointer, or `retrieved` with BM25, which is not the paper's retriever."
+)
 
 
 class Shard(NamedTuple):
@@ -55,7 +58,7 @@ class Shard(NamedTuple):
     size: int
 
 
-def dataset_card(manifest: Json, shards: Sequence[Shard], figures: Json) -> str:
+def dataset_card(manifest: Json, shards: Sequence[Shard], features: datasets.Features, figures: Json) -> str:
     configs = {"default": list(shards)}
     for shard in shards:
         configs.setdefault(shard.task, []).append(shard)
@@ -68,7 +71,7 @@ def dataset_card(manifest: Json, shards: Sequence[Shard], figures: Json) -> str:
         configs=[_config(name, own) for name, own in configs.items()],
         spanex_build=dict(manifest),
     )
-    infos = {name: datasets.DatasetInfo(features=FEATURES, splits=_splits(own)) for name, own in configs.items()}
+    infos = {name: datasets.DatasetInfo(features=features, splits=_splits(own)) for name, own in configs.items()}
     datasets.info.DatasetInfosDict(infos).to_dataset_card_data(header)
 
     sizes = Table("", ("Task", "Split", "Instances"), [(shard.task, shard.split, shard.rows) for shard in shards])
@@ -85,6 +88,7 @@ def dataset_card(manifest: Json, shards: Sequence[Shard], figures: Json) -> str:
         "\n".join(f"- {markdown_text(note)}" for note in manifest["notes"]),
         "## Features",
         _FEATURES,
+        _EVIDENCE_SOURCE if "evidence_source" in features else "",
         "## Statistics",
         *(f"### {table.title}\n\n{table.markdown()}" for table in stats_tables(figures)),
         "## Citation",

@@ -109,16 +109,18 @@ def _notes(instances: Sequence[Instance], file_names: Sequence[str]) -> list[str
 
 
 def _write(out: Path, instances: Sequence[Instance], manifest: Json) -> Json:
-    from spanex_dataset.building.builder import typed_tables  # These two import `datasets`, which is slow.
+    from spanex_dataset.building.builder import (
+        features_for,
+        typed_tables,
+    )  # These two import `datasets`, which is slow.
     from spanex_dataset.building.card import Shard, dataset_card
 
     files, shards = {}, []
     for task, split, table in typed_tables(instances):
         name, files[name] = built_folder.parquet_file(task, split, table)
         shards.append(Shard(task, split, name, table.num_rows, table.nbytes))
-    card = dataset_card(
-        {"format": built_folder.FORMAT, **manifest, "files": list(files)}, shards, statistics(instances)
-    )
+    header = {"format": built_folder.FORMAT, **manifest, "files": list(files)}
+    card = dataset_card(header, shards, features_for(instances), statistics(instances))
     built_folder.write_build(out, files, card)
     return {
         **manifest,

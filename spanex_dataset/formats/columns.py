@@ -9,6 +9,7 @@ from spanex_dataset.formats.fields import (
     PART_NAMES,
     SPAN_PATTERNS,
     TEXT_FIELDS,
+    TREE_PATTERN,
     part_named,
 )
 from spanex_dataset.formats.notes import Reading
@@ -24,7 +25,7 @@ class Renaming:
         self._reading = reading
         self._ours: dict[str, str] = {}
         for ours, theirs in columns.items():
-            for pattern in SPAN_PATTERNS if ours in TEXT_FIELDS else ():
+            for pattern in (*SPAN_PATTERNS, TREE_PATTERN) if ours in TEXT_FIELDS else ():
                 self._ours[pattern.format(theirs)] = pattern.format(ours)
         self._ours |= {theirs: ours for ours, theirs in columns.items()}
         self._inner = {theirs: ours for theirs, ours in self._ours.items() if ours in TEXT_FIELDS | INTERACTION_FIELDS}

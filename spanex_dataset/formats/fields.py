@@ -11,7 +11,11 @@ SPAN_PATTERNS = ("start_{}", "end_{}", "{}_start", "{}_end", "{}_text", "{}_span
 SPAN_FIELDS = frozenset(pattern.format(name) for pattern, name in product(SPAN_PATTERNS, TEXT_FIELDS))
 BARE_OFFSETS = ("start", "end")  # Into a single text.
 
-INSTANCE_FIELDS = TEXT_FIELDS | {*LABEL_FIELDS, "id", "original_id", "task", "split", "split_source", "spanex_format"}
+TREE_PATTERN = "{}_parse"  # A text's constituency tree.
+TREE_FIELDS = frozenset(map(TREE_PATTERN.format, TEXT_FIELDS))
+
+_ORIGIN_FIELDS = ("id", "original_id", "task", "split", "split_source", "evidence_source", "spanex_format")
+INSTANCE_FIELDS = TEXT_FIELDS | TREE_FIELDS | {*LABEL_FIELDS, *_ORIGIN_FIELDS}
 JUDGEMENT_FIELDS = frozenset({"type", "level", "score", "labels"})
 SOURCE_FIELDS = frozenset({"annotator", "annotators", "explainer"})
 INTERACTION_FIELDS = SPAN_FIELDS | JUDGEMENT_FIELDS | SOURCE_FIELDS | {*BARE_OFFSETS}

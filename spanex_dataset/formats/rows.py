@@ -21,7 +21,7 @@ from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import label_name
-from spanex_dataset.schema import LABELS, ROW_FORMAT, Instance
+from spanex_dataset.schema import EVIDENCE_SOURCES, LABELS, ROW_FORMAT, Instance
 
 
 def parse_records(records: Iterable[Record], reading: Reading | None = None) -> list[Instance]:
@@ -85,6 +85,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
         label=label,
         split=_folded_name(fields, "split"),
         split_source=values.name_of(fields.pop("split_source", None), "split_source"),
+        evidence_source=_evidence_source(fields),
         made_by=made_by if isinstance(made_by, dict) else None,
     )
     instance = _with_interactions(instance, fields, reading)
@@ -95,6 +96,12 @@ def _parse_row(row: object, reading: Reading) -> Instance:
 def _folded_name(fields: Fields, key: str) -> str | None:
     name = values.name_of(fields.pop(key, None), key)
     return name and name.casefold()
+
+
+def _evidence_source(fields: Fields) -> str | None:
+    """With any other value the field is the user's own, and is left over."""
+    is_ours = str(fields.get("evidence_source")).strip().casefold() in EVIDENCE_SOURCES
+    return _folded_name(fields, "evidence_source") if is_ours else None
 
 
 def _with_interactions(instance: Instance, fields: Fields, reading: Reading) -> Instance:

@@ -9,15 +9,13 @@ from spanex_common.arguments import PathLike
 from spanex_common.messages import counted
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.cache import cached_build
-from spanex_dataset.formats.files import file_records, is_data_file
+from spanex_dataset.formats.files import is_data_file
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.shapes import in_our_format
 from spanex_dataset.schema import TASKS, Instance
-from spanex_dataset.sources.folder import data_files, file_parts
-from spanex_dataset.sources.loaded import hub_id, hub_parts, is_saved_dataset, saved_parts
-from spanex_dataset.sources.objects import is_dataset_dict, object_parts, object_records
+from spanex_dataset.sources.folder import file_parts
+from spanex_dataset.sources.loaded import from_disk, from_hub, hub_id, is_saved_dataset
+from spanex_dataset.sources.objects import is_dataset_dict, object_parts
 from spanex_dataset.sources.part import Part, in_split
 
 SAMPLE_PATH = Path(__file__).parents[1] / "sample.jsonl"
@@ -65,35 +63,17 @@ def input_files(source: object) -> list[Path]:
     return list(filter(is_data_file, path.iterdir())) if path.is_dir() else [path]
 
 
-def unparsed_records(source: object, reading: Reading) -> list[Record]:
-    """All rows in our format. Those of files and lists still have their evidence as it was given."""
-    if isinstance(source, str | os.PathLike) and not _is_dataset(source):
-        records = []
-        for path in data_files(path_of(source), reading):
-            records += in_our_format(list(file_records(path, reading)), reading, path)
-        return records
-    if isinstance(source, str | os.PathLike) or is_dataset_dict(source):
-        on_hub = hub_id(source)
-        source = read_data(source, (on_hub and on_hub.split) or "all", reading).instances
-    return in_our_format(object_records(source, reading), reading)
-
-
-def _is_dataset(source: PathLike) -> bool:
-    path = path_of(source)
-    return source in TASKS or bool(hub_id(source) or built_folder.read_manifest(path)) or is_saved_dataset(path)
-
-
 def _stored_parts(source: PathLike, reading: Reading) -> tuple[str, list[Part]]:
     name, path, on_hub = str(source), path_of(source), hub_id(source)
     if source in TASKS:
         return name, _built_parts(cached_build(), name)
     if on_hub:
-        return name, hub_parts(on_hub, reading)
+        return name, object_parts(from_hub(on_hub), reading, on_hub.repo)
     manifest = built_folder.read_manifest(path)
     if manifest:
         return SAMPLE_NAME if manifest["origin"] == "sample" else name, _built_parts(path)
     if is_saved_dataset(path):
-        return name, saved_parts(path, reading)
+        return name, object_parts(from_disk(path), reading, str(path))
     return SAMPLE_NAME if path.resolve() == SAMPLE_PATH.resolve() else name, file_parts(path, reading)
 
 

@@ -43,7 +43,7 @@ def data_files(path: Path, reading: Reading) -> list[Path]:
 
 def file_parts(path: Path, reading: Reading) -> list[Part]:
     files = data_files(path, reading)
-    splits = _splits_of(files) if path.is_dir() else {}
+    splits = splits_of(files) if path.is_dir() else {}
     instances, sizes, doccano_files = {}, {}, 0
     for file in files:
         stored = list(file_records(file, reading))
@@ -66,7 +66,7 @@ def _is_eraser(entries: Sequence[Path]) -> bool:
     return False
 
 
-def _splits_of(files: Sequence[Path]) -> dict[Path, str]:
+def splits_of(files: Sequence[Path]) -> dict[Path, str]:
     """One file called my_test.csv among others is no sign of splits."""
     splits = {}
     for file in files:

@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from spanex_common.hub import hub_dataset
 from spanex_common.messages import first_line
 from spanex_dataset.formats.files import check_unpacked_size, has_data_suffix
-from spanex_dataset.formats.notes import Reading
-from spanex_dataset.sources.objects import object_parts
-from spanex_dataset.sources.part import Part
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
@@ -32,14 +29,14 @@ def hub_id(source: object) -> HubId | None:
     return HubId(match[1], match[2] or None, match[3])
 
 
-def hub_parts(source: HubId, reading: Reading) -> list[Part]:
+def from_hub(source: HubId) -> "Dataset | DatasetDict":
     failure = f"{source.repo} is no file or folder here, and cannot be loaded from the Hub"
     try:
         splits = hub_dataset(source.repo, source.config, failure=failure)
     except ValueError as error:
         reason = " ".join(str(error).splitlines()[:2])
         raise ValueError(f"Cannot load {source.repo}: {reason} A config is named as {source.repo}:CONFIG.") from None
-    return _parts(splits, source.repo, reading)
+    return _within_limit(splits, source.repo)
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -47,17 +44,17 @@ def is_saved_dataset(folder: Path) -> bool:
     return has_one_split or (folder / "dataset_dict.json").is_file()
 
 
-def saved_parts(folder: Path, reading: Reading) -> list[Part]:
+def from_disk(folder: Path) -> "Dataset | DatasetDict":
     import datasets
 
     try:
         loaded = datasets.load_from_disk(str(folder))
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise ValueError(f"{folder} is a damaged dataset ({first_line(error)}). Run save_to_disk again.") from None
-    return _parts(loaded, str(folder), reading)
+    return _within_limit(loaded, str(folder))
 
 
-def _parts(loaded: "Dataset | DatasetDict", name: str, reading: Reading) -> list[Part]:
+def _within_limit(loaded: "Dataset | DatasetDict", name: str) -> "Dataset | DatasetDict":
     for dataset in loaded.values() if isinstance(loaded, Mapping) else [loaded]:
         check_unpacked_size(name, dataset.data.nbytes)
-    return object_parts(loaded, reading, name)
+    return loaded

@@ -25,11 +25,8 @@ def is_dataset_dict(source: object) -> TypeGuard[Mapping[str, object]]:
 def object_parts(source: object, reading: Reading, name: str | None = None) -> list[Part]:
     """`name` is that of a dataset that was loaded for the user."""
     if not is_dataset_dict(source):
-        split = str(getattr(source, "split", None))
         stored = object_records(source, reading, name or "instances")
-        return [
-            Part.of(_parsed(stored, reading), len(stored), split if split in ("train", "validation", "test") else None)
-        ]
+        return [Part.of(_parsed(stored, reading), len(stored), own_split(source))]
     parts = []
     for split, rows in source.items():
         parse = partial(_split_instances, rows, reading, f"{name or 'instances'}[{str(split)!r}]")
@@ -39,6 +36,11 @@ def object_parts(source: object, reading: Reading, name: str | None = None) -> l
         else:
             parts.append(Part.of(parse(), 0, str(split)))
     return parts
+
+
+def own_split(dataset: object) -> str | None:
+    split = str(getattr(dataset, "split", None))
+    return split if split in ("train", "validation", "test") else None
 
 
 def object_records(source: object, reading: Reading, name: str = "instances") -> list[Record]:

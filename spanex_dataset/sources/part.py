@@ -39,7 +39,7 @@ def in_split(name: str, parts: Sequence[Part], asked: str | None, reading: Readi
     sizes = sum((part.split_sizes() for part in parts), Counter[str | None]())
     if not sizes:
         raise ValueError(f"{name} holds no instances.")
-    split = _chosen(name, sorted(filter(None, sizes)), asked, reading)
+    split = chosen_split(name, sorted(filter(None, sizes)), asked, reading)
     if split != "all" and sizes[split] < sizes.total():
         others = counted(sizes.total() - sizes[split], "instance")
         reading.remark(f"Using the {split} split; --split all adds the other {others}.")
@@ -54,7 +54,7 @@ def in_split(name: str, parts: Sequence[Part], asked: str | None, reading: Readi
     return chosen
 
 
-def _chosen(name: str, found: Sequence[str], asked: str | None, reading: Reading) -> str:
+def chosen_split(name: str, found: Sequence[str], asked: str | None, reading: Reading) -> str:
     if not asked:
         if "test" not in found and len(found) > 1:
             reading.remark(f"{name} has no test split, so {', '.join(found)} are all read. --split picks one.")

@@ -124,3 +124,9 @@ def test_import_keeps_annotators_numbers_and_other_peoples_files(tmp_path):
         import_brat(tmp_path / "project", write_rows(tmp_path / "mine.jsonl", [PAIR]))
     with pytest.raises(ValueError, match="no link"):
         import_brat(tmp_path / "project/annotator_1", tmp_path / "out.jsonl")
+
+
+@pytest.mark.parametrize("limit", [None, 3])
+def test_anlis_letters_are_read_as_a_set(tmp_path, limit):
+    rows = [{**PAIR, "label": label} for label in ("n", None, "e", "n")]
+    assert export_brat(rows, tmp_path / "project", limit=limit)["documents"] == 3

@@ -1,0 +1,1 @@
+"""Evidence for FEVER's claims, from its wiki pages."""
