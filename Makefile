@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test benchmark
+.PHONY: demo test test-oldest benchmark
 
 demo: .venv/installed
 	$(BIN)/spanex evaluate --model cross-encoder/nli-MiniLM2-L6-H768 --data sample --out results
@@ -13,6 +13,9 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2
 
+test-oldest: .venv-oldest/installed
+	.venv-oldest/bin/pytest -n 2 $(ARGS)
+
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/scoring.py $(ARGS)
 
@@ -21,4 +24,9 @@ benchmark: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv-oldest/installed: pyproject.toml constraints-oldest.txt
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install --quiet --constraint constraints-oldest.txt --editable ".[dev]"
 	touch $@

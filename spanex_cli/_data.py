@@ -1,6 +1,7 @@
 """`spanex build`, `check`, `stats` and `brat`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import spanex_dataset
-from spanex_cli._output import say, say_counts
+from spanex_cli._output import examples, say, say_counts
 from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
@@ -20,6 +21,7 @@ brat = typer.Typer(help="Annotate new pairs with brat.", no_args_is_help=True)
 DataArgument = Annotated[str, Argument(help=DATA_HELP)]
 SplitOption = Annotated[str, Option(help="train, test or all.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON instead.")]
+_published = partial(Option, rich_help_panel="Splits, types and revision")
 
 
 def build(
@@ -28,9 +30,13 @@ def build(
     ] = None,
     out: Annotated[Path, Option(help="The folder that load_dataset will read.")] = Path("spanex"),
     task: Annotated[Task | None, Option(help="The source's task, or the only one to download.")] = None,
-    revision: Annotated[str | None, Option(help="The commit, tag or branch of the published files.")] = None,
-    splits_from: Annotated[list[Path] | None, Option(help="A local copy of SNLI or FEVER; repeat it for both.")] = None,
-    type_map: Annotated[list[str] | None, Option(help="SPELLING=TYPE says what a type in the source means.")] = None,
+    revision: Annotated[str | None, _published(help="The commit, tag or branch of the published files.")] = None,
+    splits_from: Annotated[
+        list[Path] | None, _published(help="A local copy of SNLI or FEVER; repeat it for both.")
+    ] = None,
+    type_map: Annotated[
+        list[str] | None, _published(help="SPELLING=TYPE says what a type in the source means.")
+    ] = None,
     derive: Annotated[bool, Option("--derive", help="Add surface-match synonyms and danglers.")] = False,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
@@ -103,15 +109,20 @@ def stats(
         say(*stats_tables(figures))
 
 
-@brat.command("export")
+@brat.command(
+    "export",
+    epilog=examples(
+        "brat export snli_1.0_dev.jsonl --out project --limit 100",
+        "brat export train.jsonl --wiki wiki-pages --out project",
+    ),
+)
 def export_brat(
     data: Annotated[str, Argument(help="A file or folder of SNLI- or FEVER-shaped pairs.")],
-    out: Annotated[Path, Option(help="A new folder for the brat project, or the file for --pairs-only.")],
+    out: Annotated[Path, Option(help="A new folder. With --wiki, NAME.jsonl gets plain pairs instead.")],
     annotators: Annotated[int | None, Option(help="How many get a copy. Default: those in the data, or 3.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
     wiki: Annotated[Path | None, Option(help="FEVER's wiki-pages, for claims that hold no sentence.")] = None,
     hints: Annotated[bool, Option(help="Show the phrases of the rows' parse trees.")] = True,
-    pairs_only: Annotated[bool, Option("--pairs-only", help="Write JSON Lines to score or train on instead.")] = False,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
@@ -125,7 +136,6 @@ def export_brat(
         limit=limit,
         wiki=wiki,
         hints=hints,
-        pairs_only=pairs_only,
         columns=joined(columns),
         data_labels=data_labels,
         bad_spans=bad_spans,
@@ -135,7 +145,7 @@ def export_brat(
     if evidence:
         say(*(f"Left out: {claim}." for claim in evidence["not_found"]))
         say(f"Evidence: {evidence['given']:,} from pointers, {evidence['retrieved']:,} retrieved with BM25.")
-    if pairs_only:
+    if "pairs" in done:
         say(f"Wrote {counted(done['pairs'], 'pair')} to {out}")
     else:
         say(f"Wrote {counted(done['documents'], 'document')} for {counted(done['annotators'], 'annotator')} to {out}")
@@ -144,12 +154,12 @@ def export_brat(
             f"Parse hints: {counted(trees['aligned'], 'tree')} shown, {trees['not_aligned']:,} not aligned with "
             f"the text, {counted(trees['missing'], 'text')} without one."
         )
-    elif hints and not pairs_only:
+    elif hints and "documents" in done:
         say("No parse hints: they come from trees in columns such as premise_parse and hypothesis_parse.")
     say_counts("Left out", done["left_out"])
 
 
-@brat.command("import")
+@brat.command("import", epilog=examples("brat import project --out annotated.jsonl"))
 def import_brat(
     folders: Annotated[list[Path], Argument(help="The project, or one folder for each annotator.")],
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],

@@ -18,6 +18,11 @@ def say(*lines: str | Table) -> None:
             print(printable(line))
 
 
+def examples(*commands: str) -> str:
+    """The end of a command's help, in which only a blank line breaks a line."""
+    return "\n\n".join(f"Example: spanex {command}" for command in commands)
+
+
 def say_counts(prefix: str, counts: Mapping[str, int]) -> None:
     for what, count in counts.items():
         say(f"{prefix}: {count:,} × {what}")

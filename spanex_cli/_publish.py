@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from spanex_cli._output import examples
 from spanex_dataset.dataset import dataset_upload
 from spanex_metric.publishing import metric_upload
 
@@ -15,7 +16,7 @@ PrivateOption = Annotated[bool, Option("--private", help="Create the repository 
 DryRunOption = Annotated[bool, Option("--dry-run", help="List the files and upload nothing.")]
 
 
-@publish.command()
+@publish.command(epilog=examples("publish dataset ORG/spanex --dry-run"))
 def dataset(
     repo: Annotated[str, Argument(help="ORG/spanex")],
     folder: Annotated[Path, Option(help="What `spanex build` wrote.")] = Path("spanex"),
@@ -26,7 +27,7 @@ def dataset(
     print(dataset_upload(folder, repo).send(private=private, dry_run=dry_run))
 
 
-@publish.command()
+@publish.command(epilog=examples("publish metric ORG/spanex_metric --install-from git+https://HOST/REPO"))
 def metric(
     repo: Annotated[str, Argument(help="ORG/spanex_metric")],
     install_from: Annotated[

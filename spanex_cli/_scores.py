@@ -1,5 +1,6 @@
 """`spanex evaluate`, `explain` and `report`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,15 @@ from typer import Argument, Option
 
 import spanex_metric
 from spanex_cli._output import say
-from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
+from spanex_cli._reading import (
+    DATA_HELP,
+    READING,
+    BadSpansOption,
+    ColumnsOption,
+    DataLabelsOption,
+    EncodingOption,
+    joined,
+)
 from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
 from spanex_metric.choices import (
@@ -22,20 +31,29 @@ from spanex_metric.choices import (
     Scale,
 )
 
-SplitOption = Annotated[str | None, Option(help="train, test or all. Default: test, where the data has splits.")]
-LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N instances.")]
-OperatorOption = Annotated[Operator | None, Option(help="Default: mask if every model has a mask token, else delete.")]
-PrecisionOption = Annotated[Precision, Option(help="Reduced precision is faster where the hardware has it.")]
-PromptOption = Annotated[
-    str | None, Option(help="For language models: nli, fever, or a file with template and answers.")
+# The groups of options in --help, after the common ones.
+_model = partial(Option, rich_help_panel="The model")
+_explainers = partial(Option, rich_help_panel="Explainers")
+_measuring = partial(Option, rich_help_panel="What is measured")
+_running = partial(Option, rich_help_panel="Speed and output")
+_filters = partial(Option, rich_help_panel="Filters")
+
+SplitOption = Annotated[
+    str | None, Option(help="train, test or all. Default: test, where the data has splits.", rich_help_panel=READING)
 ]
-MaskOption = Annotated[str | None, Option(help="The token, or string, that masks a word. Default: the mask token.")]
-SeedOption = Annotated[int, Option(help="Seeds every random draw.")]
-BudgetOption = Annotated[int, Option(help="The most forward passes that a method spends on an instance.")]
-TargetOption = Annotated[str, Option(help="The class to explain: predicted, gold, or a class's name.")]
+LimitOption = Annotated[int | None, Option(min=1, metavar="N", help="Take only the first N instances.")]
+PrecisionOption = Annotated[Precision, _running(help="Reduced precision is faster where the hardware has it.")]
+PromptOption = Annotated[
+    str | None, _model(help="For language models: nli, fever, or a file with template and answers.")
+]
+MaskOption = Annotated[str | None, _model(help="The token, or string, that masks a word. Default: the mask token.")]
+SeedOption = Annotated[int, _measuring(help="Seeds every random draw.")]
+BudgetOption = Annotated[int, _explainers(help="The most forward passes that a method spends on an instance.")]
+TargetOption = Annotated[str, _measuring(help="The class to explain: predicted, gold, or a class's name.")]
 VerboseOption = Annotated[bool, Option("--verbose", help="Also print every group's means, findings and counts.")]
 
 _EXPLAIN_HELP = f"Explain each model with this method, and compare. Repeat it. One of {', '.join(EXPLAINERS)}."
+_METHOD_HELP = f"One of {', '.join(EXPLAINERS)}. occlusion, synergy and attention rank span pairs; the others words."
 
 
 def evaluate(
@@ -44,38 +62,44 @@ def evaluate(
     ],
     data: Annotated[list[str], Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
-    explain: Annotated[list[str] | None, Option(metavar="METHOD", help=_EXPLAIN_HELP)] = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
-    explanations: Annotated[
-        list[Path] | None, Option(help="An explainer's file, to compare. Repeat it for more.")
-    ] = None,
-    labels: Annotated[
-        list[str] | None, Option(help="Class names in the model's order: a,b,c or, among several models, MODEL=a,b,c.")
-    ] = None,
-    operator: OperatorOption = None,
-    protocol: Annotated[Protocol, Option(help="authors follows the evaluator that the paper released.")] = "text",
-    precision: PrecisionOption = "fp32",
-    baselines: Annotated[Baselines, Option(help="paper leaves out the size-matched one.")] = "all",
-    k: Annotated[str | None, Option(help="Points of a ranked curve, as 1,3,5, or eraser for ERASER's bins.")] = None,
-    split: SplitOption = None,
     limit: LimitOption = None,
-    seed: SeedOption = 0,
-    batch_tokens: Annotated[int | None, Option(min=1, help="Tokens in a batch. Default: by device.")] = None,
-    report: Annotated[bool, Option(help="Write report.html and its figures.")] = True,
-    synergy: Annotated[bool, Option(help="Test whether each pair's spans are used together.")] = True,
-    draws: Annotated[int, Option(help="Random explanations that size-matched chance is the mean of.")] = DEFAULT_DRAWS,
-    target: TargetOption = "predicted",
-    bounds: Annotated[str | None, Option(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
-    cross_check: Annotated[
-        bool, Option("--cross-check", help="Repeat under the other operator; a verdict must hold under both.")
-    ] = False,
+    verbose: VerboseOption = False,
+    explain: Annotated[list[str] | None, _explainers(metavar="METHOD", help=_EXPLAIN_HELP)] = None,
+    explanations: Annotated[
+        list[Path] | None, _explainers(help="An explainer's file, to compare. Repeat it for more.")
+    ] = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    labels: Annotated[
+        list[str] | None, _model(help="Class names in the model's order: a,b,c or, among several models, MODEL=a,b,c.")
+    ] = None,
     prompt: PromptOption = None,
     mask_with: MaskOption = None,
+    split: SplitOption = None,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
     encoding: EncodingOption = None,
-    verbose: VerboseOption = False,
+    cross_check: Annotated[
+        bool, _measuring("--cross-check", help="Both mask and delete words; a verdict must hold under both.")
+    ] = False,
+    operator: Annotated[
+        Operator | None, _measuring(help="How words are taken out. Default: mask, if every model has a mask token.")
+    ] = None,
+    target: TargetOption = "predicted",
+    synergy: Annotated[bool, _measuring(help="Test whether each pair's spans are used together.")] = True,
+    bounds: Annotated[str | None, _measuring(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
+    k: Annotated[
+        str | None, _measuring(help="Points of a ranked curve, as 1,3,5, or eraser for ERASER's bins.")
+    ] = None,
+    draws: Annotated[int, _measuring(help="Random explanations that chance is the mean of.")] = DEFAULT_DRAWS,
+    baselines: Annotated[Baselines, _measuring(help="paper leaves out size-matched chance.")] = "all",
+    protocol: Annotated[Protocol, _measuring(help="authors follows the evaluator that the paper released.")] = "text",
+    seed: SeedOption = 0,
+    precision: PrecisionOption = "fp32",
+    batch_tokens: Annotated[
+        int | None, _running(min=1, metavar="N", help="Tokens in a batch. Default: by device.")
+    ] = None,
+    report: Annotated[bool, _running(help="Write report.html and its figures.")] = True,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
     if len(data) > 1:
@@ -118,31 +142,30 @@ def explain(
     model: Annotated[str, Option(help="A Hub id or a folder.")],
     data: Annotated[str, Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
-    method: Annotated[
-        Method, Option(help="occlusion, synergy and attention rank span pairs; the others words.")
-    ] = "occlusion",
-    name: Annotated[str | None, Option(help="The explainer's name in results. Default: the method's.")] = None,
+    method: Annotated[Method, Option(metavar="NAME", help=_METHOD_HELP)] = "occlusion",
+    limit: LimitOption = None,
+    name: Annotated[str | None, _explainers(help="The explainer's name in results. Default: the method's.")] = None,
     top_k: Annotated[
-        int | None, Option(min=1, help="How many to keep for each instance. Default: 10 pairs, or all words.")
+        int | None,
+        _explainers(min=1, metavar="N", help="How many to keep for each instance. Default: 10 pairs, or all words."),
     ] = None,
     budget: BudgetOption = DEFAULT_BUDGET,
-    target: TargetOption = "predicted",
-    operator: Annotated[
-        Operator | None, Option(help="Default: delete for synergy; else mask, if the model has one.")
-    ] = None,
-    labels: Annotated[str | None, Option(help="synergy: class names in the model's order, as a,b,c.")] = None,
-    layer: Annotated[int, Option(help="attention: the layer, from 0; -1 is the last.")] = -1,
-    head: Annotated[int | None, Option(help="attention: the head, from 0. Default: the mean over all.")] = None,
-    precision: PrecisionOption = "fp32",
-    split: SplitOption = None,
-    limit: LimitOption = None,
-    seed: SeedOption = 0,
+    layer: Annotated[int, _explainers(help="attention: the layer, from 0; -1 is the last.")] = -1,
+    head: Annotated[int | None, _explainers(help="attention: the head, from 0. Default: the mean over all.")] = None,
+    labels: Annotated[str | None, _model(help="Class names in the model's order, as a,b,c.")] = None,
     prompt: PromptOption = None,
     mask_with: MaskOption = None,
+    split: SplitOption = None,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
     encoding: EncodingOption = None,
+    operator: Annotated[
+        Operator | None, _measuring(help="Default: delete for synergy; else mask, if the model has one.")
+    ] = None,
+    target: TargetOption = "predicted",
+    seed: SeedOption = 0,
+    precision: PrecisionOption = "fp32",
 ) -> None:
     """Rank the span pairs, or the words, that a model uses. The same command resumes an interrupted run."""
     rows = spanex_metric.explain(
@@ -182,10 +205,10 @@ def report(
     ] = None,
     scale: Annotated[Scale, Option(help="The scores that the page opens with, and its LaTeX files hold.")] = "per-word",
     correct: Annotated[
-        bool | None, Option("--correct/--wrong", help="Keep only each model's correct, or wrong, predictions.")
+        bool | None, _filters("--correct/--wrong", help="Keep only each model's correct, or wrong, predictions.")
     ] = None,
-    label: Annotated[list[str] | None, Option(help="Keep only this gold label. Repeat it for more.")] = None,
-    task: Annotated[list[str] | None, Option(help="Keep only this task. Repeat it for more.")] = None,
+    label: Annotated[list[str] | None, _filters(help="Keep only this gold label. Repeat it for more.")] = None,
+    task: Annotated[list[str] | None, _filters(help="Keep only this task. Repeat it for more.")] = None,
     verbose: VerboseOption = False,
 ) -> None:
     """Rebuild the report from saved results, pool several runs, or filter them. No model is needed."""

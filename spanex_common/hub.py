@@ -1,6 +1,5 @@
 """Talk to the Hugging Face Hub: short waits, clear errors, and uploads in one commit."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,49 +8,53 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spanex_common.messages import first_line, shown
+from spanex_common.older_libraries import check_write_access, is_network_error
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
 
 _TIMEOUT_SECONDS = 5
-_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN to a token with write access."
+_LONGEST_ANSWER = 300
+_MISSING_OR_PRIVATE = (
+    "Either there is no such repository, so check its name; or it is private or gated, so log in with `hf auth login`."
+)
 _ADVICE = {
-    401: "The Hub wants a valid token. Log in with `hf auth login`.",
+    401: "Either the token is not valid, so log in again with `hf auth login`; or there is no such repository.",
     403: "The Hub refused: this token or this network may not do that.",
-    404: "The Hub has no such repository, revision or file.",
+    404: "The Hub has no such repository, revision or file, or this login may not see it.",
 }
 
 
 @contextmanager
 def hub_errors(failure: str) -> Iterator[None]:
     """Turn the client's many errors into one line, which holds no token."""
-    import httpx2
     from datasets.exceptions import DatasetsError
 
     try:
         yield
-    except (OSError, httpx2.HTTPError, DatasetsError, RuntimeError) as error:
-        status = _status(error)
-        if status is None:
-            reason = re.sub(r"hf_\w{8,}|Bearer \S+", "[token]", first_line(error)).rstrip(".") + "."
-        else:
-            reason = f"HTTP {status}. {_ADVICE.get(status, 'The Hub failed; running this again is safe.')}"
-        raise ConnectionError(f"{failure}: {reason}") from None
+    except Exception as error:
+        if not (is_network_error(error) or isinstance(error, DatasetsError | RuntimeError)):
+            raise
+        raise ConnectionError(f"{failure}: {reason_of(error)}") from None
 
 
-@contextmanager
-def without_conversion() -> Iterator[None]:
-    """Loading a model that has no safetensors would download it twice, and ask an outside service to convert it."""
-    before = os.environ.get(_NO_CONVERSION)
-    os.environ[_NO_CONVERSION] = "1"
-    try:
-        yield
-    finally:
-        if before is None:
-            os.environ.pop(_NO_CONVERSION, None)
-        else:
-            os.environ[_NO_CONVERSION] = before
+def reason_of(error: BaseException) -> str:
+    """The gist of an error. If the Hub refused: its status, what that may mean, and the Hub's own words."""
+    from huggingface_hub import get_token
+
+    cause: BaseException | None = error
+    while cause is not None:
+        response = getattr(cause, "response", None)
+        if response is not None:
+            status = int(response.status_code)
+            advice = _ADVICE.get(status, "The Hub failed; running this again is safe.")
+            if status == 401 and get_token() is None:
+                advice = _MISSING_OR_PRIVATE
+            words = " ".join(_without_tokens(getattr(cause, "server_message", None) or "").split())
+            return f"HTTP {status}. {advice}" + (f" The Hub says: {shown(words, _LONGEST_ANSWER)}." if words else "")
+        cause = cause.__cause__
+    return _without_tokens(first_line(error)).rstrip(".") + "."
 
 
 def dataset_commit(repo: str, revision: str | None = None) -> tuple[str, set[str]]:
@@ -127,17 +130,15 @@ def prepare_repo(repo: str, repo_type: str, *, private: bool) -> str:
     with hub_errors(f"Cannot write to {repo}"):
         sdk = "static" if repo_type == "space" else None
         url = api.create_repo(repo, repo_type=repo_type, private=private or None, exist_ok=True, space_sdk=sdk)
-        api.auth_check(repo, repo_type=repo_type, write=True)
+        check_write_access(repo, repo_type)
         is_private = api.repo_info(repo, repo_type=repo_type).private
     if private and not is_private:
         raise ValueError(f"{repo} exists and is public. Make it private on the Hub first, or leave out --private.")
     return str(url)
 
 
-def _status(error: BaseException | None) -> int | None:
-    while error is not None:
-        response = getattr(error, "response", None)
-        if response is not None:
-            return int(response.status_code)
-        error = error.__cause__
-    return None
+def _without_tokens(text: str) -> str:
+    from huggingface_hub import get_token
+
+    token = get_token()
+    return re.sub(r"hf_\w{8,}|Bearer \S+", "[token]", text.replace(token, "[token]") if token else text)

@@ -71,7 +71,7 @@ def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The lock's file is removed while it is held, which filelock's waiters notice."""
+    """One writer at a time. The lock's file is removed while it is held; a waiter opens it anew for each try."""
     from filelock import FileLock
 
     with FileLock(folder / ".spanex.lock"):

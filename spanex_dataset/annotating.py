@@ -25,7 +25,6 @@ def export_brat(
     limit: int | None = None,
     wiki: PathLike | None = None,
     hints: bool = True,
-    pairs_only: bool = False,
     columns: Columns = None,
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
@@ -38,24 +37,24 @@ def export_brat(
 
     Args:
         data: Labelled pairs, as anything that `read` takes.
-        out: A new or empty folder; or the file for `pairs_only`.
+        out: A new or empty folder. With `wiki`, a name that ends in .jsonl gets plain `pairs`, to score or train on.
         annotators: How many get a copy, at least. Default: those in the data, or else three.
         limit: Export only so many pairs, from the first.
         wiki: FEVER's `wiki-pages` folder. Claims get the sentence that they point to; NEI claims, the closest by BM25.
         hints: Show the phrases of the trees in columns such as `sentence1_parse` or `premise_parse`.
-        pairs_only: Write the pairs as JSON Lines, for scoring and fine-tuning, and return the number of `pairs`.
         columns: From our names of fields to the data's, such as {"premise": "passage"}.
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
     reading = Reading.of(columns, data_labels, bad_spans, encoding)
+    pairs_only = wiki is not None and Path(out).suffix.casefold() == ".jsonl"
     if not pairs_only:
         check_project(Path(out), annotators)
     elif annotators is None:
         check_pairs_file(Path(out), input_files(data))
     else:
-        raise ValueError("--pairs-only writes one file, with no annotators. Leave out one of the two options.")
+        raise ValueError(f"{out} gets plain pairs, which have no annotators. Leave out --annotators, or name a folder.")
     records = unparsed_records(data, reading, splits_from_names=pairs_only)
     choice = choose_pairs(records, reading, limit, None if wiki is None else Path(wiki))
     if pairs_only:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
+    from spanex_metric.callback import FaithfulnessCallback
     from spanex_metric.explainers.public_game import Game
     from spanex_metric.explaining import explain
+    from spanex_metric.masks import token_masks
     from spanex_metric.models.prompt import Prompted
     from spanex_metric.notebook import highlight
     from spanex_metric.result import Result, load_results
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MODULE_PATH",
     "Analysis",
+    "FaithfulnessCallback",
     "Game",
     "Prompted",
     "Result",
@@ -29,12 +32,14 @@ __all__ = [
     "load_results",
     "rank_words",
     "score",
+    "token_masks",
 ]
 
 MODULE_PATH = str(Path(__file__).with_name("spanex_metric.py"))
 
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "FaithfulnessCallback": "callback",
     "Game": "explainers.public_game",
     "Prompted": "models.prompt",
     "Result": "result",
@@ -44,6 +49,7 @@ _HOMES = {
     "load_results": "result",
     "rank_words": "word_scores",
     "score": "scoring",
+    "token_masks": "masks",
 }
 
 

@@ -36,6 +36,16 @@ class Result:
         return self._data.summary
 
     @cached_property
+    def metrics(self) -> dict[str, float]:
+        """Flat numbers for a logger: the mean scores and accuracy, and the verdicts' `lead_over_chance` and `synergy`.
+
+        Among several models or explainers, each one's are named as in "MODEL/EXPLAINER/aopc_comp".
+        """
+        from spanex_metric.analysis.flat_numbers import flat_numbers
+
+        return flat_numbers(self._data.main_frame, self.summary, self.analysis.verdicts)
+
+    @cached_property
     def scores(self) -> pd.DataFrame:
         """One row for each model, instance and explanation, as in `scores.parquet`: in input order, with its `row`."""
         return in_input_order(main_rows(self._data.scored.rows)).to_pandas()

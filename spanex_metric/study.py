@@ -246,4 +246,5 @@ def _record(job: Job, model: Model, done: Done) -> ScoredModel:
 
 
 def _unnested(lists: pa.ChunkedArray) -> pa.Table:
-    return pa.Table.from_struct_array(pc.list_flatten(lists))
+    rows = pc.list_flatten(lists)
+    return pa.Table.from_batches(map(pa.RecordBatch.from_struct_array, rows.chunks), pa.schema(rows.type))

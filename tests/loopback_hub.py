@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from tests.helpers import python
 
 WRITE_TOKEN, READ_TOKEN = "hf_writeSecret0123456789", "hf_readSecret0123456789"
+ANONYMOUS = "Invalid username or password."
 
 # `datasets` would ask a second host for Parquet exports, and the client waits seconds between its retries.
 PRELUDE = """
@@ -90,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({"error": "injected"}, self.fault)
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if re.search("/repos/create|/preupload/|/commit/|/auth-check|/objects/batch", line) and token != WRITE_TOKEN:
-            return self.reply({"error": "no access"}, 403 if token == READ_TOKEN else 401)
+            return self.reply({"error": f"No access with {token}"}, 403 if token == READ_TOKEN else 401)
         if match := re.fullmatch(r"\w+ /api/(model|dataset|space)s/([^/]+/[^/]+)/?([\w-]*)/?([^/]*)/?(.*)", line):
             return self.api(*match.groups())
         if match := re.fullmatch(r"\w+ /(?:(dataset|space)s/)?([^/]+/[^/]+)/resolve/([^/]+)/(.+)", line):
@@ -104,7 +105,9 @@ class Handler(BaseHTTPRequestHandler):
             asked = json.loads(self.body)
             key = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
             status = 409 if key in self.server.repos else 200
-            self.server.repos.setdefault(key, Repo(private=asked.get("visibility") == "private"))
+            self.server.repos.setdefault(
+                key, Repo(private=asked.get("private") or asked.get("visibility") == "private")
+            )
             return self.reply({"url": f"{self.server.url}/{key[0]}s/{key[1]}".replace("/models/", "/")}, status)
         if line.endswith("/objects/batch"):
             objects = [
@@ -176,6 +179,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def find(self, kind, name, revision):
         repo = self.server.repos.get((kind, name))
+        if "Authorization" not in self.headers and (repo is None or repo.private):  # It will not say which.
+            return self.reply({"error": ANONYMOUS}, 401, {"X-Error-Message": ANONYMOUS})
         if repo and revision in ("main", "v1", repo.sha):
             return repo
         return self.missing("RevisionNotFound" if repo else "RepoNotFound")

@@ -25,6 +25,11 @@ _LIMITS = (
     "must come first, and FEVER evidence must read `[source: Page Title] sentence`. Do not use it to decide "
     "what is true."
 )
+# Each with the name of its effect.
+_QUESTIONS = {
+    "relies": ("Relies on the annotated spans?", "lead_over_chance"),
+    "together": ("Uses the pairs together?", "synergy"),
+}
 _CITATION = f"## Citation\n\n```bibtex\n{CITATION}\n```"
 
 
@@ -61,6 +66,7 @@ def checkpoint_card(record: Json, name: str) -> str:
         "## Results",
         Table("", ("Data", "Split", "Measure", "Value", "n"), measured).markdown(),
         _faithfulness_note(record),
+        _verdicts(record),
         _selection(record),
         "## Training",
         Table("", ("Split", "Pairs used", "Labelled pairs", "Dropped, without a label"), used).markdown(),
@@ -166,6 +172,8 @@ def _results(record: Json, data_name: str) -> list[EvalResult]:
             for name in SCORE_COLUMNS
             if scores[name] is not None
         ]
+        for line in scores.get("verdicts", ()):
+            results.append(result(scores["data"], None, _QUESTIONS[line["question"]][1], line["effect"], line["n"]))
     return results
 
 
@@ -176,6 +184,22 @@ def _faithfulness_note(record: Json) -> str:
     return (
         f"The faithfulness scores are means over {scores['n']:,} explanations of {scores['instances']:,} instances, "
         f"with the `{scores['operator']}` operator and the `{scores['protocol']}` protocol."
+    )
+
+
+def _verdicts(record: Json) -> str:
+    """Early records have none."""
+    rows = []
+    for line in (record.get("faithfulness") or {}).get("verdicts", ()):
+        question, effect = _QUESTIONS[line["question"]]
+        rows.append((question, line["verdict"], effect, line["effect"], line["low"], line["high"], line["reason"]))
+    if not rows:
+        return ""
+    table = Table("", ("Question", "Verdict", "Measure", "Effect", "95% from", "to", "Reason"), rows)
+    return (
+        f"{table.markdown()}\n\nThe lead over chance is how much more probability the model loses without the spans "
+        "than without as many random words. Synergy is how much more two spans do jointly than with other partners, "
+        "in logits."
     )
 
 

@@ -17,6 +17,8 @@ from spanex_common.writing import (
     writing_to,
 )
 from spanex_dataset.reading import Data, Reading, read_data
+from spanex_metric import FaithfulnessCallback, Result
+from spanex_metric.choices import SCORE_COLUMNS
 from spanex_metric.for_training import Processes, folder_digest, is_native
 from training.cards import checkpoint_card, is_checkpoint_card
 from training.data import digest, load_splits
@@ -47,14 +49,15 @@ def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> J
         raise ValueError(f"--batch-size {run.batch_size} must be a multiple of {passes}: processes × accumulation.")
     precision = _precision(run.precision, processes)
     _claim(out, {**settings, "processes": processes.count, "resolved precision": precision}, processes)
-    outcome = train(replace(run, precision=precision), splits, out / WORK, processes, save_steps)
+    faithfulness = FaithfulnessCallback(annotated) if annotated else None
+    outcome = train(replace(run, precision=precision), splits, out / WORK, processes, save_steps, faithfulness)
 
     record = {"format": 1, "settings": settings, "data": data, "precision": precision, "processes": processes.count}
     record |= {**outcome, "versions": {name: version(name) for name in ("spanex", "torch", "transformers")}}
     if processes.is_main:
         _check_card(out)
         final = out / WORK / "final"
-        record["faithfulness"] = _faithfulness(final, annotated) if annotated else None
+        record["faithfulness"] = _figures(faithfulness.result) if faithfulness and faithfulness.result else None
         with writing_to(out):
             for file in final.iterdir():
                 file.replace(out / file.name)
@@ -116,9 +119,9 @@ def _annotated(run: Run, reading: Reading) -> Data | None:
     return Data(name, [replace(each, interactions=tuple(each.annotations), explainers=()) for each in instances])
 
 
-def _faithfulness(model: Path, annotated: Data) -> Json:
-    from spanex_metric import score
-    from spanex_metric.choices import SCORE_COLUMNS
-
-    summary = score(model, annotated).summary
-    return {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)}
+def _figures(result: Result) -> Json:
+    figures = {
+        name: result.summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)
+    }
+    verdicts = result.analysis.verdicts[["question", "verdict", "effect", "low", "high", "n", "reason"]]
+    return {**figures, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}

@@ -9,9 +9,10 @@ import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_common.arguments import Json
-from spanex_common.hub import without_conversion
-from spanex_common.messages import first_line
+from spanex_common.hub import reason_of
+from spanex_common.older_libraries import allow_numbered_cpus, schedule_arguments, without_conversion
 from spanex_dataset.names import label_name
+from spanex_metric import FaithfulnessCallback
 from spanex_metric.for_training import (
     Processes,
     accuracy_and_f1,
@@ -25,8 +26,18 @@ from training.recipes import LABEL_NAMES, WARMUP_SHARE, WEIGHT_DECAY, Run
 _WHOLE = "complete"
 
 
-def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processes, save_steps: int) -> Json:
-    """Train, from the last whole checkpoint in `work` if there is one, and leave the model in `work/final`."""
+def train(
+    run: Run,
+    splits: Mapping[str, Split],
+    work: Path,
+    processes: Processes,
+    save_steps: int,
+    faithfulness: FaithfulnessCallback | None,
+) -> Json:
+    """Train, from the last whole checkpoint in `work` if there is one, and leave the model in `work/final`.
+
+    `faithfulness` scores the finished model, at its validation.
+    """
     transformers.set_seed(run.seed)
     model, tokenizer = _backbone(run)
     longest = min(run.max_length, max_length(tokenizer, model))
@@ -37,12 +48,10 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
         max_steps=run.max_steps or -1,
         learning_rate=run.learning_rate,
         lr_scheduler_type="cosine",
-        warmup_steps=WARMUP_SHARE,
         weight_decay=WEIGHT_DECAY,
         per_device_train_batch_size=run.batch_size // (processes.count * run.gradient_accumulation),
         gradient_accumulation_steps=run.gradient_accumulation,
         per_device_eval_batch_size=32,
-        train_sampling_strategy="group_by_length",
         bf16=run.precision == "bf16",
         fp16=run.precision == "fp16",
         use_cpu=processes.device.type == "cpu",
@@ -53,6 +62,7 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
         save_total_limit=2,
         logging_steps=0.05,
         report_to="none",
+        **schedule_arguments(WARMUP_SHARE),
     )
     trainer = _Trainer(
         model=model,
@@ -60,13 +70,14 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
         train_dataset=rows["train"],
         processing_class=tokenizer,
         compute_metrics=_metrics,
-        callbacks=[_MarkWhole(processes)],
+        callbacks=[_MarkWhole(processes), *([faithfulness] if faithfulness else [])],
     )
     if arguments.world_size != processes.count or arguments.n_gpu > 1:
         raise ValueError(
             f"{processes.count} process(es) started, but Trainer finds {arguments.world_size} with {arguments.n_gpu} "
             "GPU(s) each. Start one process for each GPU with `accelerate launch`, or set CUDA_VISIBLE_DEVICES."
         )
+    allow_numbered_cpus()
     trainer.train(resume_from_checkpoint=_last_whole_checkpoint(work, processes))
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise ValueError("The training diverged. Try a lower --learning-rate or --precision fp32, in another --out.")
@@ -77,6 +88,7 @@ def train(run: Run, splits: Mapping[str, Split], work: Path, processes: Processe
         if name in rows:
             measured = trainer.evaluate(rows[name], metric_key_prefix=name)
             results[name] = {key: measured[f"{name}_{key}"] for key in ("accuracy", "macro_f1", "n")}
+            trainer.remove_callback(FaithfulnessCallback)
     if processes.is_main:
         trainer.accelerator.unwrap_model(model).save_pretrained(work / "final")
         tokenizer.save_pretrained(work / "final")
@@ -95,7 +107,7 @@ class _LengthGrouped(torch.utils.data.Sampler[int]):
         self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
 
     def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self.epoch = max(self.epoch, epoch)  # To skip batches, a resumed run may make a loader that starts from 0.
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -151,7 +163,7 @@ def _backbone(run: Run) -> tuple[transformers.PreTrainedModel, transformers.PreT
             dtype=torch.float32,
         )
     except Exception as error:  # The libraries raise many kinds.
-        raise ValueError(f"Cannot load the backbone {run.model}: {first_line(error)} Check --model.") from None
+        raise ValueError(f"Cannot load the backbone {run.model}: {reason_of(error)} Check --model.") from None
     check_has_vocabulary(run.model, tokenizer)
     order = [label_name(name) for _, name in sorted(before.id2label.items())]
     if is_saved_as_classifier(before) and order != list(map(label_name, names)):  # Its classes are not ours.

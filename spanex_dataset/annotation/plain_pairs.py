@@ -14,7 +14,7 @@ _MADE_BY = {"method": "brat export"}
 
 
 def check_pairs_file(out: Path, inputs: Iterable[Path]) -> None:
-    check_rows_replaceable(out, "brat export --pairs-only", _is_plain_pair, inputs)
+    check_rows_replaceable(out, "brat export", _is_plain_pair, inputs)
 
 
 def write_pairs(choice: Choice, out: Path) -> Json:

@@ -26,7 +26,7 @@ FEATURES = datasets.Features(
     {
         **dict.fromkeys(("id", "original_id", "task", *PARTS), _TEXT),
         "label": datasets.ClassLabel(names=list(LABELS)),
-        "interactions": datasets.List(_INTERACTION),
+        "interactions": [_INTERACTION],
         "split_source": _TEXT,
     }
 )

@@ -85,7 +85,7 @@ def _sentence(entry: object) -> str:
     if isinstance(entry, list) and _is_pointer(entry):
         raise ValueError(
             f"the evidence {shown(entry)} points to a sentence in FEVER's wiki pages, and holds no text. "
-            "Look it up with `spanex brat export --wiki wiki-pages`; with --pairs-only, that writes pairs to score"
+            "Look it up with `spanex brat export FILE --wiki wiki-pages --out pairs.jsonl`, and use those pairs"
         )
     if not (isinstance(entry, list) and len(entry) >= 2 and all(isinstance(entry[end], str) for end in (0, -1))):
         raise ValueError(f"the evidence entry {shown(entry)} is neither a sentence nor [page title, ..., sentence]")

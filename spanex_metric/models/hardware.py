@@ -2,6 +2,8 @@
 
 import torch
 
+from spanex_common.older_libraries import cpu_features
+
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -16,8 +18,8 @@ def is_native(precision: str, device: torch.device) -> bool:
     if precision == "fp32":
         return True
     if device.type == "cuda":
-        return precision == "fp16" or torch.cuda.is_bf16_supported(including_emulation=False)
+        return precision == "fp16" or torch.cuda.get_device_capability(device) >= (8, 0)
     if device.type == "cpu":
         features = ("avx512_bf16", "amx_bf16", "bf16") if precision == "bf16" else ("avx512_fp16", "amx_fp16")
-        return any(torch.cpu.get_capabilities().get(feature) for feature in features)
+        return not cpu_features().isdisjoint(features)
     return precision == "fp16"

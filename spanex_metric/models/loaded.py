@@ -31,6 +31,17 @@ def recognise(
     if tokenizer is None:
         raise ValueError(f"{name} is a loaded model, so it needs its tokenizer. Pass tokenizer=...")
     _check_head(name, given)
+    return as_it_is(name, given, tokenizer, labels, head)
+
+
+def as_it_is(
+    name: str,
+    given: torch.nn.Module,
+    tokenizer: PreTrainedTokenizerBase,
+    labels: Labels | None,
+    head: Head | None = None,
+) -> Model:
+    """Trained or not."""
     precision = own_precision(given)
     is_copied = precision is not None and is_cheap_to_copy(given)
 

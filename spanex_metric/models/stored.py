@@ -16,8 +16,9 @@ import torch
 import transformers
 from huggingface_hub import hf_hub_download
 
-from spanex_common.hub import without_conversion
-from spanex_common.messages import first_line, log
+from spanex_common.hub import reason_of
+from spanex_common.messages import log
+from spanex_common.older_libraries import without_conversion
 from spanex_metric.models import adapter
 from spanex_metric.models.forward.quiet import quietly
 from spanex_metric.models.hardware import DTYPES
@@ -78,7 +79,7 @@ class Stored:
         return getattr(self.config, "quantization_config", None) is not None
 
     def tokenizer(self) -> PreTrainedTokenizerBase:
-        with loading(self.name):
+        with loading(self.name, "tokenizer of"):
             files = self.adapter if self.adapter and self.adapter.find("tokenizer_config.json") else self.base
             return transformers.AutoTokenizer.from_pretrained(
                 files.place, revision=files.commit, trust_remote_code=False
@@ -156,7 +157,7 @@ def folder_digest(folder: Path) -> str:
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str, what: str = "model") -> Iterator[None]:
     """One clear error in place of the libraries' reports and their many kinds of exception."""
     try:
         with quietly(), without_conversion():
@@ -164,11 +165,11 @@ def loading(name: str) -> Iterator[None]:
     except _LoadingError:
         raise
     except ModuleNotFoundError as error:
-        raise _LoadingError(f"Cannot load the model {name} without {error.name}. Install that package.") from None
+        raise _LoadingError(f"Cannot load the {what} {name} without {error.name}. Install that package.") from None
     except Exception as error:
         raise _LoadingError(
-            f"Cannot load the model {name}: {first_line(error).rstrip('.')}. Give a folder with a saved model, "
-            "or the Hub id of one, as NAME or NAME@REVISION (a private one needs `hf auth login`)."
+            f"Cannot load the {what} {name}: {reason_of(error)} Give a folder with a saved model, "
+            "or the Hub id of one, as NAME or NAME@REVISION."
         ) from None
 
 

@@ -1,8 +1,11 @@
 import json
+import re
 
 import pandas as pd
 import pytest
+import typer
 
+from spanex_cli._app import app
 from tests.helpers import NLI_MODEL, PAIR, python, write_rows
 
 
@@ -88,3 +91,17 @@ def test_users_text_stays_text_in_the_terminal(tmp_path, spanex, bert_folder):
     data = write_rows(tmp_path / "a.jsonl", [{**PAIR, "interactions": [{"premise": "women", "type": "[/red]\x1b[2J"}]}])
     outcome = spanex("evaluate", "--model", bert_folder, "--data", data, "--out", tmp_path / "out", "--no-report")
     assert "[/red]\\x1b[2J" in outcome.out
+
+
+COMMANDS = ["evaluate", "explain", "report", "build", "check", "stats"]
+COMMANDS += ["brat export", "brat import", "publish dataset", "publish metric"]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_commands_help_has_an_example_that_it_takes(spanex, monkeypatch, name):
+    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 200)
+    found = re.findall(f"Example: spanex {name} (.*)", spanex(*name.split(), "--help").out)
+    command = typer.main.get_command(app)
+    for word in name.split():
+        command = command.commands[word]
+    assert found and all(command.make_context(name, example.split()).params for example in found)

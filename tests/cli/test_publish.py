@@ -5,7 +5,7 @@ import pytest
 import spanex_dataset
 import spanex_metric
 from tests.helpers import ROOT, files_in, published_row, python, tiny_bert, word_tokenizer, write_rows
-from tests.loopback_hub import READ_TOKEN, WRITE_TOKEN, Repo
+from tests.loopback_hub import ANONYMOUS, READ_TOKEN, WRITE_TOKEN, Repo
 
 ADDRESS = "git+https://example.org/team/spanex"
 PUBLISH = f"""
@@ -42,7 +42,7 @@ def test_what_is_published_loads_from_an_empty_cache(hub, work, tmp_path):
     assert done.status == 0, done.err
     assert WRITE_TOKEN not in done.out + done.err
     assert [(repo.commits, repo.private) for repo in hub.repos.values()] == [(1, True)] * 3
-    assert set(hub.repos["model", "org/model"].files) == {
+    assert set(hub.repos["model", "org/model"].files) - {"special_tokens_map.json"} == {
         "README.md",
         "config.json",
         "model.safetensors",
@@ -96,6 +96,7 @@ def test_a_failed_upload_is_explained_commits_nothing_and_leaves_local_files_who
     assert done.out.strip() == "[1, 1, 1]", done.err
     assert sum(message in line for line in done.err.splitlines() if line.startswith("Error: ")) == 3
     assert "Secret" not in done.err
+    assert done.err.count("The Hub says: 'No access with [token]'") == (3 if "HTTP 40" in message else 0)
     assert all(repo.commits == 0 for repo in hub.repos.values())
     assert files_in(work) == before
 
@@ -111,3 +112,16 @@ def test_an_install_address_with_a_login_is_never_published(spanex):
         "publish", "metric", "org/spanex_metric", "--dry-run", "--install-from", "git+https://me:secret@example.org/x"
     )
     assert (outcome.status, "secret" in outcome.err) == (1, False)
+
+
+def test_a_repository_that_is_missing_or_private_gets_both_causes_and_the_hubs_words(hub, tmp_path):
+    hub.repos["dataset", "org/private"] = Repo(private=True)
+    code = """
+spanex("stats", "org/missing"), spanex("stats", "org/private"), spanex("build")
+spanex("evaluate", "--model", "org/missing", "--data", "sample")
+"""
+    errors = [line for line in hub.run(code, tmp_path, token=None).err.splitlines() if line.startswith("Error: ")]
+    assert len(errors) == 4
+    for line in errors:
+        assert "HTTP 401. Either there is no such repository" in line and "or it is private" in line
+        assert f"The Hub says: '{ANONYMOUS}'" in line

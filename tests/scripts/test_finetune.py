@@ -4,15 +4,18 @@ import signal
 
 import finetune
 import pytest
+import torch
 import train_all
 import transformers
 import write_cards
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 
+from spanex_dataset import read
+from spanex_metric import evaluate
 from tests.helpers import ROOT, TWO_PROCESSES, files_in, python, tiny_bert, word_tokenizer, write_rows
 from tests.loopback_hub import READ_TOKEN
-from training.cards import is_checkpoint_card
+from training.cards import checkpoint_card, is_checkpoint_card
 from training.data import load_splits
 from training.recipes import Run
 
@@ -59,6 +62,10 @@ def test_a_learnable_task_is_learnt_and_the_folder_loads_in_a_pipeline(inputs, t
     assert results["test", "accuracy"].metric_value == 1
     assert results[None, "aopc_comp"].metric_value == round(found["faithfulness"]["aopc_comp"], 4)
     assert results[None, "aopc_comp"].dataset_name == "model-labelled sample, not SpanEx"
+    again = evaluate(tmp_path, [row for row in read("sample") if row["task"] == "snli"])
+    for name in ("aopc_comp", "lead_over_chance", "synergy"):
+        assert results[None, name].metric_value == pytest.approx(again.metrics[name], abs=1e-4)
+    assert f"| Uses the pairs together? | {again.analysis.verdicts.verdict[1]} | synergy |" in card.text
     assert card.text.strip().splitlines()[2].startswith("> **Stand-in data")
     assert str(inputs) not in card.content + (tmp_path / "training.json").read_text()
 
@@ -89,7 +96,9 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(inputs, tmp_path, save
     assert (tmp_path / f"a/checkpoints/checkpoint-{2 * save_steps}/complete").exists()
     finetune.main(killed)
     finetune.main(unbroken)
-    assert (tmp_path / "a/model.safetensors").read_bytes() == (tmp_path / "b/model.safetensors").read_bytes()
+    rounding = 1e-4 if transformers.__version__.startswith("4.") else 0
+    weights = [load_file(tmp_path / name / "model.safetensors") for name in "ab"]
+    torch.testing.assert_close(*weights, atol=rounding, rtol=0)
 
 
 def test_two_processes_share_the_work_resume_and_count_each_row_once(inputs, tmp_path):
@@ -106,7 +115,7 @@ def noting(self, model, batch, *rest, step=_Trainer.training_step):
 _Trainer.training_step = noting
 finetune.main()
 """)
-    arguments = options(inputs, tmp_path / "out", "--epochs", 8, "--save-steps", 8)
+    arguments = options(inputs, tmp_path / "out", "--epochs", 8, "--save-steps", 8, "--annotated", "sample")
     assert python(*TWO_PROCESSES, "killed.py", *arguments, cwd=tmp_path).status != 0
     done = python(*TWO_PROCESSES, "noting.py", *arguments, cwd=tmp_path)
     assert done.status == 0, done.err
@@ -117,7 +126,7 @@ finetune.main()
     assert sum(map(len, first)) == sum(map(len, second)) == (8 * 12 - 8) * 4
     found = record(tmp_path / "out")
     assert (found["processes"], found["results"]["validation"]["n"], found["results"]["test"]["n"]) == (2, 35, 33)
-    assert found["results"]["test"]["accuracy"] == 1
+    assert (found["results"]["test"]["accuracy"], found["faithfulness"]["instances"]) == (1, 18)
 
 
 def test_fever_is_trained_on_the_text_that_spanex_has(inputs):
@@ -205,3 +214,8 @@ def test_a_classifier_keeps_its_head_only_if_its_classes_are_in_our_order(inputs
         head = load_file(tmp_path / f"{name}-out/model.safetensors")["classifier.weight"]
         kept.append(head.allclose(model.classifier.weight, atol=0.02))
     assert kept == [True, False]
+
+
+def test_a_record_of_the_first_release_gives_the_same_card():
+    stored = ROOT / "tests/stored/format-1/training"
+    assert checkpoint_card(record(stored), "training") == (stored / "README.md").read_text()

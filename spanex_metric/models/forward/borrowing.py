@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # transformers hooks every layer for good when it is first asked for attention, and marks the model so.
 _HOOKED = "_output_capturing_hooks_installed"
+# For mixed precision, accelerate wraps a model's forward pass in autocast for good, and keeps its own here.
+_BEFORE_AUTOCAST = "_original_forward"
 
 
 @contextmanager
@@ -24,6 +26,9 @@ def borrowed(model: torch.nn.Module, device: torch.device) -> Iterator[None]:
     with ExitStack() as stack:
         for module in model.modules():
             stack.callback(_put_back, module, module.training, set(module._forward_hooks), _HOOKED in vars(module))
+            if _BEFORE_AUTOCAST in vars(module):
+                stack.callback(setattr, module, "forward", module.forward)
+                module.forward = vars(module)[_BEFORE_AUTOCAST]
         model.eval()
         # GPT-2 refuses batches without a pad token. No token has this id, and such batches get no padding.
         if getattr(config, "pad_token_id", 0) is None and not getattr(model, "can_generate", bool)():

@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from spanex_common.older_libraries import cpu_features
 from spanex_metric.models.weights import is_cheap_to_copy
 
 _SMALLEST_MODEL = 1_000_000  # Parameters; below this the matrix products are not where the time goes.
@@ -20,7 +21,7 @@ def suits_onednn(model: torch.nn.Module) -> bool:
     """
     is_large = sum(parameter.numel() for parameter in model.parameters()) >= _SMALLEST_MODEL
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    is_intels = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
+    is_intels = "Intel" in cpu_features()
     return is_large and has_avx512 and not is_intels and torch.backends.mkldnn.is_available()
 
 

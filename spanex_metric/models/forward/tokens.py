@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from spanex_common.messages import shown
+from spanex_common.older_libraries import allow_split_words
 from spanex_dataset.schema import Span
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.layout import Layout
@@ -116,6 +117,7 @@ def own_copy(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokeniz
             vars(own)[key] = copy.deepcopy(backend)
         elif isinstance(value, dict):  # Its special tokens are in one.
             vars(own)[key] = copy.copy(value)
+    allow_split_words(own)
     return own
 
 

@@ -45,7 +45,8 @@ def test_configs_class_labels_and_streaming(tmp_path):
     assert load(folder, "snli").num_rows == {"test": 1}
     fever = load(folder, "fever")["train"]
     assert fever.features["label"].names == list(LABELS)
-    assert fever.features["interactions"].feature["type"].names == list(TYPES)
+    listed = fever.features["interactions"]  # datasets 3 has a plain list.
+    assert (listed[0] if isinstance(listed, list) else listed.feature)["type"].names == list(TYPES)
     assert (fever[0]["label"], fever[0]["split_source"]) == (2, "given")
     assert next(iter(load(folder, "fever", streaming=True)["train"])) == fever[0]
     assert [row["id"] for row in read(folder)] == ["id0", "id2"]

@@ -43,7 +43,7 @@ def wiki(tmp_path, monkeypatch):
 
 
 def resolved(rows, wiki, **options):
-    done = export_brat(rows, wiki.with_name("pairs.jsonl"), wiki=wiki, pairs_only=True, **options)
+    done = export_brat(rows, wiki.with_name("pairs.jsonl"), wiki=wiki, **options)
     return [row["premise"] for row in read(wiki.with_name("pairs.jsonl"))], done
 
 

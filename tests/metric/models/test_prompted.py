@@ -6,6 +6,7 @@ import pytest
 import torch
 import transformers
 from pytest import approx
+from tokenizers.processors import TemplateProcessing
 
 import spanex_dataset
 from spanex_metric import Prompted, evaluate, explain, load_results, score
@@ -115,7 +116,9 @@ def test_braces_and_special_tokens_in_a_users_text_stay_text(name, special):
 def test_a_special_stand_in_stays_one_token_and_no_end_token_comes_before_an_answer():
     tokens = PromptTokens(transformers.AutoTokenizer.from_pretrained(FLAN), Prompt(TEMPLATE, ANSWERS), is_causal=False)
     assert tokens.tokenizer.convert_tokens_to_ids("<extra_id_0>") in tokens.ids("a <extra_id_0>", "b", "<extra_id_0>")
-    with_end = transformers.AutoTokenizer.from_pretrained(GPT2, add_eos_token=True)
+    with_end = transformers.AutoTokenizer.from_pretrained(GPT2)
+    end = with_end.eos_token, with_end.eos_token_id
+    with_end.backend_tokenizer.post_processor = TemplateProcessing(f"$A {end[0]}", special_tokens=[end])
     assert with_end("a").input_ids[-1] == with_end.eos_token_id
     assert with_end.eos_token_id not in PromptTokens(with_end, Prompt(TEMPLATE, ANSWERS), is_causal=True).ids("a", "b")
 

@@ -106,10 +106,10 @@ def test_reduced_precision_is_recorded_with_its_measured_error(kind):
 
 @pytest.mark.parametrize(
     ("cpu", "instructions", "is_used"),
-    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],
+    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel(R) Xeon(R)", "AVX512", False)],
 )
 def test_onednn_is_chosen_by_the_processor(monkeypatch, cpu, instructions, is_used):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": cpu})
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": cpu}, raising=False)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     assert engines.suits_onednn(torch.nn.Linear(1000, 1000)) == is_used

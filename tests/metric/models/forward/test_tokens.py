@@ -13,7 +13,7 @@ from spanex_dataset.schema import Instance
 from spanex_metric import score
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import OPERATORS
-from spanex_metric.models.forward.tokens import Tokens
+from spanex_metric.models.forward.tokens import Tokens, own_copy
 from tests.helpers import PAIR, tiny_bert
 
 FAMILIES = {
@@ -143,12 +143,8 @@ def test_the_authors_protocol_gives_byte_level_words_a_prefix_space():
     spaced = transformers.AutoTokenizer.from_pretrained(FAMILIES["Roberta"][0], add_prefix_space=True)
     expected = spaced(["I", "do", "n't"], ["No", "."], is_split_into_words=True).input_ids
     for own in (tokenizer, spaced):
-        assert (
-            list(
-                Tokens(own, 512, OPERATORS["mask"]).encode(Layout.of(Instance("I  don't", "No."), "authors")).intact.ids
-            )
-            == expected
-        )
+        tokens = Tokens(own_copy("roberta", own), 512, OPERATORS["mask"])
+        assert list(tokens.encode(Layout.of(Instance("I  don't", "No."), "authors")).intact.ids) == expected
 
 
 @given(st.integers(1, 14), st.integers(0, 14), st.integers(5, 20), st.sampled_from(["left", "right"]))

@@ -1,0 +1,38 @@
+"""A result as names and floats, which is all that loggers take."""
+
+import math
+from collections.abc import Mapping
+
+import pandas as pd
+
+from spanex_common.arguments import Json
+from spanex_metric.analysis.claims import RELIES, TOGETHER
+from spanex_metric.results.rows import is_control, score_columns
+
+_EFFECTS = {RELIES: "lead_over_chance", TOGETHER: "synergy"}
+
+
+def flat_numbers(frame: pd.DataFrame, summary: Json, verdicts: pd.DataFrame) -> dict[str, float]:
+    """Among several models or explainers, each one's numbers are named MODEL/EXPLAINER/NAME."""
+    own, columns = frame[~is_control(frame)], score_columns(frame)
+    has_several_models, has_several_explainers = own.model.nunique() > 1, own.explainer.nunique() > 1
+    numbers: dict[str, float] = {}
+
+    def add(values: Mapping[str, float | None], model: str | None = None, explainer: str | None = None) -> None:
+        path = [model] if model and has_several_models else []
+        path += [explainer] if explainer and has_several_explainers else []
+        for name, value in values.items():
+            if value is not None and math.isfinite(value):
+                numbers["/".join([*path, name])] = float(value)
+
+    add({name: summary[name] for name in (*columns, "n", "instances")})
+    for line in summary["models"]:
+        add({name: line[name] for name in ("accuracy", "macro_f1")}, line["name"])
+    if has_several_models or has_several_explainers:
+        for (model, explainer), rows in own.groupby(["model", "explainer"], sort=False):
+            add({**rows[columns].mean(), "n": len(rows)}, model, explainer)
+    for verdict in verdicts.itertuples():
+        name = _EFFECTS[verdict.question]
+        effect = {name: verdict.effect, f"{name}_low": verdict.low, f"{name}_high": verdict.high}
+        add(effect, verdict.model, verdict.explainer)
+    return numbers

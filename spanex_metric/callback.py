@@ -1,0 +1,162 @@
+"""Scores at each evaluation of a transformers `Trainer`."""
+
+from __future__ import annotations
+
+import inspect
+import random
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import torch
+from transformers import PreTrainedTokenizerBase, Trainer, TrainerCallback
+
+from spanex_common.messages import log
+from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, read_data
+from spanex_metric.choices import Operator
+from spanex_metric.core.cases import own_cases
+from spanex_metric.core.chance import DEFAULT_DRAWS
+from spanex_metric.core.scores import SCORE_OF_COLUMN
+from spanex_metric.core.settings import K, Settings, check_positive, curve_points, target_name
+from spanex_metric.core.target import PREDICTED
+from spanex_metric.given_explanations import makers_of
+from spanex_metric.models import loaded
+from spanex_metric.models.labels import Labels
+from spanex_metric.result import Result
+from spanex_metric.running.processes import Processes
+from spanex_metric.study import Jobs, Study
+
+_CHOOSES_BY_US = {*SCORE_OF_COLUMN, "lead_over_chance", "synergy"}
+
+
+class FaithfulnessCallback(TrainerCallback):
+    """Adds `eval_aopc_comp`, `eval_lead_over_chance`, `eval_synergy` and the other numbers to each evaluation.
+
+    They reach `state.log_history` and every logger, and can be the `metric_for_best_model`. Training is unchanged.
+    `result` is the latest evaluation's whole `Result`.
+
+    Args:
+        data: Annotated or explained instances, as anything that `--data` takes. They are read at once.
+        tokenizer: Default: the Trainer's `processing_class`, or its data collator's.
+        split: "train", "test" or "all". Default: "test", where stored data has splits.
+        limit: Take only so many instances, from the first.
+        operator: How words are perturbed: "mask" or "delete". Default: "mask", if the model has a mask token.
+        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        labels: The model's class names in order, where it does not name them itself. For synergy and `target`.
+        target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
+        synergy: Whether to test each pair of spans for being used together.
+        draws: How many random explanations size-matched chance is the mean of.
+        seed: Seeds chance and the controls of synergy, which are the same at every evaluation.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+        encoding: That of text files without a byte-order mark. Default: UTF-8.
+    """
+
+    def __init__(
+        self,
+        data: object,
+        *,
+        tokenizer: PreTrainedTokenizerBase | None = None,
+        split: str | None = None,
+        limit: int | None = None,
+        operator: Operator | None = None,
+        k: K = None,
+        labels: Labels | None = None,
+        target: str = PREDICTED,
+        synergy: bool = True,
+        draws: int = DEFAULT_DRAWS,
+        seed: int = 0,
+        columns: Columns = None,
+        data_labels: DataLabels = None,
+        bad_spans: BadSpans = "error",
+        encoding: str | None = None,
+    ) -> None:
+        settings = Settings(
+            operator,
+            k=curve_points(k),
+            baselines="all",
+            seed=seed,
+            synergy=synergy,
+            draws=draws,
+            target=target_name(target),
+        )
+        check_positive("limit", limit)
+        with _own_random_state():
+            found = read_data(data, split, Reading.of(columns, data_labels, bad_spans, encoding))
+        instances = found.instances[:limit]
+        skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
+        self._study = Study.of(found, own_cases(instances), settings, skipped, makers_of(instances))
+        self._tokenizer = tokenizer
+        self._labels = list(labels) if isinstance(labels, Iterator) else labels
+        self.result: Result | None = None
+
+    def on_train_begin(self, *_: object, **__: object) -> None:
+        trainer = _calling_trainer()
+        with _own_random_state():
+            self._jobs(trainer, Processes(trainer.args.device))  # So that a fault shows before the training.
+        chosen_by = str(trainer.args.metric_for_best_model).removeprefix("eval_")
+        if chosen_by in _CHOOSES_BY_US and any(case.instance.split == "test" for case in self._study.cases):
+            log.warning("The best model is chosen on test instances, which can then no longer judge it. See split=.")
+        # First, so that a callback such as early stopping finds the numbers wherever it was listed.
+        handler = trainer.callback_handler
+        handler.callbacks = sorted(handler.callbacks, key=lambda callback: callback is not self)
+
+    def on_evaluate(self, *_: object, metrics: dict[str, float], **__: object) -> None:
+        trainer, self.result = _calling_trainer(), None
+        if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
+            log.warning("Step %d has no faithfulness scores: some weights are not finite.", trainer.state.global_step)
+            return
+        processes = Processes(trainer.args.device, trainer.args.process_index, trainer.args.world_size)
+        with _own_random_state():
+            self.result = Result(self._study.run(self._jobs(trainer, processes), progress=False))
+            prefix, numbers = _prefix_of(metrics), {}
+            for name, value in self.result.metrics.items():
+                if name not in ("accuracy", "macro_f1", "n", "instances"):  # The user's own may have these names.
+                    numbers[f"{prefix}_{name}"] = value
+        metrics.update(numbers)
+        trainer.log(numbers)
+
+    def _jobs(self, trainer: Trainer, processes: Processes) -> Jobs:
+        if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
+            raise ValueError("Under FSDP or DeepSpeed no process holds the model. Score its checkpoints instead.")
+        if loaded.is_language_model(trainer.model):
+            raise ValueError("FaithfulnessCallback scores classifiers. Score a language model's checkpoints instead.")
+        candidates = (self._tokenizer, trainer.processing_class, getattr(trainer.data_collator, "tokenizer", None))
+        tokenizer = next((each for each in candidates if each is not None), None)
+        if tokenizer is None:
+            raise ValueError("The Trainer has no tokenizer. Give it processing_class=, or the callback tokenizer=.")
+        model = loaded.as_it_is(loaded.name_of(trainer.model), trainer.model, tokenizer, self._labels)
+        checked = self._study.checked(replace(model, labels_given=self._labels is not None))
+        return self._study.jobs([checked], processes, with_views=False)
+
+
+def _calling_trainer() -> Trainer:
+    """A callback is not handed its Trainer, and only that can pass numbers on to the loggers."""
+    frame = inspect.currentframe()
+    while frame is not None:
+        caller = frame.f_locals.get("self")
+        if isinstance(caller, Trainer):
+            return caller
+        frame = frame.f_back
+    raise ValueError("FaithfulnessCallback is for transformers' Trainer. In a loop of your own, call score().")
+
+
+def _prefix_of(metrics: dict[str, float]) -> str:
+    """The evaluation's own, less the name of any one dataset among several, on which our numbers do not depend."""
+    prefix = next((name.removesuffix("_runtime") for name in reversed(metrics) if name.endswith("_runtime")), "eval")
+    return "eval" if prefix.startswith("eval_") else prefix
+
+
+@contextmanager
+def _own_random_state() -> Iterator[None]:
+    """A model, or a library on its first import, may draw from the generators that training uses."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_initialized() else []):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
