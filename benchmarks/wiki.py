@@ -6,11 +6,13 @@ import multiprocessing
 import resource
 import statistics
 import tempfile
+import threading
 import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from spanex_common.writing import json_lines
 from spanex_dataset.formats.fever import with_source
@@ -42,8 +44,17 @@ def generate(folder: Path, pages: int) -> list[str]:
     return claims
 
 
+def watch(held: list[int]) -> None:
+    """The resident peak also counts the index's mapped files, which the system drops when it needs the room."""
+    while True:
+        memory = psutil.Process().memory_info()
+        held.append(memory.rss - memory.shared)
+        time.sleep(0.2)
+
+
 def measure(dump: Path, index: Path, claims: list[str]) -> dict[str, float]:
-    files = sorted(dump.iterdir())
+    files, held = sorted(dump.iterdir()), [0]
+    threading.Thread(target=watch, args=(held,), daemon=True).start()
     start = time.perf_counter()
     for _ in read_pages(files, "Reading"):
         pass
@@ -60,7 +71,8 @@ def measure(dump: Path, index: Path, claims: list[str]) -> dict[str, float]:
         "pass s": read - start,
         "indexing s": indexed - read,
         "index MB": sum(path.stat().st_size for path in index.rglob("*")) / 1e6,
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
+        "held MB": max(held) / 1e6,
+        "resident MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
         "median ms": statistics.median(times),
         "slowest ms": max(times),
     }

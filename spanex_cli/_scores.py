@@ -58,9 +58,10 @@ _METHOD_HELP = f"One of {', '.join(EXPLAINERS)}. occlusion, synergy and attentio
 
 def evaluate(
     model: Annotated[
-        list[str], Option(help="A Hub id (or ID@REVISION), a folder, paper:snli or paper:fever. Repeat it.")
+        list[str],
+        Option(metavar="NAME", help="A Hub id (or ID@REVISION), a folder, paper:snli or paper:fever. Repeat it."),
     ],
-    data: Annotated[list[str], Option(help=DATA_HELP)],
+    data: Annotated[list[str], Option(metavar="SOURCE", help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
     limit: LimitOption = None,
     verbose: VerboseOption = False,
@@ -152,7 +153,7 @@ def explain(
     budget: BudgetOption = DEFAULT_BUDGET,
     layer: Annotated[int, _explainers(help="attention: the layer, from 0; -1 is the last.")] = -1,
     head: Annotated[int | None, _explainers(help="attention: the head, from 0. Default: the mean over all.")] = None,
-    labels: Annotated[str | None, _model(help="Class names in the model's order, as a,b,c.")] = None,
+    labels: Annotated[str | None, _model(help="Class names in its order, as a,b,c, for synergy or --target.")] = None,
     prompt: PromptOption = None,
     mask_with: MaskOption = None,
     split: SplitOption = None,

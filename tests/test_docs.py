@@ -3,13 +3,14 @@
 import doctest
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from spanex_dataset import segmentation
 from tests.helpers import ROOT, python
 
-PAGES = [ROOT / "README.md", ROOT / "spanex_metric/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "spanex_metric/README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
     pytest.param(code, id=f"{page.relative_to(ROOT)}-{number}")
     for page in PAGES
@@ -31,7 +32,7 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             titles = re.findall("#+ (.*)", target.read_text())
-            assert anchor in [re.sub("[,']", "", title.lower()).replace(" ", "-") for title in titles]
+            assert anchor in [re.sub("[,':]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_docstring_examples():
@@ -47,9 +48,9 @@ def apply_diffs(page, root):
         file.write_text(file.read_text().replace(f"\n{context[1]}", f"\n{changed}") if context else changed)
 
 
-def test_a_score_a_model_and_an_explainer_can_be_added_as_the_reference_says(tmp_path, bert_folder):
+def test_a_score_a_model_and_an_explainer_can_be_added_as_contributing_says(tmp_path, bert_folder):
     shutil.copytree(ROOT / "spanex_metric", tmp_path / "spanex_metric")
-    apply_diffs(ROOT / "docs/reference.md", tmp_path)
+    apply_diffs(ROOT / "CONTRIBUTING.md", tmp_path)
     code = """
 import types, spanex_cli, spanex_metric
 from tests.helpers import ROOT, antonym_rows, needs_words
@@ -64,3 +65,21 @@ spanex_cli.main()
     done = python("-c", code, *command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
     assert done.out.splitlines() == ["1.0 0.5 None", "Wrote 36 pairs for 36 instances to pairs.jsonl"], done.err
     assert "Confidence halved ↑" in (tmp_path / "results/report.html").read_text()
+
+
+def test_the_tutorial_runs_and_prints_what_it_says(tmp_path, monkeypatch, spanex):
+    monkeypatch.chdir(tmp_path)
+    for kind, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
+        if kind == "csv":
+            (tmp_path / "mine.csv").write_text(block)
+        elif kind == "bash":
+            outcome = spanex(*block.replace("\\\n", "").split()[1:])
+            assert outcome.status == 0, outcome.err
+        elif kind == "text":
+            assert set(block.splitlines()) <= {line.rstrip() for line in outcome.out.splitlines()}
+        else:
+            (tmp_path / "paper.tex").write_text(block)
+    if not shutil.which("pdflatex"):
+        pytest.skip("all but the last step ran: there is no pdflatex")
+    subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], check=True, capture_output=True)
+    assert "tab:spanex-verdicts" in (tmp_path / "paper.aux").read_text()

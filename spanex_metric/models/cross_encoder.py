@@ -31,5 +31,5 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
     is_multi_label = isinstance(activation, torch.nn.Sigmoid)
     if isinstance(activation, torch.nn.Identity):  # It gives raw outputs, so only the config says what they are.
         is_multi_label = head_of(loaded.name_of(encoder.model), encoder.model.config).is_multi_label
-    head = Head(is_multi_label, encoder.max_seq_length)
+    head = Head(is_multi_label, encoder.tokenizer.model_max_length)
     return loaded.recognise(encoder.model, encoder.tokenizer if tokenizer is None else tokenizer, labels, head)

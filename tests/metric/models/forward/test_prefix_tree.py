@@ -86,5 +86,7 @@ def test_rough_weights_get_a_tree_only_if_their_kind_is_tested_and_unhooked():
     ("options", "engine"), [({}, "prefix tree"), ({"alora_invocation_tokens": [5, 6]}, "equal lengths")]
 )
 def test_an_adapter_that_searches_its_input_gets_no_tree(options, engine):
+    if not all(hasattr(peft.LoraConfig, name) for name in options):
+        pytest.skip("this peft has no such adapter")
     model = peft.get_peft_model(tiny_llm(), peft.LoraConfig(task_type="CAUSAL_LM", **options))
     assert prompt_engines(model, ANSWERS, None)[0].name == engine
