@@ -1,5 +1,6 @@
 """End a program with a message and an exit status, not a traceback."""
 
+import io
 import logging
 import os
 import sys
@@ -23,6 +24,8 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def clear_errors() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: not every terminal can show "↑".
     handler = _Warnings()
     log.addHandler(handler)
     try:

@@ -22,7 +22,8 @@ EXAMPLES = [
 def test_an_example_prints_what_it_says(code, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
+    printed = re.sub(r"(?m)^\{.*'epoch': .*\n", "", capsys.readouterr().out)  # Without a Trainer's own log.
+    assert printed.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -49,7 +49,9 @@ def choose_pairs(records: Sequence[Record], reading: Reading, limit: int | None,
     reading.finish()
     if not choice.pairs:
         first = f" First of all, {choice.not_found[0]}." if choice.not_found else ""
-        raise ValueError(f"There is no pair to export. Left out: {dict(choice.left_out)}.{first}")
+        reasons = ", ".join(f"{count:,} × {what}" for what, count in choice.left_out.items())
+        cause = f"Left out: {reasons}" if reasons else "The data holds no rows"
+        raise ValueError(f"There is no pair to export. {cause}.{first}")
     return choice
 
 

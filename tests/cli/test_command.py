@@ -93,6 +93,13 @@ def test_users_text_stays_text_in_the_terminal(tmp_path, spanex, bert_folder):
     assert "[/red]\\x1b[2J" in outcome.out
 
 
+def test_a_terminal_without_unicode_gets_escapes(tmp_path):
+    data = write_rows(tmp_path / "a.jsonl", [{**PAIR, "label": "neutral"}, {**PAIR, "label": None}])
+    command = ("-m", "spanex_cli", "brat", "export", data, "--out", tmp_path / "project")
+    outcome = python(*command, env={"PYTHONIOENCODING": "ascii"})
+    assert (outcome.status, "1 \\xd7 pairs without a gold label" in outcome.out) == (0, True)
+
+
 COMMANDS = ["evaluate", "explain", "report", "build", "check", "stats"]
 COMMANDS += ["brat export", "brat import", "publish dataset", "publish metric"]
 

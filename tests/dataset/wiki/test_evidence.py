@@ -181,6 +181,15 @@ def test_a_faulty_page_is_named_and_leaves_nothing(wiki, monkeypatch, line, mess
     assert indexes(wiki) == []
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [([], "The data holds no rows"), ([{**PAIR, "label": None}], "Left out: 1 × pairs without a gold label")],
+)
+def test_an_export_of_nothing_names_the_cause(tmp_path, rows, cause):
+    with pytest.raises(ValueError, match=f"no pair to export. {cause}"):
+        export_brat(write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "project")
+
+
 def test_a_wrong_folder_gets_advice(wiki):
     with pytest.raises(ValueError, match=r"has no \.jsonl file, only \['wiki-pages'\]"):
         export_brat([nei("Texas")], wiki.with_name("project"), wiki=wiki.parent)
