@@ -55,7 +55,7 @@ def export_brat(
         check_pairs_file(Path(out), input_files(data))
     else:
         raise ValueError(f"{out} gets plain pairs, which have no annotators. Leave out --annotators, or name a folder.")
-    records = unparsed_records(data, reading, splits_from_names=pairs_only)
+    records = unparsed_records(data, reading)
     choice = choose_pairs(records, reading, limit, None if wiki is None else Path(wiki))
     if pairs_only:
         done = write_pairs(choice, Path(out))

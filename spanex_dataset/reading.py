@@ -1,6 +1,7 @@
 """Reading: the public functions, and the parsers that the other packages use."""
 
 from spanex_common.arguments import Json
+from spanex_dataset.formats.class_labels import row_decoder
 from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
@@ -46,6 +47,7 @@ __all__ = [
     "read_bytes",
     "read_data",
     "read_text",
+    "row_decoder",
     "score_of",
     "to_published",
     "with_label_names",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -27,8 +28,6 @@ from spanex_metric.models.labels import Labels
 from spanex_metric.result import Result
 from spanex_metric.running.processes import Processes
 from spanex_metric.study import Jobs, Study
-
-_CHOOSES_BY_US = {*SCORE_OF_COLUMN, "lead_over_chance", "synergy"}
 
 
 class FaithfulnessCallback(TrainerCallback):
@@ -97,27 +96,48 @@ class FaithfulnessCallback(TrainerCallback):
         trainer = _calling_trainer()
         with _own_random_state():
             self._jobs(trainer, Processes(trainer.args.device))  # So that a fault shows before the training.
-        chosen_by = str(trainer.args.metric_for_best_model).removeprefix("eval_")
-        if chosen_by in _CHOOSES_BY_US and any(case.instance.split == "test" for case in self._study.cases):
-            log.warning("The best model is chosen on test instances, which can then no longer judge it. See split=.")
+        self._check_choice(trainer)
         # First, so that a callback such as early stopping finds the numbers wherever it was listed.
         handler = trainer.callback_handler
         handler.callbacks = sorted(handler.callbacks, key=lambda callback: callback is not self)
 
     def on_evaluate(self, *_: object, metrics: dict[str, float], **__: object) -> None:
-        trainer, self.result = _calling_trainer(), None
+        trainer = _calling_trainer()
+        prefix = _prefix_of(metrics, trainer)
+        if prefix is None:
+            return
+        self.result = None
         if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
             log.warning("Step %d has no faithfulness scores: some weights are not finite.", trainer.state.global_step)
+            if _chosen_score(trainer):
+                metrics[f"{prefix}_{_chosen_score(trainer)}"] = math.nan  # Trainer needs it, and NaN is never the best.
             return
         processes = Processes(trainer.args.device, trainer.args.process_index, trainer.args.world_size)
         with _own_random_state():
             self.result = Result(self._study.run(self._jobs(trainer, processes), progress=False))
-            prefix, numbers = _prefix_of(metrics), {}
+            numbers = {}
             for name, value in self.result.metrics.items():
                 if name not in ("accuracy", "macro_f1", "n", "instances"):  # The user's own may have these names.
                     numbers[f"{prefix}_{name}"] = value
         metrics.update(numbers)
         trainer.log(numbers)
+
+    def _check_choice(self, trainer: Trainer) -> None:
+        chosen = _chosen_score(trainer)
+        if chosen is None:
+            return
+        if (
+            chosen in SCORE_OF_COLUMN
+            and not SCORE_OF_COLUMN[chosen].higher_is_better
+            and trainer.args.greater_is_better
+        ):
+            raise ValueError(
+                f"A lower {chosen} is better, but Trainer would keep the highest. Set greater_is_better=False."
+            )
+        if chosen.startswith("synergy") and not self._study.settings.synergy:
+            raise ValueError(f"The best model is chosen by {chosen}, which is not measured. Leave out synergy=False.")
+        if any(case.instance.split == "test" for case in self._study.cases):
+            log.warning("The best model is chosen on test instances, which can then no longer judge it. See split=.")
 
     def _jobs(self, trainer: Trainer, processes: Processes) -> Jobs:
         if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
@@ -144,10 +164,21 @@ def _calling_trainer() -> Trainer:
     raise ValueError("FaithfulnessCallback is for transformers' Trainer. In a loop of your own, call score().")
 
 
-def _prefix_of(metrics: dict[str, float]) -> str:
-    """The evaluation's own, less the name of any one dataset among several, on which our numbers do not depend."""
+def _chosen_score(trainer: Trainer) -> str | None:
+    """The `metric_for_best_model`, if it is one of ours."""
+    name = str(trainer.args.metric_for_best_model).removeprefix("eval_")
+    is_effect = name.removesuffix("_low").removesuffix("_high") in ("lead_over_chance", "synergy")
+    return name if is_effect or name in SCORE_OF_COLUMN else None
+
+
+def _prefix_of(metrics: dict[str, float], trainer: Trainer) -> str | None:
+    """The evaluation's own. Trainer evaluates several datasets in turn, and only the first turn gets our numbers."""
     prefix = next((name.removesuffix("_runtime") for name in reversed(metrics) if name.endswith("_runtime")), "eval")
-    return "eval" if prefix.startswith("eval_") else prefix
+    names = list(trainer.eval_dataset) if isinstance(trainer.eval_dataset, dict) else []
+    for name in sorted(names, key=len, reverse=True):
+        if prefix.endswith(f"_{name}"):
+            return prefix.removesuffix(f"_{name}") if name == names[0] else None
+    return prefix
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spanex_common.arguments import Json
-from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, parse_row
+from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, parse_row, row_decoder
 from spanex_dataset.schema import LABELS, TYPES, Instance, Interaction
 from spanex_metric.core.explanation import is_relevant
 from spanex_metric.core.layout import Layout
@@ -27,11 +27,11 @@ def token_masks(
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
 ) -> Callable[[Mapping[str, object]], Json]:
-    """A function for `Dataset.map`, batched or not, that tokenises a row and marks the tokens of its interactions.
+    """A function for `Dataset.map` that tokenises a row and marks the tokens of its interactions.
 
-    It returns the tokenizer's inputs, and the `rationale_mask` of the interactions that justify the label. `links` has
-    each interaction's `premise_mask` and `hypothesis_mask`, `type`, `level`, `annotator`, whether it `justifies` the
-    label, and whether it `is_cut` by truncation. A mask has a 0 or 1 for each token.
+    It returns the tokenizer's inputs, and the `rationale_mask` of the annotations that justify the label. `links` has
+    each interaction's `premise_mask` and `hypothesis_mask`, `type`, `level`, `annotator`, `explainer`, whether it
+    `justifies` the label, and whether it `is_cut` by truncation. A mask has a 0 or 1 for each token.
 
     Args:
         tokenizer: A fast tokenizer.
@@ -41,25 +41,38 @@ def token_masks(
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
     """
     check_positive("max_length", max_length)
-    own = own_copy(tokenizer.name_or_path or "the model", tokenizer)
+    own = own_copy(getattr(tokenizer, "name_or_path", None) or "the model", tokenizer)
     tokens = Tokens(own, max_length or int(tokenizer.model_max_length), OPERATORS["delete"])
     return partial(_mapped, tokens, Reading.of(columns, data_labels, bad_spans))
 
 
 def _mapped(tokens: Tokens, reading: Reading, given: Mapping[str, object]) -> Json:
+    # The rows and batches of a plain `Dataset` know its features, and so what its class ids mean.
+    features = getattr(getattr(given, "formatter", None), "features", None)
+    with_names = row_decoder(features.to_dict() if features else {}, reading) or (lambda row: row)
+    fields: Json = dict(given)
     if type(given).__name__ != "LazyBatch":
-        return _masked(tokens, reading, given)
-    batch: Json = dict(given)
+        return _masked(tokens, _parsed(with_names(fields), reading))
     columns: Json = {}
-    for values in zip(*batch.values(), strict=True):
-        for name, value in _masked(tokens, reading, dict(zip(batch, values, strict=True))).items():
+    for values in zip(*fields.values(), strict=True):
+        row = with_names(dict(zip(fields, values, strict=True)))
+        for name, value in _masked(tokens, _parsed(row, reading)).items():
             columns.setdefault(name, []).append(value)
     return columns
 
 
-def _masked(tokens: Tokens, reading: Reading, row: Mapping[str, object]) -> Json:
-    instance = parse_row(dict(row), reading)
-    reading.finish()
+def _parsed(row: object, reading: Reading) -> Instance:
+    instance = parse_row(row, reading)
+    if reading.assumed_class_order and any(each.type in TYPES for each in instance.annotations):
+        raise ValueError(
+            "The labels are numbers without names, and the label decides which interactions justify it. "
+            'Name them from class 0, as in data_labels=["entailment", "neutral", "contradiction"].'
+        )
+    reading.finish(row_by_row=True)
+    return instance
+
+
+def _masked(tokens: Tokens, instance: Instance) -> Json:
     layout = Layout.of(instance)
     encoded = tokens.encode(layout)
 
@@ -68,7 +81,7 @@ def _masked(tokens: Tokens, reading: Reading, row: Mapping[str, object]) -> Json
 
     links = []
     rationale: set[int] = set()
-    for interaction in instance.interactions:
+    for interaction in instance.interactions or [Interaction()]:  # Arrow cannot tell the type of an empty list.
         premise, hypothesis, *_ = map(set, [*layout.sides(interaction), range(0)])
         justifies = _justifies(interaction, instance)
         if justifies:
@@ -80,6 +93,7 @@ def _masked(tokens: Tokens, reading: Reading, row: Mapping[str, object]) -> Json
                 "type": interaction.type or "",
                 "level": interaction.level or "",
                 "annotator": "" if interaction.annotator is None else str(interaction.annotator),
+                "explainer": interaction.explainer or "",
                 "justifies": justifies,
                 "is_cut": not encoded.cut.isdisjoint(premise | hypothesis),
             }
@@ -92,7 +106,9 @@ def _masked(tokens: Tokens, reading: Reading, row: Mapping[str, object]) -> Json
 
 
 def _justifies(interaction: Interaction, instance: Instance) -> bool:
-    """Outside SpanEx's types and labels there is no telling, so everything does."""
+    """Outside SpanEx's types and labels there is no telling, so every annotation does."""
+    if interaction.explainer or not any(interaction.spans):
+        return False
     if interaction.type not in TYPES or instance.label not in LABELS:
         return True
     return is_relevant(instance.label, interaction.merged_type)

@@ -163,7 +163,8 @@ def _backbone(run: Run) -> tuple[transformers.PreTrainedModel, transformers.PreT
             dtype=torch.float32,
         )
     except Exception as error:  # The libraries raise many kinds.
-        raise ValueError(f"Cannot load the backbone {run.model}: {reason_of(error)} Check --model.") from None
+        advice = "Give --model a folder with a saved model, or the Hub id of one."
+        raise ValueError(f"Cannot load the backbone {run.model}: {reason_of(error)} {advice}") from None
     check_has_vocabulary(run.model, tokenizer)
     order = [label_name(name) for _, name in sorted(before.id2label.items())]
     if is_saved_as_classifier(before) and order != list(map(label_name, names)):  # Its classes are not ours.

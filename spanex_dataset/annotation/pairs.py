@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_dataset.formats.fever import evidence_sentences
+from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
@@ -58,7 +59,8 @@ def choose_pairs(records: Sequence[Record], reading: Reading, limit: int | None,
 def _without_pointers(record: Record) -> Record:
     if groups_to_look_up(record) is None:
         return record
-    return record._replace(row=Fields(record.row, evidence=""))
+    blank = {name: "" for name in PART_NAMES[0] if name in record.row} or {"evidence": ""}
+    return record._replace(row=Fields(record.row, **blank))
 
 
 def _consider(record: Record, instance: Instance, wiki: Wiki | None, choice: Choice) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import check_choice, shown
+from spanex_dataset.names import split_name
 from spanex_dataset.schema import DANGLERS, LABELS, LEVELS, TASKS, TYPES, Instance, Interaction
 
 _EXPECTED_HYPERNYM = {"entailment": "hypernym_p2_p1", "neutral": "hypernym_p1_p2"}
@@ -20,8 +21,9 @@ def completed(instance: Instance, task: str | None) -> Instance:
         raise ValueError("there is no hypothesis. The dataset holds pairs of texts")
     if instance.label is not None:
         check_choice("label", instance.label, LABELS)
-    if instance.split is not None:
-        check_choice("split", instance.split, ("train", "test"))
+    split = "test" if split_name(instance.split or "") == "validation" else instance.split
+    if split is not None:
+        check_choice("split", split, ("train", "validation", "test"))
     if task and instance.task not in (task, "snli", None):  # NLI label names alone do not make a row SNLI's.
         raise ValueError(f"this is a {instance.task} row, but the task is {task}. Leave out --task")
     task = task or instance.task or (instance.label and "snli")
@@ -30,7 +32,7 @@ def completed(instance: Instance, task: str | None) -> Instance:
     for interaction in instance.interactions:
         _check_interaction(interaction)
     identifier = instance.id or hashlib.md5("".join(instance.texts).encode(), usedforsecurity=False).hexdigest()
-    return replace(instance, task=task, id=identifier)
+    return replace(instance, task=task, id=identifier, split=split)
 
 
 def check_types(instances: Sequence[Instance], first_places: Mapping[str | None, str], mapped: Iterable[str]) -> None:

@@ -26,6 +26,8 @@ def evidence_sentences(evidence: Sequence[object]) -> list[str]:
     """Plain sentences; or each distinct `[title, ..., sentence]` entry as `[source: Page Title] sentence`."""
     is_one_entry = len(evidence) in (2, 3) and isinstance(evidence[0], str) and whole_number(evidence[1]) is not None
     entries = [evidence] if is_one_entry else list(map(plain, evidence))
+    if any(isinstance(entry, list) and _is_pointer(entry) for entry in entries):
+        _refuse_pointers(evidence)
     sentences = [_sentence(entry) for entry in entries]
     return sentences if are_texts(entries) else list(dict.fromkeys(sentences))
 
@@ -79,14 +81,21 @@ def are_texts(items: Sequence[object]) -> bool:
     return all(isinstance(item, str) for item in items)
 
 
+def _refuse_pointers(evidence: Sequence[object]) -> None:
+    if pointer_groups(evidence) is None:
+        raise ValueError(
+            f"the evidence {shown(evidence)} is neither all sentences nor all pointers. "
+            "Write each pointer as [annotation id, evidence id, page, sentence number]"
+        )
+    raise ValueError(
+        f"the evidence {shown(evidence)} points to a sentence in FEVER's wiki pages, and holds no text. "
+        "Look it up with `spanex brat export FILE --wiki wiki-pages --out pairs.jsonl`, and use those pairs"
+    )
+
+
 def _sentence(entry: object) -> str:
     if isinstance(entry, str):
         return without_codes(entry)
-    if isinstance(entry, list) and _is_pointer(entry):
-        raise ValueError(
-            f"the evidence {shown(entry)} points to a sentence in FEVER's wiki pages, and holds no text. "
-            "Look it up with `spanex brat export FILE --wiki wiki-pages --out pairs.jsonl`, and use those pairs"
-        )
     if not (isinstance(entry, list) and len(entry) >= 2 and all(isinstance(entry[end], str) for end in (0, -1))):
         raise ValueError(f"the evidence entry {shown(entry)} is neither a sentence nor [page title, ..., sentence]")
     return with_source(entry[0], entry[-1])

@@ -32,10 +32,12 @@ class Reading:
         self.skipped: Counter[str] = Counter()
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
         self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
+        self.assumed_class_order = False
         self._new_bad_spans: list[str] = []
         self._place = ""
         self._remarks: dict[str, str] = {}
         self._remark_counts: Counter[str] = Counter()
+        self._kinds_shown: set[str] = set()
         self._unused: dict[str, Unused] = {}
 
     @classmethod
@@ -92,15 +94,17 @@ class Reading:
         cure = f", or name it with {option('columns', f'hypothesis={unknown[0]}')}" if unknown else ""
         return f"Drop the span, or add the text{cure}"
 
-    def finish(self) -> None:
-        """Call it after each source, before anything is done with its instances."""
+    def finish(self, *, row_by_row: bool = False) -> None:
+        """Call it after each source, before its instances are used. `row_by_row` shows each kind once, uncounted."""
         self._check_columns()
         if self.awaits_a_label:
             self.remark("data_labels has no effect: no label in the data is one of its numbers.")
         notes = unused_notes(self._unused)
         for kind, sentence in self._remarks.items():
             count = self._remark_counts[kind]
-            notes.append(f"{sentence} ({count:,} such cases in all.)" if count > 1 else sentence)
+            if not (row_by_row and kind in self._kinds_shown):
+                notes.append(f"{sentence} ({count:,} such cases in all.)" if count > 1 and not row_by_row else sentence)
+        self._kinds_shown.update(self._remarks)
         for note in notes + self._bad_span_notes():
             if note not in self.notes:
                 self.notes[note] = None

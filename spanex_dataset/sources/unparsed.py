@@ -17,8 +17,8 @@ from spanex_dataset.sources.objects import is_dataset_dict, object_records, own_
 from spanex_dataset.sources.part import chosen_split
 
 
-def unparsed_records(source: object, reading: Reading, *, splits_from_names: bool) -> list[Record]:
-    """All rows, in our format. With `splits_from_names`, those of a folder's train.jsonl say that they are `train`."""
+def unparsed_records(source: object, reading: Reading) -> list[Record]:
+    """All rows, in our format. Those of a folder's train.jsonl say that they are `train`."""
     if not isinstance(source, str | os.PathLike):
         return _object_records(source, reading, "instances")
     name, path, on_hub = str(source), path_of(source), hub_id(source)
@@ -34,7 +34,7 @@ def unparsed_records(source: object, reading: Reading, *, splits_from_names: boo
         return records if isinstance(saved, Mapping) else _in_split(records, own_split(saved))
 
     files, records = data_files(path, reading), []
-    file_splits = splits_of(files) if splits_from_names and path.is_dir() else {}
+    file_splits = splits_of(files) if path.is_dir() else {}
     for file in files:
         records += _in_split(in_our_format(list(file_records(file, reading)), reading, file), file_splits.get(file))
     return records

@@ -36,12 +36,9 @@ def groups_to_look_up(record: Record) -> Groups | None:
     if isinstance(record.row, Instance) or first_of(record.row, PART_NAMES[1]) is None:
         return None
     for name in PART_NAMES[0]:
-        if name != "evidence" and not is_missing(record.row.get(name)):
-            return None
-    evidence = record.row.get("evidence")
-    if is_missing(evidence):
-        return [] if "claim" in record.row else None
-    return pointer_groups(evidence)
+        if not is_missing(record.row.get(name)):
+            return pointer_groups(record.row[name])
+    return [] if "claim" in record.row else None
 
 
 class Wiki:

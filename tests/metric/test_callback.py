@@ -55,7 +55,9 @@ def test_the_numbers_reach_the_history_and_loggers_and_choose_the_best_model(tmp
 def test_early_stopping_sees_the_numbers_wherever_it_is_listed(tmp_path, caplog):
     callbacks = [transformers.EarlyStoppingCallback(), FaithfulnessCallback([{**ROWS[0], "split": "test"}])]
     still = {"learning_rate": 0, "max_steps": 20, "metric_for_best_model": "aopc_comp", "load_best_model_at_end": True}
-    assert trainer_with(callbacks, tmp_path, several=True, **still).train().global_step == 4
+    trainer = trainer_with(callbacks, tmp_path, several=True, **still)
+    assert trainer.train().global_step == 4
+    assert [entry["step"] for entry in trainer.state.log_history if "eval_aopc_comp" in entry] == [2, 4]
     assert "chosen on test instances" in caplog.text
 
 
@@ -93,10 +95,36 @@ def test_training_is_the_same_to_the_bit(tmp_path, monkeypatch, options):
 
 def test_an_untrained_head_is_scored_and_a_diverged_model_is_not(tmp_path, caplog):
     trainer = trainer_with([FaithfulnessCallback(ROWS)], tmp_path, tiny_bert(architectures=["BertForMaskedLM"]))
-    assert "start_synergy" in trainer.evaluate(metric_key_prefix="start")
+    assert "eval_ood_synergy" in trainer.evaluate(metric_key_prefix="eval_ood")
     trainer.model.classifier.bias.data.fill_(float("nan"))
     assert "eval_synergy" not in trainer.evaluate()
     assert "not finite" in caplog.text
+
+
+class Diverging(transformers.TrainerCallback):
+    def on_step_end(self, args, state, control, model, **_):
+        if state.global_step == 3:
+            model.classifier.bias.data.fill_(float("nan"))
+
+
+def test_a_run_that_diverges_ends_on_its_best_checkpoint(tmp_path):
+    best = {"metric_for_best_model": "aopc_suff", "greater_is_better": False, "load_best_model_at_end": True}
+    trainer = trainer_with([Diverging(), FaithfulnessCallback(ROWS)], tmp_path, **best)
+    trainer.train()
+    assert trainer.state.best_global_step == 2 and trainer.model.classifier.bias.isfinite().all()
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        *((name, "greater_is_better=False") for name in ("aopc_suff", "eval_aopc_suff_per_word", "suff_log_odds")),
+        ("synergy_low", "Leave out synergy=False"),
+    ],
+)
+def test_a_choice_that_cannot_find_the_best_model_is_refused(tmp_path, name, advice):
+    trainer = trainer_with([FaithfulnessCallback(ROWS, synergy=False)], tmp_path, metric_for_best_model=name)
+    with pytest.raises(ValueError, match=advice):
+        trainer.train()
 
 
 def test_faults_show_before_the_first_step(tmp_path):

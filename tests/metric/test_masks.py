@@ -23,7 +23,7 @@ def test_each_link_has_a_mask_for_either_side_and_the_label_picks_the_rationale(
     assert found["links"][0] == {
         "premise_mask": [0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0],
         "hypothesis_mask": [0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0],
-        **{"type": "antonym", "level": "high", "annotator": "0", "justifies": True, "is_cut": False},
+        **{"type": "antonym", "level": "high", "annotator": "0", "explainer": "", "justifies": True, "is_cut": False},
     }
     assert found["rationale_mask"] == [0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0]
     assert token_masks(tokenizer)({**ROW, "label": "entailment"})["rationale_mask"] == [0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0]
@@ -68,4 +68,36 @@ def test_a_built_dataset_maps_with_its_class_ids(tmp_path, caplog, batched):
     mapped = data.map(token_masks(word_tokenizer()), batched=batched)
     expected = list(map(token_masks(word_tokenizer()), spanex_dataset.read(tmp_path / "built")))
     assert mapped.select_columns(list(expected[0])).to_list() == expected
-    assert caplog.text.count("numbers as labels") <= 1
+    assert "number" not in caplog.text
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_class_ids_mean_what_their_dataset_says(batched):
+    rows = [{**ROW, "label": label} for label in ("contradiction", "entailment", "neutral")]
+    data = datasets.Dataset.from_list(rows).class_encode_column("label")
+    masks = token_masks(word_tokenizer())
+    assert list(data.map(masks, batched=batched)["rationale_mask"]) == [masks(row)["rationale_mask"] for row in rows]
+
+
+def test_class_ids_without_names_are_refused_and_each_note_is_shown_once(caplog):
+    with pytest.raises(ValueError, match="data_labels="):
+        token_masks(word_tokenizer())({**ROW, "label": 0})
+    masks = token_masks(word_tokenizer(), data_labels=["contradiction", "entailment"])
+    for count in (1, 2, 3):
+        found = masks({**ROW, "label": 0, "interactions": [{**LINKS[0], "type": 1}] * count})
+        assert found["rationale_mask"] == [0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0]
+    assert caplog.text.count("a number as type") == 1
+
+
+def test_rows_without_interactions_may_come_first():
+    data = datasets.Dataset.from_list([{**ROW, "interactions": []}, ROW])
+    bare, annotated = data.map(token_masks(word_tokenizer()), writer_batch_size=1)
+    ((only,), marked) = bare["links"], bare["rationale_mask"]
+    assert not any([only["justifies"], *only["premise_mask"], *only["hypothesis_mask"], *marked])
+    assert len(annotated["links"]) == 3
+
+
+def test_an_explainers_spans_are_no_rationale():
+    found = token_masks(word_tokenizer())({**ROW, "interactions": [LINKS[0], {"premise": "are", "explainer": "lime"}]})
+    assert found["rationale_mask"] == [0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0]
+    assert [each["explainer"] for each in found["links"]] == ["", "lime"]

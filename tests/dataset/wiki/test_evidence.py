@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanex_dataset import export_brat, read
+from spanex_dataset import build, export_brat, import_brat, read
 from spanex_dataset.wiki import cache, pages, search
 from tests.helpers import PAIR, python, write_rows
 
@@ -208,6 +208,33 @@ def test_plain_pairs_keep_their_files_splits_and_replace_only_their_own_kind(wik
         resolved(wiki.with_name("fever"), wiki)
 
 
+def annotate(project, name, kind, spans):
+    for standoff in project.glob(f"*/{name}.ann"):
+        text = standoff.with_suffix(".txt").read_text()
+        with standoff.open("a") as file:
+            for number, span in enumerate(spans):
+                print(f"T9{number}\tHigh {text.index(span)} {text.index(span) + len(span)}\t{span}", file=file)
+            print(f"R1\t{kind} Arg1:T90 Arg2:T91", file=file)
+
+
+def test_a_folders_splits_reach_the_build(wiki, tmp_path):
+    for name in ("train", "shared_task_dev"):
+        write_rows(tmp_path / "fever" / f"{name}.jsonl", [claim([("Houston", 0)], text=name.replace("_", " "))])
+    export_brat(tmp_path / "fever", tmp_path / "project", wiki=wiki)
+    annotate(tmp_path / "project", "00001", "Antonym", ("city", "shared"))
+    import_brat([tmp_path / "project"], tmp_path / "annotated.jsonl")
+    build(tmp_path / "annotated.jsonl", out=tmp_path / "built")
+    found = {row["hypothesis"]: (row["split"], row["split_source"]) for row in read(tmp_path / "built", split="all")}
+    assert found == {"train": ("train", "given"), "shared task dev": ("test", "given")}
+
+
+def test_pointers_may_have_another_name_and_a_malformed_one_is_named(wiki):
+    row = {"claim": "A claim.", "label": "SUPPORTS", "found": [[[1, 2, "Houston", 0]]]}
+    assert resolved([row], wiki, columns="premise=found")[0] == ["[source: Houston] Houston is a city in Texas ."]
+    with pytest.raises(ValueError, match="neither all sentences nor all pointers"):
+        resolved([claim([("Houston", 0)], [("1984", None)])], wiki)
+
+
 def test_original_rows_go_all_the_way_to_load_dataset(wiki, spanex, tmp_path):
     import datasets
 
@@ -216,13 +243,8 @@ def test_original_rows_go_all_the_way_to_load_dataset(wiki, spanex, tmp_path):
     source = write_rows(tmp_path / "claims.jsonl", [rows[0] | trees, rows[1]])
     project, annotated = tmp_path / "project", tmp_path / "annotated.jsonl"
     assert "1 tree shown" in spanex("brat", "export", source, "--wiki", wiki, "--out", project).out
-    for name, kind, spans in (("00001", "Antonym", ("Italy", "Spain")), ("00002", "Synonym", ("city", "town"))):
-        for standoff in project.glob(f"*/{name}.ann"):
-            text = standoff.with_suffix(".txt").read_text()
-            with standoff.open("a") as file:
-                for number, span in enumerate(spans):
-                    print(f"T9{number}\tHigh {text.index(span)} {text.index(span) + len(span)}\t{span}", file=file)
-                print(f"R1\t{kind} Arg1:T90 Arg2:T91", file=file)
+    annotate(project, "00001", "Antonym", ("Italy", "Spain"))
+    annotate(project, "00002", "Synonym", ("city", "town"))
     assert spanex("brat", "import", project, "--out", annotated).status == 0
     assert spanex("check", annotated).status == 0
     assert spanex("build", "--source", annotated, "--out", tmp_path / "built").status == 0
