@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -64,6 +64,15 @@ def without_conversion() -> Iterator[None]:
         else:
             stack.callback(os.environ.pop, _NO_CONVERSION, None)
         os.environ[_NO_CONVERSION] = "1"
+        yield
+
+
+@contextmanager
+def without_script_lock() -> Iterator[None]:
+    """datasets 3 puts a lock file beside a builder's package, where the user may not be allowed to write."""
+    from unittest import mock
+
+    with mock.patch("datasets.streaming.lock_importable_file", nullcontext, create=True):
         yield
 
 

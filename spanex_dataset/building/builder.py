@@ -7,6 +7,7 @@ import datasets
 import pyarrow as pa
 
 from spanex_common.arguments import Json
+from spanex_common.older_libraries import without_script_lock
 from spanex_dataset.citation import CITATION
 from spanex_dataset.schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
 
@@ -46,7 +47,8 @@ class Spanex(datasets.GeneratorBasedBuilder):
 
     def __init__(self, instances: Sequence[Instance], **options: object) -> None:
         self._features = features_for(instances)
-        super().__init__(**options)
+        with without_script_lock():
+            super().__init__(**options)
         self._instances = [instance for instance in instances if instance.task == self.config.name]
 
     def _info(self) -> datasets.DatasetInfo:

@@ -8,7 +8,7 @@ import pytest
 import spanex_metric
 from spanex_dataset import build, read, to_published
 from spanex_dataset.schema import LABELS, TYPES
-from tests.helpers import files_in, published_row, python, relation, write_rows
+from tests.helpers import ROOT, files_in, published_row, python, relation, write_rows
 from tests.loopback_hub import Repo
 
 
@@ -263,3 +263,8 @@ def test_a_rebuild_keeps_the_users_text_and_a_damaged_file_is_noticed(tmp_path):
     next(tmp_path.glob("spanex/data/*")).write_bytes(b"")
     with pytest.raises(ValueError, match="missing or damaged"):
         read(tmp_path / "spanex")
+
+
+def test_a_build_writes_nothing_beside_the_installed_package(tmp_path):
+    build("sample", out=tmp_path / "built")
+    assert not list(ROOT.glob("spanex_*.lock"))
