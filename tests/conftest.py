@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from tests import helpers
 from tests.loopback_hub import LoopbackHub
 
+gc.set_threshold(100_000)  # As in startup/sitecustomize.py.
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -38,7 +38,9 @@ class Outcome(NamedTuple):
 
 def python(*arguments, env=None, cwd=ROOT):
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | (env or {}), cwd=cwd, capture_output=True, text=True, timeout=400)
+    env = os.environ | (env or {})
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT / "tests/startup"), env.get("PYTHONPATH")]))
+    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, timeout=400)
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
