@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/spanex evaluate --model cross-encoder/nli-MiniLM2-L6-H768 --data sample --out results
 
-test: .venv/installed
+test: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
@@ -16,23 +16,28 @@ test: .venv/installed
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -n 2 $(ARGS)
 
-benchmark: .venv/installed
+benchmark: .venv/tools
 	$(BIN)/python benchmarks/scoring.py $(ARGS)
 
-# pip would compile every file, on one core. Some are meant for a newer Python, and fail.
-INSTALL := -m pip install --quiet --no-compile
-COMPILE := -m compileall -qq -j 0 -x /tests/
-
-# torch goes first, so that no other package picks a different build of it.
+# pip brings torch, since it knows which build this machine is set up for. uv brings the rest, several times as fast.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python $(INSTALL) --constraint constraints.txt torch==2.13.0
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable ".[dev]"
-	$(BIN)/python $(COMPILE) .venv/lib || true
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt torch==2.13.0 uv
+	$(call install,.venv,constraints.txt,.)
 	touch $@
 
-.venv-oldest/installed: pyproject.toml constraints-oldest.txt
-	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/python $(INSTALL) --constraint constraints-oldest.txt --editable ".[dev]"
-	.venv-oldest/bin/python $(COMPILE) .venv-oldest/lib || true
+.venv/tools: .venv/installed
+	$(call install,.venv,constraints.txt,.[dev])
+	$(call compile,.venv)
 	touch $@
+
+.venv-oldest/installed: pyproject.toml constraints-oldest.txt | .venv/installed
+	$(PYTHON) -m venv .venv-oldest
+	$(call install,.venv-oldest,constraints-oldest.txt,.[dev])
+	$(call compile,.venv-oldest)
+	touch $@
+
+install = $(BIN)/uv pip install --quiet --python $(1) --constraint $(2) --editable "$(3)"
+
+# The tests start Python many times. Some libraries' files are meant for a newer Python, and fail.
+compile = $(1)/bin/python -m compileall -qq -j 0 -x /tests/ $(1)/lib || true
