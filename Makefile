@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet
 
-.PHONY: demo test test-oldest benchmark
+# uv compiles nothing, so Python must be free to keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow test-oldest benchmark
 
 demo: .venv/installed
 	$(BIN)/spanex evaluate --model cross-encoder/nli-MiniLM2-L6-H768 --data sample --out results
@@ -11,33 +15,29 @@ test: .venv/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/tools
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest -n 2 $(ARGS)
+	.venv-oldest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 benchmark: .venv/tools
 	$(BIN)/python benchmarks/scoring.py $(ARGS)
 
-# pip brings torch, since it knows which build this machine is set up for. uv brings the rest, several times as fast.
+# torch goes first and through pip, whose settings choose its build. uv is several times as fast for the rest.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt torch==2.13.0 uv
-	$(call install,.venv,constraints.txt,.)
+	$(INSTALL) --python .venv --constraint constraints.txt --editable .
 	touch $@
 
 .venv/tools: .venv/installed
-	$(call install,.venv,constraints.txt,.[dev])
-	$(call compile,.venv)
+	$(INSTALL) --python .venv --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 .venv-oldest/installed: pyproject.toml constraints-oldest.txt | .venv/installed
 	$(PYTHON) -m venv .venv-oldest
-	$(call install,.venv-oldest,constraints-oldest.txt,.[dev])
-	$(call compile,.venv-oldest)
+	$(INSTALL) --python .venv-oldest --constraint constraints-oldest.txt --editable ".[dev]"
 	touch $@
-
-install = $(BIN)/uv pip install --quiet --python $(1) --constraint $(2) --editable "$(3)"
-
-# The tests start Python many times. Some libraries' files are meant for a newer Python, and fail.
-compile = $(1)/bin/python -m compileall -qq -j 0 -x /tests/ $(1)/lib || true

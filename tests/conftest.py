@@ -2,7 +2,7 @@ import os
 
 # Before any library reads them: no download counters, and one thread for each of pytest's workers.
 os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or else every process that a test starts compiles our source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or else every process that a test starts compiles torch again.
 
 import gc
 import sys

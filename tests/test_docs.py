@@ -12,7 +12,7 @@ from tests.helpers import ROOT, python
 
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "spanex_metric/README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
-    pytest.param(code, id=f"{page.relative_to(ROOT)}-{number}")
+    pytest.param(code, id=f"{page.relative_to(ROOT)}-{number}", marks=() if page.parent == ROOT else pytest.mark.slow)
     for page in PAGES
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 ]
@@ -49,6 +49,7 @@ def apply_diffs(page, root):
         file.write_text(file.read_text().replace(f"\n{context[1]}", f"\n{changed}") if context else changed)
 
 
+@pytest.mark.slow
 def test_a_score_a_model_and_an_explainer_can_be_added_as_contributing_says(tmp_path, bert_folder):
     shutil.copytree(ROOT / "spanex_metric", tmp_path / "spanex_metric")
     apply_diffs(ROOT / "CONTRIBUTING.md", tmp_path)
@@ -68,6 +69,7 @@ spanex_cli.main()
     assert "Confidence halved ↑" in (tmp_path / "results/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_prints_what_it_says(tmp_path, monkeypatch, spanex):
     monkeypatch.chdir(tmp_path)
     for kind, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):

@@ -37,6 +37,7 @@ def work(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_what_is_published_loads_from_an_empty_cache(hub, work, tmp_path):
     done = hub.run(PUBLISH + "assert publish('--private') == publish('--private') == [0, 0, 0]", work)
     assert done.status == 0, done.err
@@ -70,6 +71,7 @@ print(json.dumps([data.features["label"].names, scores["aopc_comp"], model.class
     assert f"Install it with: pip install {ADDRESS}" in hub.run(without_us, tmp_path, cache="empty").err
 
 
+@pytest.mark.slow
 def test_publishing_a_rebuild_removes_the_old_data_files_and_no_others(hub, work):
     repo = hub.repos["dataset", "org/spanex"] = Repo(
         {"data/snli-test-0123456789abcdef.parquet": b"old", "data/mine.parquet": b"x"}
@@ -114,6 +116,7 @@ def test_an_install_address_with_a_login_is_never_published(spanex):
     assert (outcome.status, "secret" in outcome.err) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_repository_that_is_missing_or_private_gets_both_causes_and_the_hubs_words(hub, tmp_path):
     hub.repos["dataset", "org/private"] = Repo(private=True)
     code = """

@@ -76,6 +76,7 @@ def state_after(trainer):
     return tensors, modes, random.random(), np.random.random(), torch.rand(1).item()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"bf16": True}, {"gradient_checkpointing": True, "eval_on_start": True}])
 def test_training_is_the_same_to_the_bit(tmp_path, monkeypatch, options):
     monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")  # TrainingArguments may set it for good.
@@ -139,6 +140,7 @@ def test_faults_show_before_the_first_step(tmp_path):
     assert trainer.state.global_step == 0
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_scoring_and_train_as_without_it(tmp_path):
     (tmp_path / "run.py").write_text("""
 import json, os

@@ -82,6 +82,7 @@ def test_errors_are_clear_and_leave_the_metric_usable(metric, bert_folder):
     assert metric.compute(references=ROWS[:2], model=bert_folder)["instances"] == 2
 
 
+@pytest.mark.slow
 def test_two_processes_share_a_cache_alone_and_then_as_one_job(tmp_path, bert_folder):
     code = f"""
 import sys, evaluate, spanex_dataset, spanex_metric

@@ -76,6 +76,7 @@ def test_the_scores_of_a_truncated_pair_go_to_the_words_that_were_kept(limit, de
     assert scores_of(rank_words(row, np.arange(limit), tokenizer=tokenizer)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_tokens", [False, True])
 def test_shaps_explanation_is_read_for_the_predicted_class(by_tokens):
     import shap

@@ -88,6 +88,7 @@ finetune.main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("save_steps", [8, 12], ids=["within an epoch", "between epochs"])
 def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(inputs, tmp_path, save_steps):
     killed, unbroken = (options(inputs, tmp_path / name, "--epochs", 4, "--save-steps", save_steps) for name in "ab")
@@ -101,6 +102,7 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(inputs, tmp_path, save
     torch.testing.assert_close(*weights, atol=rounding, rtol=0)
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_work_resume_and_count_each_row_once(inputs, tmp_path):
     (tmp_path / "killed.py").write_text(KILLED_WHILE_SAVING.format(scripts=str(ROOT / "scripts"), step=16))
     (tmp_path / "noting.py").write_text(f"""
@@ -182,6 +184,7 @@ def test_the_whole_protocol_is_36_runs(tmp_path, capsys):
     assert (plan.count("to train"), plan.count("upload it to org/")) == (36, 12)
 
 
+@pytest.mark.slow
 def test_push_to_hub_checks_permission_before_training(inputs, tmp_path, hub):
     command = (
         ROOT / "scripts/finetune.py",

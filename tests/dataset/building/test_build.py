@@ -179,6 +179,7 @@ def serve_corpora(hub):
     hub.repos["dataset", "copenlu/fever_gold_evidence"] = Repo(claims)
 
 
+@pytest.mark.slow
 def test_download_recovers_splits_caches_and_then_works_offline(hub, tmp_path):
     repo = serve_spanex(hub)
     serve_corpora(hub)
@@ -203,6 +204,7 @@ def test_download_recovers_splits_caches_and_then_works_offline(hub, tmp_path):
     assert hub.requests == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["missing file", "broken transfer", "unreachable"])
 def test_a_failed_download_names_the_ways_on_and_keeps_the_previous_build(hub, tmp_path, trouble):
     built(tmp_path, [published_row()])
@@ -222,6 +224,7 @@ def test_a_failed_download_names_the_ways_on_and_keeps_the_previous_build(hub, t
     assert files_in(tmp_path / "spanex") == before
 
 
+@pytest.mark.slow
 def test_a_failed_split_lookup_is_not_left_in_the_cache(hub, tmp_path):
     serve_spanex(hub)
     code = "import spanex_dataset; print(spanex_dataset.load('snli').num_rows)"

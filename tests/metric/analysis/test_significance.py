@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from pytest import approx
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -25,16 +26,19 @@ def test_the_test_is_students_on_the_means_of_instances():
     assert significance(rows, "x").p == approx(stats.ttest_1samp(values.reshape(20, 3).mean(1), 0).pvalue)
 
 
+@pytest.mark.slow
 def test_an_unrelated_model_seldom_gets_a_finding_and_its_intervals_cover_zero():
     found = rates(SHAPES["20 instances"], runs=30)
     assert found.any_finding <= 0.1
     assert min(found.covered, found.synergy_covered) >= 0.85
 
 
+@pytest.mark.slow
 def test_explanations_that_all_miss_a_models_one_word_are_no_finding():
     assert rates(SHAPES["20, the model hangs on one random word"]._replace(instances=10), runs=20).any_finding <= 0.1
 
 
+@pytest.mark.slow
 def test_a_planted_effect_is_mostly_found():
     found = rates(SHAPES["100, planted effect of 0.1"], runs=8)
     assert min(found.yes, found.covered) >= 0.75

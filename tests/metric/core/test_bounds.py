@@ -32,6 +32,7 @@ def from_sets(p_of):
     return model
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.sets(st.integers(0, 5), min_size=1))
 def test_exact_bounds_are_those_of_all_orders_and_a_beam_lies_within_them(seed, ks):
     def p(left):

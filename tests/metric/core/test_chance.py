@@ -64,6 +64,7 @@ def test_the_analysis_uses_the_mean_of_all_draws_and_the_scores_keep_the_first(t
     assert len(pd.read_parquet(tmp_path / "8/draws.parquet")) == 12 * 3
 
 
+@pytest.mark.slow
 def test_eight_draws_halve_the_spread_over_seeds():
     def spread(draws):
         options = {"baselines": "all", "draws": draws}

@@ -129,6 +129,7 @@ def test_accuracy_needs_known_label_names_and_leaves_out_unlabelled_rows():
         score(Odds(), rows, tokenizer=word_tokenizer(), labels=["yes", "no"])
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.integers(0, 2**16), st.integers(1, 3000), st.sampled_from(["mask", "delete"]))
 def test_row_order_and_batch_size_change_nothing(seed, batch_tokens, operator):

@@ -46,6 +46,7 @@ def test_a_phrase_is_found_whole_though_none_of_its_words_has_synergy(seed):
     assert found(model, row) == [("ice cream", "treat", "synonym")]
 
 
+@pytest.mark.slow
 def test_two_contradictions_are_not_paired_crosswise():
     row = {"premise": "The old man eats inside.", "hypothesis": "The young man eats outside."}
     last_words = {(one.split()[-1], two.split()[-1], kind) for one, two, kind in found(NLI_MODEL, row, labels=None)[:2]}
@@ -153,6 +154,7 @@ def test_plausibility_has_the_accuracy_of_the_types_with_both_entailing_ones_as_
     assert (means["exact_f1"], means["type_accuracy"]) == (1, pytest.approx(2 / 3))
 
 
+@pytest.mark.slow
 def test_the_command_types_a_real_models_pairs_as_the_test_sees_them_and_may_run_again(tmp_path, spanex):
     data, out = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
     data.write_text(json.dumps({"premise": "The old man sits.", "hypothesis": "The young man sits."}))

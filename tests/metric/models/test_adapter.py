@@ -76,6 +76,7 @@ def test_an_adapter_that_leaves_a_layer_random_is_refused(tmp_path):
         score(tmp_path / "adapter", ROWS)
 
 
+@pytest.mark.slow
 def test_hub_ids_with_an_adapter_a_revision_or_old_weights(hub, tmp_path, bert_folder):
     adapted(tmp_path)
     adapter = files_in(tmp_path / "adapter")

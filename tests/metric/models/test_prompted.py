@@ -87,6 +87,7 @@ def assert_as_direct(result, model, tokenizer, stand_in="", chat=True):
     assert result.summary["models"][0]["answer_mass"] == approx(float(intact.exp().sum()), rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [SMOL, FLAN])
 def test_real_models_give_the_probabilities_of_direct_calls(name):
     kind = transformers.AutoModelForCausalLM if name == SMOL else transformers.AutoModelForSeq2SeqLM
@@ -123,6 +124,7 @@ def test_a_special_stand_in_stays_one_token_and_no_end_token_comes_before_an_ans
     assert with_end.eos_token_id not in PromptTokens(with_end, Prompt(TEMPLATE, ANSWERS), is_causal=True).ids("a", "b")
 
 
+@pytest.mark.slow
 def test_two_processes_share_a_prompted_run(tmp_path, llm_folder):
     command = ("evaluate", "--model", llm_folder, "--prompt", "nli", "--data", "sample", "--limit", 2, "--no-report")
     done = python(*TWO_PROCESSES, "-m", "spanex_cli", *command, "--baselines", "none", "--out", tmp_path)

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from spanex_metric import evaluate, load_results, score
 from tests.helpers import HOSTILE, ROOT, antonym_rows, as_function_of_words, needs_words
 
+pytestmark = pytest.mark.slow
+
 OPEN_ALL = "() => document.querySelectorAll('details').forEach((fold) => { fold.open = true; })"
 
 

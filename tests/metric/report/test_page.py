@@ -29,6 +29,7 @@ def test_the_folder_has_figures_for_papers_and_text_stays_text_in_csv(folder):
     assert not any(cell.startswith("=") for cell in cells)
 
 
+@pytest.mark.slow
 def test_the_report_is_rebuilt_byte_for_byte_from_the_folder_alone(folder, tmp_path, spanex):
     assert spanex("report", folder, "--out", tmp_path).status == 0
     assert files_in(tmp_path) == files_in(folder)

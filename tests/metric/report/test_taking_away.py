@@ -22,6 +22,7 @@ def printed_commands(folder):
     return [shlex.split(line) for line in html.unescape(text).splitlines()]
 
 
+@pytest.mark.slow
 def test_the_command_on_the_page_gives_the_same_scores(tmp_path, monkeypatch, spanex, bert_folder):
     """The synergy explainer searches by deleting, unless an operator is named."""
     monkeypatch.chdir(tmp_path)

@@ -70,7 +70,10 @@ def check_a_report_is_written(seed, folder):
     assert list(result_lines(result, folder, report=True))[-1] == f"Report: {folder / 'report.html'}"
 
 
-@pytest.mark.parametrize("seed", [*range(20), 99])  # 99 has no curve of more than one point.
+SLOW_SEEDS = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 20)]
+
+
+@pytest.mark.parametrize("seed", [*range(5), *SLOW_SEEDS, 99])  # 99 has no curve of more than one point.
 def test_uneven_data_gets_a_report_with_only_the_files_that_were_announced(seed, tmp_path):
     check_a_report_is_written(seed, tmp_path)
 

@@ -2,6 +2,7 @@ import random
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pytest
 
 from spanex_common import writing
 from spanex_metric import evaluate, load_results
@@ -23,6 +24,7 @@ def test_what_is_read_is_what_was_put_in_and_in_its_order(monkeypatch):
         assert held.read(pc.field("name").is_null(), ["k", "x"]).to_pylist() == unnamed
 
 
+@pytest.mark.slow
 def test_a_result_of_many_parts_is_saved_again_byte_for_byte_without_torch(tmp_path, monkeypatch):
     monkeypatch.setattr(compact, "ROWS_AT_A_TIME", 100)
     monkeypatch.setattr(writing, "_ROW_GROUP", 70)

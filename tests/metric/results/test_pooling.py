@@ -8,6 +8,7 @@ from spanex_metric.report.command import commands
 from tests.helpers import HOSTILE_MODELS, antonym_rows, hostile_rows, needs_words
 
 
+@pytest.mark.slow
 def test_runs_are_pooled_as_if_scored_together_and_nothing_counts_twice(tmp_path):
     for number, (name, model) in enumerate([*HOSTILE_MODELS.items(), next(iter(HOSTILE_MODELS.items()))]):
         evaluate({name: model}, hostile_rows(), out=tmp_path / str(number), report=False)

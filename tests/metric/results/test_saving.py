@@ -195,6 +195,7 @@ def test_a_file_that_appears_during_the_run_costs_neither_itself_nor_the_scores(
     assert ((tmp_path / "report.html").read_text(), load_results(tmp_path).summary["instances"]) == ("mine", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_results", [False, True])
 def test_a_kill_at_any_rename_loses_nothing_and_the_same_command_then_works(tmp_path, monkeypatch, has_results):
     evaluate(MODEL, ROWS, out=tmp_path / "first")

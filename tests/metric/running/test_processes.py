@@ -34,6 +34,7 @@ def spans(rows):
     return [(row["id"], [(each["premise"], each["hypothesis"]) for each in row["interactions"]]) for row in rows]
 
 
+@pytest.mark.slow
 def test_two_processes_get_the_one_process_rows_also_if_one_has_none(tmp_path, bert_folder):
     code = (
         f"spanex_metric.evaluate({str(bert_folder)!r}, 'sample', limit=1, out='one', report=False)\nspanex_cli.main()"
@@ -48,6 +49,7 @@ def test_two_processes_get_the_one_process_rows_also_if_one_has_none(tmp_path, b
         pd.testing.assert_frame_equal(found.pairs, expected.pairs, atol=1e-4, rtol=0)
 
 
+@pytest.mark.slow
 def test_two_processes_share_an_explain_run_unless_their_instances_or_models_differ(tmp_path, bert_folder):
     code = f"""
 own = spanex_dataset.read("sample")[rank : 2 * rank + 7]
@@ -66,6 +68,7 @@ spanex_cli.main()
         assert spans(spanex_dataset.read(tmp_path / f"{name}.jsonl")) == own
 
 
+@pytest.mark.slow
 def test_one_process_can_explain_without_the_other(tmp_path):
     code = """
 import datetime, torch.distributed

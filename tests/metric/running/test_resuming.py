@@ -36,6 +36,7 @@ def interrupt(sizes, function, *arguments, **options):
         function(*arguments, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "participle"), [("evaluate", "scored"), ("explain", "explained")])
 def test_after_kill_9_the_same_command_resumes_to_the_same_files(
     tmp_path, spanex, bert_folder, done_chunks, command, participle
