@@ -19,6 +19,11 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The tutorial takes minutes. Started last, it would keep one worker busy while the other waits."""
+    items.sort(key=lambda item: "the_tutorial_runs" not in item.name)
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not helpers.SHARED.is_dir():
