@@ -109,8 +109,9 @@ class FaithfulnessCallback(TrainerCallback):
         self.result = None
         if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
             log.warning("Step %d has no faithfulness scores: some weights are not finite.", trainer.state.global_step)
-            if _chosen_score(trainer):
-                metrics[f"{prefix}_{_chosen_score(trainer)}"] = math.nan  # Trainer needs it, and NaN is never the best.
+            chosen = _chosen_score(trainer)
+            if chosen:
+                metrics[f"{prefix}_{chosen}"] = math.nan  # Trainer needs it, and NaN is never the best.
             return
         processes = Processes(trainer.args.device, trainer.args.process_index, trainer.args.world_size)
         with _own_random_state():

@@ -102,8 +102,10 @@ class Reading:
         notes = unused_notes(self._unused)
         for kind, sentence in self._remarks.items():
             count = self._remark_counts[kind]
-            if not (row_by_row and kind in self._kinds_shown):
-                notes.append(f"{sentence} ({count:,} such cases in all.)" if count > 1 and not row_by_row else sentence)
+            if not row_by_row:
+                notes.append(f"{sentence} ({count:,} such cases in all.)" if count > 1 else sentence)
+            elif kind not in self._kinds_shown:
+                notes.append(sentence)
         self._kinds_shown.update(self._remarks)
         for note in notes + self._bad_span_notes():
             if note not in self.notes:
