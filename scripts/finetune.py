@@ -7,8 +7,9 @@ from pathlib import Path
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
 from spanex_dataset.schema import TASKS
+from training.data import TaskData
 from training.model_folder import model_upload
-from training.options import add_training_options, positive, run_from
+from training.options import add_training_options, positive, reading_from, run_from
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -16,7 +17,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--model", required=True, help="one of the paper's backbones, any Hub id, or a folder")
     parser.add_argument("--task", required=True, choices=TASKS)
     parser.add_argument("--out", required=True, type=Path, help="the folder for model, tokenizer and card")
-    parser.add_argument("--data", help="a folder of train, validation and test files, in place of the Hub's")
+    parser.add_argument("--data", help="a built or saved dataset, or a folder of train and other files")
     parser.add_argument("--epochs", type=positive(int), default=3, help="default: %(default)s")
     parser.add_argument("--annotated", help="annotated data, as for `spanex evaluate --data`, to score for the card")
     parser.add_argument("--push-to-hub", metavar="ORG/NAME", help="upload the finished model")
@@ -25,19 +26,29 @@ def main(arguments: list[str] | None = None) -> None:
     run, repo = run_from(options), options.push_to_hub
     if repo:
         check_repo_name(repo)
-    if options.dry_run:
-        print(f"Would train {asdict(run)} into {options.out}" + (f", and upload it to {repo}." if repo else "."))
-        return
 
     from spanex_metric.for_training import join_processes
-    from training.finetuning import finetune
+    from training.faithfulness import complete_card
+    from training.finetuning import finetune, needs_training
 
-    processes = join_processes()
-    if repo and processes.is_main:
+    processes, out = join_processes(), options.out
+    if repo and processes.is_main and not options.dry_run:
         prepare_repo(repo, "model", private=options.private)
-    finetune(run, options.out, processes, save_steps=options.save_steps)
+    data = TaskData(run.task, run.data, options.annotated, reading_from(options))
+    data.read(download=not options.dry_run)
+    if options.dry_run:
+        is_due = needs_training(run, data, out, processes)
+        print(f"Would train {asdict(run)} into {out}." if is_due else f"{out} is already finished.")
+        if options.annotated:
+            print(f"Its card would have its scores on {options.annotated}.")
+        if repo:
+            print(f"Would upload it to {repo}.")
+        return
+
+    finetune(run, data, out, processes, save_steps=options.save_steps)
+    complete_card(out, run, data, processes)
     if repo and processes.is_main:
-        print(model_upload(options.out, repo).send(private=options.private))
+        print(model_upload(out, repo).send(private=options.private))
 
 
 if __name__ == "__main__":

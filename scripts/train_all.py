@@ -1,95 +1,98 @@
 """The paper's protocol: train each backbone on each task three times, and keep the best by validation macro F1."""
 
 import argparse
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
-from spanex_common.arguments import Json
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
-from spanex_common.writing import check_replaceable, is_vacant, json_document, write_files, write_new_folder
 from spanex_dataset.schema import TASKS
-from training.model_folder import CARD, RECORD, model_files, model_upload, read_json
-from training.options import add_training_options, positive, run_from
+from training.data import TaskData
+from training.model_folder import RUNS, model_upload
+from training.options import add_training_options, positive, reading_from, run_from
 from training.recipes import EPOCHS, RECIPES, Run, short_name
 
-# For each model to keep, the folder and settings of each of its runs.
-Schedule = dict[str, dict[Path, Run]]
+
+class Choice(NamedTuple):
+    """One model to keep, and the runs that it is chosen from."""
+
+    kept: Path
+    runs: dict[Path, Run]
+    data: TaskData
+    repo: str | None
+
+    @property
+    def any_run(self) -> Run:
+        return next(iter(self.runs.values()))
 
 
 def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     schedule = _schedule(options)
-    repos = {name: f"{options.push_to_hub}/{name}" for name in schedule} if options.push_to_hub else {}
-    for repo in repos.values():
-        check_repo_name(repo)
-    backbones = [Path(model) for model in options.model or ()]
-    for name in schedule:
-        check_replaceable(options.out / name, "a model that this script kept", _is_kept_model, backbones)
-    if options.dry_run:
-        for name, runs in schedule.items():
-            for folder, run in runs.items():
-                state = "finished" if (folder / RECORD).is_file() else "to train"
-                print(f"{state}: {run.model} on {run.task} for {run.epochs} epochs, in {folder}")
-            print(f"keep the best in {options.out / name}" + (f" and upload it to {repos[name]}" if repos else ""))
-        return
 
     from spanex_metric.for_training import join_processes
-    from training.finetuning import finetune
+    from training.faithfulness import complete_card
+    from training.finetuning import finetune, needs_training
+    from training.keeping import compared_epochs, is_removed, keep_best
 
     processes = join_processes()
-    for repo in repos.values() if processes.is_main else ():
-        prepare_repo(repo, "model", private=options.private)
-    for name, runs in schedule.items():
-        records = [finetune(run, folder, processes, save_steps=options.save_steps) for folder, run in runs.items()]
-        if processes.is_main:
-            keep_best(name, records[0]["settings"], options.out)
-            if repos:
-                print(model_upload(options.out / name, repos[name]).send(private=options.private))
+    for choice in schedule:
+        if choice.repo and processes.is_main and not options.dry_run:
+            prepare_repo(choice.repo, "model", private=options.private)
+    states = {}
+    for choice in schedule:  # Everything is checked before anything is trained.
+        choice.data.read(download=not options.dry_run)
+        compared = compared_epochs(choice.kept, choice.any_run, choice.data, map(Path, options.model or ()))
+        for folder, run in choice.runs.items():
+            if run.epochs in compared and is_removed(folder):
+                states[folder] = "compared already"
+            else:
+                states[folder] = "to train" if needs_training(run, choice.data, folder, processes) else "finished"
+    if options.dry_run:
+        _print_plan(schedule, states)
+        return
+
+    for choice in schedule:
+        for folder, run in choice.runs.items():
+            if states[folder] != "compared already":
+                finetune(run, choice.data, folder, processes, save_steps=options.save_steps)
         processes.wait()
+        if processes.is_main:
+            keep_best(choice.kept, choice.any_run, choice.data)
+        processes.wait()
+        complete_card(choice.kept, choice.any_run, choice.data, processes)
+        if choice.repo and processes.is_main:
+            print(model_upload(choice.kept, choice.repo).send(private=options.private))
 
 
-def _is_kept_model(folder: Path) -> bool:
-    return is_vacant(folder) or "candidates" in (read_json(folder / RECORD) or {})
+def _print_plan(schedule: list[Choice], states: dict[Path, str]) -> None:
+    for choice in schedule:
+        for folder, run in choice.runs.items():
+            print(f"{states[folder]}: {run.model} on {run.task} for {run.epochs} epochs, in {folder}")
+        print(f"keep the best in {choice.kept}" + (f" and upload it to {choice.repo}" if choice.repo else ""))
 
 
-def keep_best(name: str, settings: Json, root: Path) -> None:
-    """Copy the best finished run among those that differ from `settings` only in epochs. Ties go to the shorter."""
-    from training.cards import checkpoint_card
+def _schedule(options: argparse.Namespace) -> list[Choice]:
+    data_of = {}
+    for task in options.task or TASKS:
+        folder, annotated = getattr(options, f"{task}_data"), getattr(options, f"{task}_annotated")
+        data_of[task] = TaskData(task, folder, annotated, reading_from(options))
 
-    found, by_epochs = {}, {}
-    for folder in sorted((root / "runs").iterdir()):
-        finished = read_json(folder / RECORD)
-        if finished and {**finished["settings"], "epochs": 0} == {**settings, "epochs": 0}:
-            found[folder] = finished
-            by_epochs[finished["settings"]["epochs"]] = folder
-    by_epochs = dict(sorted(by_epochs.items()))
-    f1 = {epochs: found[folder]["results"]["validation"]["macro_f1"] for epochs, folder in by_epochs.items()}
-    best, out = by_epochs[max(f1, key=f1.__getitem__)], root / name
-    record = {**found[best], "candidates": {str(epochs): value for epochs, value in f1.items()}}
-    if read_json(out / RECORD) != record:
-        files = {file: path.read_bytes() for file, path in model_files(best).items() if file != RECORD}
-        files |= {CARD: checkpoint_card(record, name).encode(), RECORD: json_document(record)}
-        (write_new_folder if is_vacant(out) else write_files)(out, files)
-    print(f"{out}: kept {best.name}, validation macro F1 {max(f1.values()):.4f}")
-
-
-def _schedule(options: argparse.Namespace) -> Schedule:
-    schedule: Schedule = {}
-    for model in dict.fromkeys(options.model or RECIPES):
-        for task in dict.fromkeys(options.task or TASKS):
-            name = f"{short_name(model)}-{task}"
-            if name in schedule:
-                raise ValueError(
-                    f"Two backbones would both be kept as {name}. Train them into different --out folders."
-                )
-            own = {option: getattr(options, f"{task}_{option}") for option in ("data", "annotated")}
-            schedule[name] = {
-                options.out / "runs" / f"{name}-{epochs}": run_from(
-                    options, model=model, task=task, epochs=epochs, **own
-                )
-                for epochs in sorted(options.epochs)
-            }
-    return schedule
+    schedule: dict[str, Choice] = {}
+    for model, task in product(dict.fromkeys(options.model or RECIPES), data_of):
+        name = f"{short_name(model)}-{task}"
+        if name in schedule:
+            raise ValueError(f"Two backbones would both be kept as {name}. Train them into different --out folders.")
+        repo = options.push_to_hub and f"{options.push_to_hub}/{name}"
+        if repo:
+            check_repo_name(repo)
+        runs = {}
+        for epochs in sorted(options.epochs):
+            run = run_from(options, model=model, task=task, epochs=epochs, data=data_of[task].folder)
+            runs[options.out / RUNS / f"{name}-{epochs}"] = run
+        schedule[name] = Choice(options.out / name, runs, data_of[task], repo)
+    return list(schedule.values())
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import spanex_dataset
 from spanex_cli._output import examples, say, say_counts
-from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption, joined
+from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.annotating import stats_tables
@@ -52,7 +52,7 @@ def build(
         splits_from=splits_from or (),
         type_map=_type_map(type_map or []),
         derive=derive,
-        columns=joined(columns),
+        columns=columns,
         data_labels=data_labels,
         bad_spans=bad_spans,
         encoding=encoding,
@@ -73,7 +73,7 @@ def check(
 ) -> None:
     """List the annotations that break the paper's quality rules. Exits with 1 if there are any."""
     problems = spanex_dataset.check(
-        data, split=split, columns=joined(columns), data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
+        data, split=split, columns=columns, data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
     )
     if as_json:
         print(json.dumps(problems, indent=2))
@@ -91,6 +91,7 @@ def check(
 
 def stats(
     data: DataArgument,
+    out: Annotated[Path | None, Option(help="A folder for the tables as CSV and LaTeX.")] = None,
     split: SplitOption = "all",
     as_json: JsonOption = False,
     columns: ColumnsOption = None,
@@ -100,13 +101,15 @@ def stats(
 ) -> None:
     """Count instances and interactions, and measure span lengths and agreement (the paper's Tables 1 to 4)."""
     figures = spanex_dataset.stats(
-        data, split=split, columns=joined(columns), data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
+        data, out=out, split=split, columns=columns, data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
     )
     if as_json:
         print(json.dumps(figures, indent=2))
     else:
         say(f"Data: {figures['data']}", "")
         say(*stats_tables(figures))
+        if out:
+            say(f"Wrote them as CSV and LaTeX to {out}")
 
 
 @brat.command(
@@ -136,7 +139,7 @@ def export_brat(
         limit=limit,
         wiki=wiki,
         hints=hints,
-        columns=joined(columns),
+        columns=columns,
         data_labels=data_labels,
         bad_spans=bad_spans,
         encoding=encoding,

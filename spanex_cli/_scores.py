@@ -15,7 +15,6 @@ from spanex_cli._reading import (
     ColumnsOption,
     DataLabelsOption,
     EncodingOption,
-    joined,
 )
 from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
@@ -52,6 +51,7 @@ BudgetOption = Annotated[int, _explainers(help="The most forward passes that a m
 TargetOption = Annotated[str, _measuring(help="The class to explain: predicted, gold, or a class's name.")]
 VerboseOption = Annotated[bool, Option("--verbose", help="Also print every group's means, findings and counts.")]
 
+_TASK_HELP = "Take one task, such as snli, or all. Default: a checkpoint that is known to be for one gets that."
 _EXPLAIN_HELP = f"Explain each model with this method, and compare. Repeat it. One of {', '.join(EXPLAINERS)}."
 _METHOD_HELP = f"One of {', '.join(EXPLAINERS)}. occlusion, synergy and attention rank span pairs; the others words."
 
@@ -76,6 +76,7 @@ def evaluate(
     prompt: PromptOption = None,
     mask_with: MaskOption = None,
     split: SplitOption = None,
+    task: Annotated[str | None, Option(help=_TASK_HELP, rich_help_panel=READING)] = None,
     columns: ColumnsOption = None,
     data_labels: DataLabelsOption = None,
     bad_spans: BadSpansOption = "error",
@@ -119,6 +120,7 @@ def evaluate(
         baselines=baselines,
         k=k,
         split=split,
+        task=task,
         limit=limit,
         seed=seed,
         batch_tokens=batch_tokens,
@@ -130,7 +132,7 @@ def evaluate(
         cross_check=cross_check,
         prompt=prompt,
         mask_with=mask_with,
-        columns=joined(columns),
+        columns=columns,
         data_labels=data_labels,
         bad_spans=bad_spans,
         encoding=encoding,
@@ -188,7 +190,7 @@ def explain(
         seed=seed,
         prompt=prompt,
         mask_with=mask_with,
-        columns=joined(columns),
+        columns=columns,
         data_labels=data_labels,
         bad_spans=bad_spans,
         encoding=encoding,

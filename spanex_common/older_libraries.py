@@ -40,15 +40,9 @@ def cpu_features() -> set[str]:
     return {name for name, value in found.items() if value} | {*found.get("cpu_name", "").replace("(R)", "").split()}
 
 
-def schedule_arguments(warmup_share: float) -> Json:
-    """For `TrainingArguments`: a warm-up, and batches of like lengths."""
-    import transformers
-
-    known = inspect.signature(transformers.TrainingArguments).parameters
-    arguments: Json = {"warmup_ratio" if _is_transformers_4() else "warmup_steps": warmup_share}
-    if "train_sampling_strategy" in known:
-        return {**arguments, "train_sampling_strategy": "group_by_length"}
-    return {**arguments, "group_by_length": True}
+def warmup_argument(share: float) -> Json:
+    """For `TrainingArguments`."""
+    return {"warmup_ratio" if _is_transformers_4() else "warmup_steps": share}
 
 
 @contextmanager

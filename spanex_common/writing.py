@@ -11,21 +11,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spanex_common.messages import first_line
+
 if TYPE_CHECKING:
     import pyarrow
 
 _ROW_GROUP = 2**17
+_LOCK = ".spanex.lock"
 
 
 @contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """Name the destination in any error of the file system."""
+def writing_to(path: Path, cure: str = "choose another --out") -> Iterator[None]:
+    """Name the destination in any error. On a full disk, torch, safetensors and datasets each raise their own kind."""
     try:
         yield
-    except OSError as error:
-        raise OSError(
-            f"Cannot write to {path}: {error.strerror or error}. Free some space or choose another --out."
-        ) from None
+    except Exception as error:
+        cause = error.__cause__ or error
+        reason = getattr(cause, "strerror", None) or first_line(cause)
+        raise OSError(f"Cannot write to {path}: {reason}. Free some space or {cure}.") from None
 
 
 def check_writable(folder: Path) -> None:
@@ -70,16 +73,21 @@ def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
     """One writer at a time. The lock's file is removed while it is held; a waiter opens it anew for each try."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
-    with FileLock(folder / ".spanex.lock"):
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows refuses, and removes it on release.
-                (folder / ".spanex.lock").unlink()
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=wait)
+    except Timeout:
+        raise FileExistsError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows refuses, and removes it on release.
+            (folder / _LOCK).unlink()
+        lock.release()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -107,7 +115,7 @@ def write_new_folder(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def is_vacant(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    return not folder.exists() or (folder.is_dir() and all(path.name == _LOCK for path in folder.iterdir()))
 
 
 def json_lines(rows: Iterable[Mapping[str, object]]) -> bytes:

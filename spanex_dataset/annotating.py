@@ -9,6 +9,7 @@ from spanex_dataset.annotation.pairs import choose_pairs
 from spanex_dataset.annotation.plain_pairs import check_pairs_file, write_pairs
 from spanex_dataset.annotation.rules import broken_rules
 from spanex_dataset.annotation.stats import statistics, stats_tables
+from spanex_dataset.annotation.stats_files import write_stats
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels
 from spanex_dataset.sources.data import input_files, read_data
@@ -95,6 +96,7 @@ def stats(
     data_labels: DataLabels = None,
     bad_spans: BadSpans = "error",
     encoding: str | None = None,
+    out: PathLike | None = None,
 ) -> Json:
     """Instances by label, interactions and span lengths by type and level, and agreement, ready for JSON.
 
@@ -105,6 +107,10 @@ def stats(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
+        out: A folder to write the four tables to, each as CSV and LaTeX.
     """
     found = read_data(data, split, Reading.of(columns, data_labels, bad_spans, encoding))
-    return {"data": found.name, **statistics(found.instances)}
+    figures = {"data": found.name, **statistics(found.instances)}
+    if out is not None:
+        write_stats(figures, Path(out), input_files(data))
+    return figures

@@ -17,10 +17,11 @@ from spanex_dataset.formats.files import is_data_file
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions
 from spanex_dataset.schema import TASKS, TYPES, Task
+from spanex_dataset.sources.corpus import corpus_in
 from spanex_dataset.sources.data import SAMPLE_PATH, input_files, path_of
 from spanex_dataset.sources.folder import data_files
 
-__all__ = ["CORPORA", "build", "dataset_upload", "hub_corpus", "load", "local_corpus"]
+__all__ = ["CORPORA", "build", "corpus_in", "dataset_upload", "hub_corpus", "load"]
 
 
 def build(

@@ -9,15 +9,16 @@ from spanex_dataset.formats.interactions import check_scores, credited, parse_in
 from spanex_dataset.formats.notes import Reading, lists_bad_spans
 from spanex_dataset.formats.own_files import check_rows_replaceable, is_written_by_us
 from spanex_dataset.formats.published import published_row
-from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions, option
+from spanex_dataset.formats.read_options import READ_OPTIONS, BadSpans, Columns, DataLabels, ReadOptions, option
 from spanex_dataset.formats.rows import check_format, parse_record, parse_records
-from spanex_dataset.formats.values import annotator_of, list_of, score_of
+from spanex_dataset.formats.values import annotator_of, is_ordered, list_of, plain, score_of
 from spanex_dataset.schema import to_row
 from spanex_dataset.sources.data import GIVEN_NAME, SAMPLE_NAME, Data, input_files, read_data
-from spanex_dataset.sources.objects import parse_row, parse_texts
+from spanex_dataset.sources.objects import is_dataset, is_dataset_dict, parse_row, parse_texts, rows_of
 
 __all__ = [
     "GIVEN_NAME",
+    "READ_OPTIONS",
     "SAMPLE_NAME",
     "BadSpans",
     "Columns",
@@ -33,6 +34,9 @@ __all__ = [
     "credited",
     "file_records",
     "input_files",
+    "is_dataset",
+    "is_dataset_dict",
+    "is_ordered",
     "is_written_by_us",
     "list_of",
     "lists_bad_spans",
@@ -42,12 +46,14 @@ __all__ = [
     "parse_records",
     "parse_row",
     "parse_texts",
+    "plain",
     "ranked_words",
     "read",
     "read_bytes",
     "read_data",
     "read_text",
     "row_decoder",
+    "rows_of",
     "score_of",
     "to_published",
     "with_label_names",

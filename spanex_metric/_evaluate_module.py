@@ -3,17 +3,22 @@
 Spaces that users have published import this module and its class by name, so both names must stay.
 """
 
+import inspect
 import json
+import os
+import socket
+from difflib import get_close_matches
 from typing import Any
 
 import datasets
 import evaluate
 
-from spanex_common.arguments import Json, is_list_like, one_or_several
+from spanex_common.arguments import Json
+from spanex_common.messages import check_choice, shown
 from spanex_dataset.citation import CITATION
-from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, read_data
-from spanex_dataset.schema import to_row
-from spanex_metric.given_explanations import with_explanations
+from spanex_dataset.reading import READ_OPTIONS, BadSpans, Columns, DataLabels, Reading
+from spanex_metric.batches import Batch, read_batches
+from spanex_metric.core.settings import check_flag
 from spanex_metric.scoring import score
 
 _DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."
@@ -22,23 +27,34 @@ Args:
     predictions: one list of interactions for each instance; leave it out to score the instances' own.
     references: the instances, as rows with `premise` and, for pairs, `hypothesis`.
     model: a Hub id, a folder, a loaded model with `tokenizer`, or any other that `spanex_metric.score` takes.
-    operator, k, protocol, precision, labels, baselines, seed, synergy, draws, target, bounds, cross_check, prompt,
-        mask_with: as for `spanex_metric.score`.
-    columns, data_labels, bad_spans, encoding: likewise; they go to the call that is given the references.
+    flat: True gives only numbers, for a logger, with lead_over_chance and synergy among them.
+    columns, data_labels, bad_spans, encoding: how to read the references; they go to the call that is given those.
+    Any other argument of `spanex_metric.score`. Those given to `evaluate.load` are the defaults.
 Returns:
     A dict with aopc_comp, aopc_suff, pha, each of them per word, n, the settings, counts, groups and synergy.
     With cross_check, it also has the verdicts.
 """
-_READ_OPTIONS = ("columns", "data_labels", "bad_spans", "encoding")
+_OPTIONS = {*inspect.signature(score).parameters, "flat"} - {"instances", "explanations"}
+_INHERITED = set(inspect.signature(evaluate.Metric.__init__).parameters) - {"self", "kwargs"}
 
 
 class SpanexMetricBase(evaluate.Metric):
-    """Checks inputs and passes them through Arrow as JSON, as declared features would reject a missing or extra key."""
+    """It keeps the batches itself, and uses `evaluate`'s files only to bring them to process 0."""
 
-    def __init__(self, *args: object, **options: object) -> None:
-        super().__init__(*args, **options)
-        # A lone process needs no cache file, and so cannot collide with another job over one.
-        self.keep_in_memory = self.num_process == 1
+    def __init__(self, config_name: str | None = None, **options: Any) -> None:  # noqa: ANN401
+        self._defaults = {name: value for name, value in options.items() if name in _OPTIONS or name not in _INHERITED}
+        _check_names(self._defaults)
+        self._defaults |= _for_reading(self._defaults)
+        check_choice("config", config_name or "default", ("default", "authors"))
+        if config_name == "authors":
+            self._defaults.setdefault("protocol", "authors")
+        super().__init__(config_name, **{name: options[name] for name in _INHERITED & options.keys()})
+        self._job = options.get("experiment_id") or (_launched_job(self.num_process) if self.num_process > 1 else None)
+        self._added: list[Batch] = []
+        self._gatherings = 0
+
+    def __len__(self) -> int:
+        return sum(batch.size for batch in self._added)
 
     def _info(self) -> evaluate.MetricInfo:
         features = datasets.Features(dict.fromkeys(("predictions", "references"), datasets.Value("string")))
@@ -53,10 +69,12 @@ class SpanexMetricBase(evaluate.Metric):
         reference: object = None,
         columns: Columns = None,
         data_labels: DataLabels = None,
-        bad_spans: BadSpans = "error",
+        bad_spans: BadSpans | None = None,
         encoding: str | None = None,
+        predictions: object = None,
+        references: object = None,
     ) -> None:
-        """Add one instance.
+        """Add one instance, or one line of a table.
 
         Args:
             prediction: Its list of interactions. Default: the instance's own.
@@ -65,9 +83,18 @@ class SpanexMetricBase(evaluate.Metric):
             data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
             bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
             encoding: That of text files without a byte-order mark. Default: UTF-8.
+            predictions: What `evaluate.combine` calls the `prediction`.
+            references: What it calls the `reference`.
         """
-        predictions = None if prediction is None else [prediction]
-        self._add(predictions, [reference], Reading.of(columns, data_labels, bad_spans, encoding))
+        prediction = predictions if prediction is None else prediction
+        self.add_batch(
+            predictions=None if prediction is None else [prediction],
+            references=[references if reference is None else reference],
+            columns=columns,
+            data_labels=data_labels,
+            bad_spans=bad_spans,
+            encoding=encoding,
+        )
 
     def add_batch(
         self,
@@ -76,10 +103,10 @@ class SpanexMetricBase(evaluate.Metric):
         references: object = None,
         columns: Columns = None,
         data_labels: DataLabels = None,
-        bad_spans: BadSpans = "error",
+        bad_spans: BadSpans | None = None,
         encoding: str | None = None,
     ) -> None:
-        """Add instances.
+        """Add instances. How they are cut into batches changes nothing.
 
         Args:
             predictions: One list of interactions for each. Default: the instances' own.
@@ -89,54 +116,94 @@ class SpanexMetricBase(evaluate.Metric):
             bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
             encoding: That of text files without a byte-order mark. Default: UTF-8.
         """
-        self._add(predictions, references, Reading.of(columns, data_labels, bad_spans, encoding))
-
-    def _add(self, predictions: object, references: object, reading: Reading) -> None:
-        if is_list_like(references) and not hasattr(references, "features"):  # A dataset keeps its class names.
-            references = one_or_several(references)
-        is_empty = isinstance(references, list) and not references  # A process may get no share of the data.
-        instances = [] if is_empty else read_data(references, None, reading).instances
-        if predictions is not None:
-            instances = with_explanations(instances, predictions, reading, "predictions")
-        rows = [to_row(instance) for instance in instances]
-        if rows:  # The notes travel with the rows, which may go to another process.
-            rows[0]["reading"] = reading.outcome()
-        super().add_batch(
-            predictions=["own" if predictions is None else "given"] * len(instances),
-            references=list(map(json.dumps, rows)),
-        )
+        given = {"columns": columns, "data_labels": data_labels, "bad_spans": bad_spans, "encoding": encoding}
+        self._added.append(Batch.of(predictions, references, _for_reading(self._defaults) | _for_reading(given)))
+        self._meet()
 
     def compute(self, *, predictions: object = None, references: object = None, **options: object) -> Json | None:
         """Score the instances given here and those added before. Only process 0 gets the result.
 
+        If it fails, what was added stays, so the call can be mended and made again.
+
         Args:
             predictions: One list of interactions for each instance. Default: the instances' own.
             references: The instances, as rows or a dataset.
-            **options: `model`, and any other argument of `spanex_metric.score`.
+            **options: `model`, `flat`, and any other argument of `spanex_metric.score`.
         """
-        if options.get("model") is None and self.process_id == 0:
+        _check_names(options)
+        settings: Json = {name: value for name, value in (self._defaults | options).items() if name not in READ_OPTIONS}
+        if settings.get("model") is None and self.process_id == 0:
             raise ValueError("compute needs the model that is explained. Pass model=...")
-        if references is None and self.writer is None:
-            raise ValueError("There is nothing to score. Pass references=..., or call add or add_batch first.")
-        for_reading: Json = {name: options.pop(name) for name in _READ_OPTIONS if name in options}
-        reading = Reading.of(**for_reading)
-        if references is not None or predictions is not None:
-            self._add(predictions, references, reading)
-        elif reading.options.given():
-            raise ValueError(f"The instances are read already. Give {', '.join(for_reading)} to add or add_batch.")
-        return super().compute(**options)
+        for_reading = _for_reading(options)
+        has_rows, given = references is not None or predictions is not None, []
+        if has_rows:
+            given.append(Batch.of(predictions, references, _for_reading(self._defaults) | for_reading))
+        if self.num_process > 1:
+            self._added, given = self._gathered(given)
+        if self.process_id > 0:
+            return None
 
-    def _compute(self, predictions: list[str], references: list[str], model: object, **options: Any) -> Json:  # noqa: ANN401
-        rows = [json.loads(reference) for reference in references]
-        if len(set(predictions)) > 1:
-            raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")
-        explanations = [row["interactions"] for row in rows] if "given" in predictions else None
-        reading = Reading.of()
-        for row in rows:
-            if "reading" in row:
-                reading.include(row.pop("reading"))
-        result = score(model, read_data(rows, None, reading), explanations, **options)
-        if not result.summary["cross_check"]:
-            return result.summary
-        verdicts = result.analysis.verdicts
-        return {**result.summary, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}
+        late = {} if has_rows else for_reading
+        batches = [batch._replace(options=batch.options | late) for batch in self._added]
+        found = _scores([*batches, *given], **settings)
+        self._added = []
+        return found
+
+    def _meet(self) -> None:
+        """As in any module, the processes wait for each other at their first batch."""
+        if self.num_process > 1 and self.writer is None:
+            # A name for each round, or a quick process would write its next rows over those that are yet to be read.
+            self.info.experiment_id = f"{self._job}-{self._gatherings}"
+            super().add_batch(predictions=[], references=[])
+
+    def _gathered(self, given: list[Batch]) -> tuple[list[Batch], list[Batch]]:
+        """On process 0, all that any process has added, and all that any gave to `compute`."""
+        self._meet()
+        super().add_batch(predictions=[json.dumps(self._added)], references=[json.dumps(given)])
+        self._gatherings += 1
+        gathered = super().compute()
+        return (gathered["added"], gathered["given"]) if gathered else ([], [])
+
+    def _compute(self, predictions: list[str], references: list[str]) -> dict[str, list[Batch]]:
+        gathered: dict[str, list[Batch]] = {"added": [], "given": []}
+        for added, given in zip(predictions, references, strict=True):
+            gathered["added"] += map(Batch._make, json.loads(added))
+            gathered["given"] += map(Batch._make, json.loads(given))
+        return gathered
+
+
+def _scores(batches: list[Batch], model: object, flat: bool = False, **options: Any) -> Json:  # noqa: ANN401
+    check_flag("flat", flat)
+    data, explanations = read_batches(batches)
+    if flat:
+        return score(model, data, explanations, **{"baselines": "all", "synergy": True, **options}).metrics
+    result = score(model, data, explanations, **options)
+    if not result.summary["cross_check"]:
+        return result.summary
+    verdicts = result.analysis.verdicts
+    return {**result.summary, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}
+
+
+def _for_reading(options: Json) -> Json:
+    """Those that were given, checked and in one spelling."""
+    given = {name: options[name] for name in READ_OPTIONS if options.get(name) is not None}
+    checked = Reading.of(**given).options
+    return {name: getattr(checked, name) for name in given}
+
+
+def _check_names(options: Json) -> None:
+    for name in options.keys() - _OPTIONS:
+        choices = get_close_matches(name, _OPTIONS) or sorted(_OPTIONS)
+        raise ValueError(f"The metric has no option {shown(name)}. Choose from: {', '.join(choices)}.")
+
+
+def _launched_job(processes: int) -> str:
+    """Processes find each other's rows by this name. No two running jobs have the same address and port."""
+    address, port = os.environ.get("MASTER_ADDR"), os.environ.get("MASTER_PORT")
+    if not (address and port and os.environ.get("WORLD_SIZE") == str(processes)):
+        raise ValueError(
+            f"These {processes} processes cannot be told from another job's, whose rows they might get. "
+            "Give evaluate.load an experiment_id that only this job has, or start it with torchrun or accelerate."
+        )
+    is_local = address in ("localhost", "::1") or address.startswith("127.")
+    return f"{socket.gethostname() if is_local else address}-{port}"

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from types import FrameType
 
 import numpy as np
 import torch
@@ -34,7 +35,7 @@ class FaithfulnessCallback(TrainerCallback):
     """Adds `eval_aopc_comp`, `eval_lead_over_chance`, `eval_synergy` and the other numbers to each evaluation.
 
     They reach `state.log_history` and every logger, and can be the `metric_for_best_model`. Training is unchanged.
-    `result` is the latest evaluation's whole `Result`.
+    `result` is the latest evaluation's whole `Result`. An evaluation of another dataset than the Trainer's gets none.
 
     Args:
         data: Annotated or explained instances, as anything that `--data` takes. They are read at once.
@@ -88,7 +89,7 @@ class FaithfulnessCallback(TrainerCallback):
         instances = found.instances[:limit]
         skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
         self._study = Study.of(found, own_cases(instances), settings, skipped, makers_of(instances))
-        self._tokenizer = tokenizer
+        self._data, self._tokenizer = data, tokenizer
         self._labels = list(labels) if isinstance(labels, Iterator) else labels
         self.result: Result | None = None
 
@@ -105,6 +106,9 @@ class FaithfulnessCallback(TrainerCallback):
         trainer = _calling_trainer()
         prefix = _prefix_of(metrics, trainer)
         if prefix is None:
+            return
+        if not self._is_meant(trainer, prefix):
+            log.warning("FaithfulnessCallback adds nothing to the evaluation of another dataset. Call score() on it.")
             return
         self.result = None
         if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
@@ -123,6 +127,16 @@ class FaithfulnessCallback(TrainerCallback):
         metrics.update(numbers)
         trainer.log(numbers)
 
+    def _is_meant(self, trainer: Trainer, prefix: str) -> bool:
+        """Beside another dataset's loss, or under its name, our numbers would pass for that dataset's."""
+        given = None
+        for frame in _trainers_frames():
+            if frame.f_code.co_name == "evaluate":
+                given = frame.f_locals.get("eval_dataset")  # The outermost call's counts.
+        if given is None or isinstance(given, str) or given is trainer.eval_dataset or given is self._data:
+            return True
+        return trainer.eval_dataset is None and prefix == "eval"
+
     def _check_choice(self, trainer: Trainer) -> None:
         chosen = _chosen_score(trainer)
         if chosen is None:
@@ -137,6 +151,8 @@ class FaithfulnessCallback(TrainerCallback):
             )
         if chosen.startswith("synergy") and not self._study.settings.synergy:
             raise ValueError(f"The best model is chosen by {chosen}, which is not measured. Leave out synergy=False.")
+        if chosen.endswith(("_low", "_high")) and len({case.instance.task for case in self._study.cases}) > 1:
+            raise ValueError(f"Each task has a {chosen} of its own. Choose by their mean effect, or give one task.")
         if any(case.instance.split == "test" for case in self._study.cases):
             log.warning("The best model is chosen on test instances, which can then no longer judge it. See split=.")
 
@@ -156,13 +172,17 @@ class FaithfulnessCallback(TrainerCallback):
 
 def _calling_trainer() -> Trainer:
     """A callback is not handed its Trainer, and only that can pass numbers on to the loggers."""
+    for frame in _trainers_frames():
+        return frame.f_locals["self"]
+    raise ValueError("FaithfulnessCallback is for transformers' Trainer. In a loop of your own, call score().")
+
+
+def _trainers_frames() -> Iterator[FrameType]:
     frame = inspect.currentframe()
     while frame is not None:
-        caller = frame.f_locals.get("self")
-        if isinstance(caller, Trainer):
-            return caller
+        if isinstance(frame.f_locals.get("self"), Trainer):
+            yield frame
         frame = frame.f_back
-    raise ValueError("FaithfulnessCallback is for transformers' Trainer. In a loop of your own, call score().")
 
 
 def _chosen_score(trainer: Trainer) -> str | None:

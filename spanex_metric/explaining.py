@@ -31,6 +31,7 @@ from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Options
 from spanex_metric.explanation_work import TOP_PAIRS, Request
+from spanex_metric.label_order import check_label_order
 from spanex_metric.models.kinds import model_of, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import with_operator
@@ -139,6 +140,7 @@ def explain(
     request.check_model(checked)
 
     work = request.work(with_operator(settings, [checked]), cases)
+    check_label_order(checked, cases, data.reading, work.settings, processes.device)
     job = Job(work, [checked], cases, processes, out=file, chunks_in=file.parent if file else None)
     found = job.run(checked, progress=progress).rows
     request.note_gaps(found)

@@ -20,7 +20,9 @@ def metric_upload(repo: str, install_from: str | None) -> Upload:
     requirement = _requirement(install_from)
 
     def text(name: str) -> bytes:
-        return (_PACKAGE / name).read_text("utf-8").replace(_PLACEHOLDER, shlex.quote(requirement)).encode()
+        written = (_PACKAGE / name).read_text("utf-8").replace(_PLACEHOLDER, shlex.quote(requirement))
+        written = written.replace("import spanex_metric\n", "").replace("spanex_metric.MODULE_PATH", f'"{repo}"')
+        return written.encode()
 
     page = (
         f"<!doctype html><meta charset=utf-8><title>SpanEx</title><pre>{html.escape(text('README.md').decode())}</pre>"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from spanex_common.arguments import PathLike, one_or_several
 from spanex_common.messages import shown
-from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input_files, read_data
+from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input_files, is_dataset, read_data
 from spanex_metric.choices import Baselines, Method, Operator
 from spanex_metric.core.cases import explicit_cases, own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
@@ -38,6 +37,7 @@ from spanex_metric.result import Result
 from spanex_metric.results.run import Selection
 from spanex_metric.results.saving import check_out
 from spanex_metric.running.processes import Processes, join_processes
+from spanex_metric.shares import shares_of
 from spanex_metric.study import Study
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def score(
     encoding: str | None = None,
     prompt: PathLike | None = None,
     mask_with: str | None = None,
+    task: str | None = None,
 ) -> Result:
     """Score one model on given explanations, or on the instances' own.
 
@@ -101,6 +102,8 @@ def score(
         encoding: That of text files without a byte-order mark. Default: UTF-8.
         prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
         mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
+        task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
+            that is known to be for one of them gets those.
     """
     settings = Settings(
         operator=operator,
@@ -118,14 +121,16 @@ def score(
         mask_with=mask_with,
     )
     data = read_data(instances, None, Reading.of(columns, data_labels, bad_spans, encoding))
-    if explanations is None:
-        cases = own_cases(data.instances)
-    else:
-        cases = explicit_cases(with_explanations(data.instances, explanations, data.reading))
-    study = Study.of(data, cases, settings, Counter(), makers_of(data.instances) if explanations is None else [])
+    explained = (
+        data.instances if explanations is None else with_explanations(data.instances, explanations, data.reading)
+    )
     (given,) = with_prompt([model], prompt)
-    models = [study.checked(model_of(given, tokenizer, labels))]
-    jobs = study.jobs(models, Processes(best_device()), with_views=baselines != "none")
+    shares = shares_of(explained, [model_of(given, tokenizer, labels)], task, None)
+    if explanations is None:
+        study = Study.of(data, own_cases(shares.instances), settings, shares.skipped, makers_of(shares.instances))
+    else:
+        study = Study.of(data, explicit_cases(shares.instances), settings, shares.skipped, [])
+    jobs = study.jobs([study.checked(shares.models[0])], Processes(best_device()), with_views=baselines != "none")
     return Result(study.run(jobs, progress=progress))
 
 
@@ -160,6 +165,7 @@ def evaluate(
     mask_with: str | None = None,
     explain: Methods = (),
     budget: int = DEFAULT_BUDGET,
+    task: str | None = None,
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -198,6 +204,8 @@ def evaluate(
         explain: Methods to run for each model, as `explain` takes them: a name or a function of a `Game`, several, or a
             dict from names to them. See `Analysis.leaderboard`.
         budget: The most forward passes that each of our methods spends on an instance; leave_one_out takes one a word.
+        task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
+            that is known to be for one of them gets those.
     """
     settings = Settings(
         operator=operator,
@@ -225,14 +233,16 @@ def evaluate(
     processes = join_processes()
 
     found = read_data(data, split, reading)
-    instances = found.instances[:limit]
-    skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-    joined, makers, files_of = beside(instances, sources, skipped, found.reading)
+    shares = shares_of(found.instances, _models(named, labels, prompt), task, limit)
+    joined, makers, files_of = beside(shares.instances, sources, shares.skipped, found.reading)
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    selection = Selection(files, split, limit, files_of)
-    study = Study.of(found, own_cases(joined), settings, skipped, makers, selection, requests)
+    selection = Selection(files, split, limit, files_of, task)
+    study = Study.of(found, own_cases(joined), settings, shares.skipped, makers, selection, requests, shares.positions)
+    checked = list(map(study.checked, shares.models))
+    for model in checked[1:]:  # Or a fault in one would show only after the others had run.
+        model.check_weights()
 
-    jobs = study.jobs(_models(study, named, labels, prompt), processes, with_views=True, folder=folder)
+    jobs = study.jobs(checked, processes, with_views=True, folder=folder)
     result = Result(study.run(jobs, progress=progress))
     if folder and jobs.scoring.processes.is_main:
         result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
@@ -241,7 +251,7 @@ def evaluate(
 
 
 def _models(
-    study: Study, named: Mapping[str, object], labels: Mapping[str, Labels] | Labels | None, prompt: PathLike | None
+    named: Mapping[str, object], labels: Mapping[str, Labels] | Labels | None, prompt: PathLike | None
 ) -> list[Model]:
     named = dict(zip(named, with_prompt(list(named.values()), prompt), strict=True))
     if isinstance(labels, Iterator):  # Each model reads them.
@@ -250,17 +260,12 @@ def _models(
     for name in by_name:
         if name not in named:
             raise ValueError(f"Labels are given for {shown(name)}, but the models are: {', '.join(named)}.")
-    checked = []
-    for name, given in named.items():
-        checked.append(study.checked(model_of(given, labels=by_name.get(name)).renamed(name)))
-    for model in checked[1:]:  # Or a fault in one would show only after the others had run.
-        model.check_weights()
-    return checked
+    return [model_of(given, labels=by_name.get(name)).renamed(name) for name, given in named.items()]
 
 
 def _explanation_sources(explanations: object) -> list[object]:
     """Several files or lists of rows; or one file, one list of rows or one table."""
-    if hasattr(explanations, "features"):  # A dataset's rows alone would lose its class names.
+    if is_dataset(explanations):  # A dataset's rows alone would lose its class names.
         return [explanations]
     sources = list(explanations) if isinstance(explanations, Mapping) else one_or_several(explanations)
     return [sources] if any(isinstance(source, Mapping) for source in sources) else sources

@@ -25,6 +25,7 @@ from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explanation_work import Request, unexplained
 from spanex_metric.given_explanations import Maker
+from spanex_metric.label_order import check_label_order
 from spanex_metric.models.labels import check_gold_labels
 from spanex_metric.models.model import Model, for_cross_check, with_operator
 from spanex_metric.results.answer_notes import notes_on_answers
@@ -68,6 +69,7 @@ class Study:
     makers: Sequence[Maker]
     selection: Selection | None
     requests: Sequence[Request]
+    positions: Mapping[str, set[int]]  # Of each model's cases. One that is not named gets all.
 
     @classmethod
     def of(
@@ -79,6 +81,7 @@ class Study:
         makers: Sequence[Maker],
         selection: Selection | None = None,
         requests: Sequence[Request] = (),
+        positions: Mapping[str, set[int]] | None = None,
     ) -> Study:
         explained = [case for case in cases if case.explanations or requests]
         if not explained:
@@ -93,10 +96,12 @@ class Study:
         _check_requests(requests, scored, settings, data.name)
         skipped = skipped + Counter(instances_without_a_gold_target=len(explained) - len(scored))
         counts = {"instances_without_interactions": len(cases) - len(explained), **skipped, **+data.reading.skipped}
-        return cls(data, scored, settings, counts, makers, selection, requests)
+        return cls(data, scored, settings, counts, makers, selection, requests, positions or {})
 
     def checked(self, model: Model) -> Model:
-        instances = [case.instance for case in self.cases]
+        instances = [case.instance for case in self._share_of(model, self.cases)]
+        if not instances:
+            raise ValueError(f"{self.data.name} has nothing to score among {model.name}'s instances. Give a --task.")
         if model.labels_given:
             check_gold_labels(model.name, model.labels or (), {each.label for each in instances if each.label})
         model.check_target(self.settings.target, instances)
@@ -123,6 +128,9 @@ class Study:
 
     def run(self, jobs: Jobs, *, progress: bool) -> ResultData:
         models = jobs.scoring.models
+        for model in models:
+            own = self._share_of(model, self.cases)
+            check_label_order(model, own, self.data.reading, jobs.scoring.work.settings, jobs.scoring.processes.device)
         origins = [maker.origin_on(model, self.settings.target) for model in models for maker in self.makers]
         for origin in origins:
             if origin.made_for:
@@ -134,7 +142,7 @@ class Study:
             done = []
             for model in models:
                 cases = self._cases_with(with_own_explanations(instances, of_model(explained, model.name)))
-                done.append(job.run(model, progress=progress, cases=cases))
+                done.append(job.run(model, progress=progress, cases=self._share_of(model, cases)))
             return done
 
         done = scored(jobs.scoring)
@@ -158,6 +166,11 @@ class Study:
                 log.warning("%s", note)
         return data
 
+    def _share_of(self, model: Model, cases: Sequence[Case]) -> Sequence[Case]:
+        if model.name not in self.positions:
+            return cases
+        return [case for case in cases if case.position in self.positions[model.name]]
+
     def _explaining_settings(self, request: Request, run: Settings) -> Settings:
         """Only what `explain` takes, so that both find the same, and saved work outlasts other changes."""
         own_operator = request.explainer.operator if self.settings.operator is None and not run.mask_with else None
@@ -174,7 +187,8 @@ class Study:
         tables, origins = [EXPLAINED_SCHEMA.empty_table()], []
         for model in jobs.scoring.models:
             for request, job in zip(self.requests, jobs.explaining, strict=True):
-                rows = job.run(model, progress=progress).rows
+                cases = self._share_of(model, job.cases)
+                rows = job.run(model, progress=progress, cases=cases).rows
                 request.note_gaps(rows)
                 tables.append(self._with_positions(rows))
                 origins.append(request.origin(model, job.work.settings, rows))

@@ -74,8 +74,9 @@ def _answer(result: Result, opening: Opening, *, verbose: bool) -> Iterator[str 
             if line.model == model:
                 spans, verdict = short.get(line.spans, line.spans), line.verdict
                 question, count = _QUESTIONS[line.question], verdict.claim.lead.n
-                rows.append([spans, question, verdict.answer, line.effect, count, line.hint])
-        yield Table(f"Verdicts on {model}", ("spans", "question", "verdict", "effect [95% interval]", "n", ""), rows)
+                rows.append([spans, line.task, question, verdict.answer, line.effect, count, line.hint])
+        header = ("spans", "task", "question", "verdict", "effect [95% interval]", "n", "")
+        yield Table(f"Verdicts on {model}", header, rows).without_empty_columns()
     for question in dict.fromkeys(line.question for line in opening.lines):
         only = scope(opening.lines) if question == RELIES else ""
         yield f"{_QUESTIONS[question].capitalize()[:-1]}: {EFFECTS[question]}.{only}"

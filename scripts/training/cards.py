@@ -1,16 +1,21 @@
 """Model cards: one for each trained checkpoint, and one for each backbone's recipe."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+import yaml
+from huggingface_hub import ModelCard, ModelCardData
 
 from spanex_common.arguments import Json
+from spanex_common.messages import first_line
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.citation import CITATION
 from spanex_dataset.dataset import CORPORA
-from spanex_metric.choices import CHECKPOINTS, SCORE_COLUMNS
-from training.recipes import EPOCHS, LABEL_NAMES, RECIPES, WARMUP_SHARE, WEIGHT_DECAY, Recipe, short_name
+from spanex_metric.choices import CHECKPOINTS
+from training.card_results import data_name, eval_results, result_sections
+from training.data import left_out
+from training.recipes import EPOCHS, LABEL_NAMES, RECIPES, WARMUP_SHARE, WEIGHT_DECAY, Recipe, labels_of, short_name
 
 _TASKS = {"snli": "natural language inference", "fever": "fact checking"}
 _DATA_LICENCES = {"snli": "CC BY-SA 4.0", "fever": "CC BY-SA 3.0"}
@@ -25,11 +30,7 @@ _LIMITS = (
     "must come first, and FEVER evidence must read `[source: Page Title] sentence`. Do not use it to decide "
     "what is true."
 )
-# Each with the name of its effect.
-_QUESTIONS = {
-    "relies": ("Relies on the annotated spans?", "lead_over_chance"),
-    "together": ("Uses the pairs together?", "synergy"),
-}
+_THIS_MODEL = "THIS_FOLDER_OR_ITS_HUB_ID"  # An uploaded card names its repository instead.
 _CITATION = f"## Citation\n\n```bibtex\n{CITATION}\n```"
 
 
@@ -39,41 +40,51 @@ def checkpoint_card(record: Json, name: str) -> str:
     is_local_backbone = settings["model"].startswith("./")
     backbone = short_name(settings["model"]) if is_local_backbone else settings["model"]
     licence = RECIPES.get(backbone, Recipe()).licence
-    data_name = f"local files ({short_name(settings['data'])})" if settings["data"] else CORPORA[task]
-    results = _results(record, data_name)
     header = ModelCardData(
         base_model=None if is_local_backbone else backbone,
         datasets=None if settings["data"] else [CORPORA[task]],
         model_name=name,
-        eval_results=results,
+        eval_results=eval_results(record),
         **_common_header(licence),
     )
-    measured = [
-        (r.dataset_name, r.dataset_split, r.metric_type, r.metric_value, r.dataset_args["n"])
-        for r in results
-        if r.dataset_args
-    ]
-    used = [(split, d["used"], d["labelled"], d["unlabelled"]) for split, d in record["data"].items()]
+    used = []
+    for split, summary in record["data"].items():
+        origin = f"{split}, set aside from train by the seed" if summary.get("set_aside") else split
+        used.append((origin, summary["used"], summary["labelled"], left_out(summary) or None))
     return _card(
         header,
-        f"# {markdown_text(name)}",
+        _title(name),
         *(f"> **{warning}**" for warning in _warnings(record)),
-        f"{markdown_text(backbone)}, fine-tuned for {_TASKS[task]} on {markdown_text(data_name)}. "
-        f"Label order: {_label_order(task)}.",
+        f"{markdown_text(backbone)}, fine-tuned for {_TASKS[task]} on {markdown_text(data_name(record))}. "
+        f"Label order: {_label_order(labels_of(task, record['format']))}.",
         f"The backbone's licence is {licence}. The text of {CORPORA[task]} is under {_DATA_LICENCES[task]}.",
         "## Use",
-        _usage(task),
+        _usage(task, _THIS_MODEL),
         "## Results",
-        Table("", ("Data", "Split", "Measure", "Value", "n"), measured).markdown(),
-        _faithfulness_note(record),
-        _verdicts(record),
-        _selection(record),
+        *result_sections(record),
         "## Training",
-        Table("", ("Split", "Pairs used", "Labelled pairs", "Dropped, without a label"), used).markdown(),
+        Table("", ("Split", "Pairs used", "Labelled pairs", "Rows left out"), used).markdown(),
         Table("", ("Setting", "Value"), _settings(record)).markdown(),
         f"## Limits\n\n{_LIMITS}",
         _CITATION,
     )
+
+
+def uploaded_card(text: str, record: Json | None, repo: str) -> str:
+    """The folder's card, with its owner's edits, as that of the repository."""
+    text = text.replace(_THIS_MODEL, repo)
+    if record is None:
+        return text
+    try:
+        card = ModelCard(text)
+    except yaml.YAMLError as error:
+        raise ValueError(f"its header is damaged ({first_line(error)}). Undo the edit") from None
+    if card.data.get("model_name"):
+        card.text = card.text.replace(f"{_title(card.data['model_name'])}\n", f"{_title(repo)}\n", 1)
+        card.data["model_name"] = short_name(repo)
+        if "card" not in record:  # The first headers gave one n for all that was measured on the same data.
+            card.data["eval_results"] = eval_results(record)
+    return str(card)
 
 
 def is_checkpoint_card(path: Path) -> bool:
@@ -88,7 +99,7 @@ def recipe_card(backbone: str) -> str:
         for task in CORPORA
     ]
     authors = [(task, c.repo, f"{c.test_f1:.2f}", f"{c.spanex_f1:.2f}") for task, c in CHECKPOINTS[backbone].items()]
-    tasks = [(task, CORPORA[task], _DATA_LICENCES[task], _label_order(task)) for task in CORPORA]
+    tasks = [(task, CORPORA[task], _DATA_LICENCES[task], _label_order(LABEL_NAMES[task])) for task in CORPORA]
     return _card(
         ModelCardData(base_model=backbone, datasets=list(CORPORA.values()), **_common_header(recipe.licence)),
         f"# {name} for SNLI and FEVER",
@@ -119,11 +130,15 @@ def _common_header(licence: str) -> Json:
     return {"language": "en", "license": licence, "library_name": "transformers", "pipeline_tag": "text-classification"}
 
 
-def _label_order(task: str) -> str:
-    return ", ".join(f"{index} {label}" for index, label in enumerate(LABEL_NAMES[task]))
+def _title(name: str) -> str:
+    return f"# {markdown_text(name)}"
 
 
-def _usage(task: str, model: str = "THIS_FOLDER_OR_ITS_HUB_ID") -> str:
+def _label_order(labels: Sequence[str]) -> str:
+    return ", ".join(f"{index} {label}" for index, label in enumerate(labels))
+
+
+def _usage(task: str, model: str) -> str:
     return (
         f'```python\nfrom transformers import pipeline\n\nclassify = pipeline("text-classification", "{model}")\n'
         f"classify({_EXAMPLES[task]})\n```".replace("'", '"')
@@ -145,70 +160,10 @@ def _warnings(record: Json) -> list[str]:
         warnings.append(f"A run on a subset: {', '.join(subsets)}.")
     if settings["max_steps"]:
         warnings.append(f"A run of {record['steps']:,} steps only, set by --max-steps.")
+    leaked = record["data"]["train"].get("leaked")
+    if leaked:
+        warnings.append(f"Rows of validation or test that it may have trained on: {leaked:,}.")
     return warnings
-
-
-def _results(record: Json, data_name: str) -> list[EvalResult]:
-    def result(name: str, split: str | None, metric: str, value: float, n: int) -> EvalResult:
-        return EvalResult(
-            task_type="text-classification",
-            dataset_type=name if name in CORPORA.values() else "local",
-            dataset_name=name,
-            dataset_split=split,
-            dataset_args={"n": n},
-            metric_type=metric,
-            metric_value=round(value, 4),
-        )
-
-    results = []
-    for split, figures in record["results"].items():
-        results += [
-            result(data_name, split, metric, figures[metric], figures["n"]) for metric in ("accuracy", "macro_f1")
-        ]
-    scores = record.get("faithfulness")
-    if scores:
-        results += [
-            result(scores["data"], None, name, scores[name], scores["n"])
-            for name in SCORE_COLUMNS
-            if scores[name] is not None
-        ]
-        for line in scores.get("verdicts", ()):
-            results.append(result(scores["data"], None, _QUESTIONS[line["question"]][1], line["effect"], line["n"]))
-    return results
-
-
-def _faithfulness_note(record: Json) -> str:
-    scores = record.get("faithfulness")
-    if not scores:
-        return ""
-    return (
-        f"The faithfulness scores are means over {scores['n']:,} explanations of {scores['instances']:,} instances, "
-        f"with the `{scores['operator']}` operator and the `{scores['protocol']}` protocol."
-    )
-
-
-def _verdicts(record: Json) -> str:
-    """Early records have none."""
-    rows = []
-    for line in (record.get("faithfulness") or {}).get("verdicts", ()):
-        question, effect = _QUESTIONS[line["question"]]
-        rows.append((question, line["verdict"], effect, line["effect"], line["low"], line["high"], line["reason"]))
-    if not rows:
-        return ""
-    table = Table("", ("Question", "Verdict", "Measure", "Effect", "95% from", "to", "Reason"), rows)
-    return (
-        f"{table.markdown()}\n\nThe lead over chance is how much more probability the model loses without the spans "
-        "than without as many random words. Synergy is how much more two spans do jointly than with other partners, "
-        "in logits."
-    )
-
-
-def _selection(record: Json) -> str:
-    candidates = record.get("candidates")
-    if not candidates:
-        return ""
-    table = Table("", ("Epochs", "Validation macro F1"), list(candidates.items()))
-    return f"This run was chosen from these by validation macro F1.\n\n{table.markdown()}"
 
 
 def _settings(record: Json) -> list[tuple[str, str]]:
@@ -217,4 +172,6 @@ def _settings(record: Json) -> list[tuple[str, str]]:
         name: record["settings"][name] for name in names if not (name == "epochs" and record["settings"]["max_steps"])
     }
     chosen |= {name: record[name] for name in ("steps", "max_length", "precision", "processes")}
+    if record.get("new_head") is not None:
+        chosen["head"] = "new" if record["new_head"] else "the backbone's"
     return [(name, str(value)) for name, value in {**chosen, "optimiser": _SCHEDULE, **record["versions"]}.items()]

@@ -1,127 +1,143 @@
-"""One run from start to finish: data, training, scores, card."""
+"""One run from start to finish: checks, training, record and card."""
 
 import json
+import os
 import shutil
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from spanex_common.arguments import Json
+from spanex_common.messages import counted, log
 from spanex_common.writing import (
     check_replaceable,
     check_writable,
     is_vacant,
     json_document,
+    locked,
     write_file,
-    write_files,
     writing_to,
 )
-from spanex_dataset.reading import Data, Reading, read_data
-from spanex_metric import FaithfulnessCallback, Result
-from spanex_metric.choices import SCORE_COLUMNS
-from spanex_metric.for_training import Processes, folder_digest, is_native
-from training.cards import checkpoint_card, is_checkpoint_card
-from training.data import digest, load_splits
-from training.model_folder import CARD, RECORD, WORK, check_same, read_json
-from training.recipes import Run
-from training.trainer import train
+from spanex_metric.for_training import Processes, is_native
+from training.backbone import load_backbone
+from training.cards import is_checkpoint_card
+from training.data import Split, TaskData, left_out
+from training.model_folder import CARD, FORMAT, RECORD, WORK, check_whole, files_in, read_record, write_record
+from training.recipes import Run, labels_of
+from training.settings import changes, check_unchanged, settings_of
+from training.trainer import FINAL, has_checkpoint, train
+
+_BEGUN = f"{WORK}/settings.json"
 
 
-def finetune(run: Run, out: Path, processes: Processes, *, save_steps: int) -> Json:
-    """Leave model, tokenizer, card and record in `out`, and return the record. A finished run is not repeated."""
-    reading = run.reading()
-    splits = load_splits(run, reading)
-    data = {name: split.summary() for name, split in splits.items()}
-    settings = {**_without_local_paths(run), **{f"{name} data": summary["digest"] for name, summary in data.items()}}
-    annotated = _annotated(run, reading)
-    reading.finish()
-    settings["annotated data"] = annotated and digest(annotated.instances)
-    settings["backbone files"] = folder_digest(Path(run.model)) if Path(run.model).is_dir() else None
-    record = read_json(out / RECORD)
+def needs_training(run: Run, data: TaskData, out: Path, processes: Processes) -> bool:
+    """False if `out` holds this run, finished. It refuses whatever the training would, and changes nothing."""
+    record = read_record(out / RECORD)
     if record:
-        check_same(out, record["settings"], settings)
-        if processes.is_main:
-            print(f"{out} is already finished.")
-        return record
+        check_unchanged(out, changes(record["settings"], run, data, record["format"]))
+        check_whole(out, record)
+        return False
 
     passes = processes.count * run.gradient_accumulation
     if run.batch_size % passes:
         raise ValueError(f"--batch-size {run.batch_size} must be a multiple of {passes}: processes × accumulation.")
-    precision = _precision(run.precision, processes)
-    _claim(out, {**settings, "processes": processes.count, "resolved precision": precision}, processes)
-    faithfulness = FaithfulnessCallback(annotated) if annotated else None
-    outcome = train(replace(run, precision=precision), splits, out / WORK, processes, save_steps, faithfulness)
-
-    record = {"format": 1, "settings": settings, "data": data, "precision": precision, "processes": processes.count}
-    record |= {**outcome, "versions": {name: version(name) for name in ("spanex", "torch", "transformers")}}
-    if processes.is_main:
-        _check_card(out)
-        final = out / WORK / "final"
-        record["faithfulness"] = _figures(faithfulness.result) if faithfulness and faithfulness.result else None
-        with writing_to(out):
-            for file in final.iterdir():
-                file.replace(out / file.name)
-        write_files(out, {CARD: checkpoint_card(record, out.resolve().name).encode(), RECORD: json_document(record)})
-        shutil.rmtree(out / WORK)
-        print(f"{out}: {json.dumps(record['results'])}")
-    processes.wait()
-    return record
-
-
-def _without_local_paths(run: Run) -> Json:
-    """The record is published, so a file or folder appears in it as `./NAME`."""
-    settings = asdict(run)
-    for name in ("columns", "data_labels", "bad_spans", "encoding"):
-        del settings[name]  # The data's digests say what they led to.
-    for name in ("model", "data", "annotated"):
-        if settings[name] and Path(settings[name]).exists():
-            settings[name] = f"./{Path(settings[name]).resolve().name}"
-    return settings
-
-
-def _claim(out: Path, settings: Json, processes: Processes) -> None:
-    """Make sure that `out` is new, or holds this same run unfinished."""
+    precision, begun = _precision(run.precision, processes), _begun(out)
     check_writable(out)
-    saved = read_json(out / WORK / "settings.json")
-    if saved is None and not is_vacant(out):
+    if not (is_vacant(out) or (out / _BEGUN).is_file()):
         raise FileExistsError(f"{out} is not empty, and holds no run of this script. Choose another --out.")
-    if saved and any((out / WORK).glob("checkpoint-*")):
-        check_same(out, saved, settings)
-    _check_card(out)
-    processes.wait()
-    if processes.is_main:
-        write_file(out / WORK / "settings.json", json_document(settings))
-
-
-def _check_card(out: Path) -> None:
-    """Someone may have written a README into the folder of an unfinished run."""
+    # Someone may have written a README into the folder of an unfinished run.
     check_replaceable(out / CARD, "a card that this script wrote", is_checkpoint_card)
+    if begun:
+        check_unchanged(out, changes(begun, run, data, begun["format"]))
+        if begun["resolved precision"] != precision:
+            check_unchanged(out, [f"it began in {begun['resolved precision']}, and would go on in {precision}"])
+    elif run.data:
+        data.splits(run, FORMAT)
+    return True
+
+
+def finetune(run: Run, data: TaskData, out: Path, processes: Processes, *, save_steps: int) -> None:
+    """Leave model, tokenizer, card and record in `out`. A finished run is not repeated."""
+    if needs_training(run, data, out, processes):
+        with claimed(out, processes):
+            if needs_training(run, data, out, processes):  # Another may have had the folder meanwhile.
+                _train_into(out, run, data, processes, save_steps)
+    elif processes.is_main:
+        print(f"{out} is already finished.")
+
+
+@contextmanager
+def claimed(out: Path, processes: Processes) -> Iterator[None]:
+    """For these processes alone. A killed run lets go."""
+    processes.wait()
+    with locked(out, wait=False) if processes.is_main else nullcontext():
+        processes.wait()
+        yield
+    processes.wait()
+
+
+def _begun(out: Path) -> Json | None:
+    """The settings of an unfinished run, if it has anything to resume from."""
+    return read_record(out / _BEGUN) if has_checkpoint(out / WORK) else None
+
+
+def _train_into(out: Path, run: Run, data: TaskData, processes: Processes, save_steps: int) -> None:
+    begun, precision = _begun(out), _precision(run.precision, processes)
+    form = begun["format"] if begun else FORMAT
+    splits, settings = data.splits(run, form), settings_of(run, data, form)
+    _note_rows(splits)
+    backbone = load_backbone(run.model, run.task, labels_of(run.task, form), run.seed)
+    if backbone.has_new_head and not begun:
+        log.warning("%s has no trained head that names the classes of %s, so it gets a new one.", run.model, run.task)
+    processes.wait()
+    if processes.is_main and not begun:
+        write_file(out / _BEGUN, json_document({"format": form, **settings, "resolved precision": precision}))
+
+    grouped_by = run.batch_size
+    if begun and form == 1:  # It ordered its pairs by the size of a pass, and must go on in that order.
+        grouped_by //= begun["processes"] * begun["gradient_accumulation"]
+    resolved = replace(run, precision=precision)
+    outcome = train(resolved, backbone, splits, out / WORK, processes, save_steps=save_steps, grouped_by=grouped_by)
+    if processes.is_main:
+        record = {"format": form, "settings": settings, "data": {name: each.summary for name, each in splits.items()}}
+        record |= {"precision": precision, "processes": processes.count, **outcome}
+        record["new_head"] = None if form == 1 else backbone.has_new_head
+        record["versions"] = {name: version(name) for name in ("spanex", "torch", "transformers")}
+        _finish(out, record)
+
+
+def _finish(out: Path, record: Json) -> None:
+    final = out / WORK / FINAL
+    files = files_in(final)
+    with writing_to(out):
+        for name in files:
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (final / name).replace(out / name)
+    write_record(out, {**record, "files": files, "faithfulness": None})
+    shutil.rmtree(out / WORK)
+    print(f"{out}: {json.dumps(record['results'])}")
+
+
+def _note_rows(splits: dict[str, Split]) -> None:
+    for name, (_, summary) in splits.items():
+        if left_out(summary):
+            log.warning("Rows left out of %s: %s.", name, left_out(summary))
+        if summary.get("set_aside"):
+            size = counted(summary["labelled"], "training pair")
+            log.warning("The data has no validation split, so %s are set aside, by the seed.", size)
+        if summary.get("leaked"):
+            size = counted(summary["leaked"], "row")
+            log.warning("This run was begun with %s of validation or test in train, and keeps them.", size)
 
 
 def _precision(asked: str, processes: Processes) -> str:
-    device = processes.device
+    device, launchers = processes.device, os.environ.get("ACCELERATE_MIXED_PRECISION")
+    if asked == "auto" and launchers in ("bf16", "fp16"):
+        asked = str(launchers)
     if asked == "fp16" and device.type != "cuda":
-        raise ValueError(f"Training in fp16 needs a CUDA device, and this is {device.type}. Use --precision auto.")
+        raise ValueError(f"Training in fp16 needs a CUDA device, and this is {device.type}. Use --precision fp32.")
     if asked != "auto":
         return asked
     return "bf16" if is_native("bf16", device) else "fp16" if device.type == "cuda" else "fp32"
-
-
-def _annotated(run: Run, reading: Reading) -> Data | None:
-    """The annotated instances of this run's task, read now so that a bad file fails before the training."""
-    if run.annotated is None:
-        return None
-    data = read_data(run.annotated, None, reading)
-    instances = [each for each in data.instances if each.task in (None, run.task) and each.annotations]
-    if not instances:
-        raise ValueError(f"{data.name} has no annotated {run.task} instance. Give another --annotated.")
-    name = Path(data.name).name if data.name == run.annotated else data.name
-    return Data(name, [replace(each, interactions=tuple(each.annotations), explainers=()) for each in instances])
-
-
-def _figures(result: Result) -> Json:
-    figures = {
-        name: result.summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)
-    }
-    verdicts = result.analysis.verdicts[["question", "verdict", "effect", "low", "high", "n", "reason"]]
-    return {**figures, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}

@@ -1,45 +1,113 @@
 """A trained model's folder. Its record is written last, so a folder with a record is finished."""
 
+import hashlib
 import json
+import tempfile
+from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 
 from spanex_common.arguments import Json
-from spanex_common.hub import Upload
-from spanex_common.messages import located
+from spanex_common.hub import Upload, reason_of
+from spanex_common.messages import located, log
+from spanex_common.writing import is_vacant, json_document, write_files, write_new_folder
+from spanex_dataset.reading import check_format
+from training.cards import checkpoint_card, uploaded_card
 
+FORMAT = 2
 RECORD = "training.json"
 CARD = "README.md"
 WORK = "checkpoints"
+RUNS = "runs"  # Beside the models that were kept from them.
 
-_MODEL_FILES = (
-    *("*.safetensors", "*.safetensors.index.json", "config.json", "tokenizer*.json", "special_tokens_map.json"),
-    *("added_tokens.json", "vocab.*", "merges.txt", "*.model", CARD, RECORD),
+# Where no record lists a model's files.
+_NEEDED = ("*.safetensors", "config.json", "tokenizer_config.json")
+_USUAL = (
+    *(*_NEEDED, "*.safetensors.index.json", "tokenizer*.json", "special_tokens_map.json"),
+    *("added_tokens.json", "vocab.*", "merges.txt", "*.model"),
 )
 
 
-def read_json(path: Path) -> Json | None:
+def read_record(path: Path) -> Json | None:
+    """A finished run's record, or an unfinished one's settings."""
     if not path.is_file():
         return None
     with located(f"{path} is damaged; remove its folder and train again"):
-        return dict(json.loads(path.read_bytes()))
+        record = {"format": 1, **dict(json.loads(path.read_bytes()))}
+    with located(str(path)):
+        check_format(record["format"], FORMAT)
+    return record
 
 
-def check_same(out: Path, saved: Json, wanted: Json) -> None:
-    changed = [
-        f"{name} was {saved.get(name)}, now {value}" for name, value in wanted.items() if saved.get(name) != value
-    ]
-    if changed:
-        raise ValueError(f"{out} holds a run with other settings ({'; '.join(changed)}). Choose another --out.")
+def missing_files(folder: Path, record: Json | None) -> list[str]:
+    if record and "files" in record:
+        return [name for name in record["files"] if not (folder / name).is_file()]
+    return [pattern for pattern in _NEEDED if not any(folder.glob(pattern))]
+
+
+def check_whole(folder: Path, record: Json | None) -> None:
+    missing = missing_files(folder, record)
+    if missing:
+        cure = "Put it back, or remove the folder and train again" if record else "Give one that finetune.py finished"
+        raise FileNotFoundError(f"The folder {folder} has no {missing[0]}. {cure}.")
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 def model_files(folder: Path) -> dict[str, Path]:
-    """Weights, tokenizer, card and record; no optimiser state, and nothing else that lies there."""
-    files = {path.name: path for pattern in _MODEL_FILES for path in sorted(folder.glob(pattern))}
-    for needed in ("*.safetensors", "config.json", "tokenizer_config.json", CARD):
-        if not any(folder.glob(needed)):
-            raise FileNotFoundError(f"{folder} has no {needed}. Give a folder that scripts/finetune.py finished.")
-    return files
+    """What `save_pretrained` wrote; no optimiser state, and nothing else that lies there."""
+    record = read_record(folder / RECORD)
+    check_whole(folder, record)
+    if record and "files" in record:
+        return {name: folder / name for name in record["files"]}
+    names = set(_tokenizer_files(folder))
+    for pattern in _USUAL:
+        names.update(path.name for path in folder.glob(pattern))
+    return {name: folder / name for name in sorted(names) if (folder / name).is_file()}
+
+
+def write_record(folder: Path, record: Json, model: Mapping[str, Path] | None = None) -> None:
+    """With its card, and with a copy of `model`'s files. A card that may have been edited is kept beside the new."""
+    card = checkpoint_card(record, folder.resolve().name).encode()
+    files = {name: path.read_bytes() for name, path in (model or {}).items()}
+    earlier = (folder / CARD).read_bytes() if (folder / CARD).is_file() else card
+    if earlier != card and _digest(earlier) != (read_record(folder / RECORD) or {}).get("card"):
+        copy = free_name(folder / "README-earlier", ".md")
+        files[copy.name] = earlier
+        log.warning("%s may have been edited, so it is kept as %s.", folder / CARD, copy.name)
+    files |= {CARD: card, RECORD: json_document({**record, "card": _digest(card)})}
+    (write_new_folder if is_vacant(folder) and model else write_files)(folder, files)
+
+
+def free_name(stem: Path, suffix: str = "") -> Path:
+    places = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(1))
+    return next(place for place in places if not place.exists())
 
 
 def model_upload(folder: Path, repo: str) -> Upload:
-    return Upload(repo, "model", model_files(folder), replaces=r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
+    files: dict[str, Path | bytes] = dict(model_files(folder))
+    if not (folder / CARD).is_file():
+        raise FileNotFoundError(f"The folder {folder} has no {CARD}. Run the command that trained it again.")
+    record = read_record(folder / RECORD)
+    with located(str(folder / CARD)):
+        files[CARD] = uploaded_card((folder / CARD).read_text("utf-8-sig"), record, repo).encode()
+    if record:
+        files[RECORD] = folder / RECORD
+    return Upload(repo, "model", files, replaces=r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
+
+
+def _tokenizer_files(folder: Path) -> list[str]:
+    import transformers
+
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False).save_pretrained(scratch)
+        except Exception as error:  # The libraries raise many kinds.
+            raise ValueError(f"Cannot load the tokenizer in {folder}: {reason_of(error)} Save it again.") from None
+        return files_in(Path(scratch))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TypeVar
 
+from spanex_dataset.reading import READ_OPTIONS, Reading
 from training.recipes import RECIPES, Recipe, Run, full_name
 
 Number = TypeVar("Number", int, float)
@@ -32,16 +33,18 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--max-eval-samples", type=count, help="validate and test on seeded random subsets")
     add("--max-steps", type=count, help="train for this many steps, whatever the epochs")
     add("--save-steps", type=count, default=500, help="steps between checkpoints (default: %(default)s)")
-    add("--columns", help="our names for the data's fields, as premise=passage,hypothesis=question")
-    add("--data-labels", help="the names of the data's class ids from 0, as a,b,c")
-    add("--bad-spans", choices=("error", "skip"), help="skip leaves out spans that are not in their text")
-    add("--encoding", help="of the data's text files, such as cp1252 (default: UTF-8)")
+    for name, meaning in READ_OPTIONS.items():
+        add(f"--{name.replace('_', '-')}", action="append" if name == "columns" else "store", help=meaning)
     add_upload_options(parser)
 
 
 def add_upload_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--private", action="store_true", help="create Hub repositories as private")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
+
+
+def reading_from(options: argparse.Namespace) -> Reading:
+    return Reading.of(**{name: getattr(options, name) for name in READ_OPTIONS if getattr(options, name) is not None})
 
 
 def run_from(options: argparse.Namespace, **overrides: object) -> Run:

@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from spanex_dataset.reading import BadSpans, Reading
-
 EPOCHS = (2, 3, 4)
 WEIGHT_DECAY = 0.01
 WARMUP_SHARE = 0.06
+# In the order of the dataset's class ids.
 LABEL_NAMES = {
     "snli": ("entailment", "neutral", "contradiction"),
-    "fever": ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"),
+    "fever": ("SUPPORTS", "NOT ENOUGH INFO", "REFUTES"),
 }
+
+
+def labels_of(task: str, version: int) -> tuple[str, ...]:
+    """The classes of a run with this version of the record. A run keeps the version that it began with."""
+    return ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO") if (task, version) == ("fever", 1) else LABEL_NAMES[task]
 
 
 class Recipe(NamedTuple):
@@ -44,7 +48,7 @@ def full_name(backbone: str) -> str:
 
 @dataclass(frozen=True)
 class Run:
-    """Everything that decides a run's result. `batch_size` counts the pairs of one step over all processes."""
+    """What a run is told. `batch_size` counts the pairs of one step over all processes."""
 
     model: str
     task: str
@@ -59,11 +63,3 @@ class Run:
     max_train_samples: int | None
     max_eval_samples: int | None
     max_steps: int | None
-    annotated: str | None
-    columns: str | None = None
-    data_labels: str | None = None
-    bad_spans: BadSpans | None = None
-    encoding: str | None = None
-
-    def reading(self) -> Reading:
-        return Reading.of(self.columns, self.data_labels, self.bad_spans or "error", self.encoding)

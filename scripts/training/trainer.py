@@ -4,44 +4,81 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
+from accelerate.utils import patch_environment
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from spanex_common.arguments import Json
-from spanex_common.hub import reason_of
-from spanex_common.older_libraries import allow_numbered_cpus, schedule_arguments, without_conversion
-from spanex_dataset.names import label_name
-from spanex_metric import FaithfulnessCallback
-from spanex_metric.for_training import (
-    Processes,
-    accuracy_and_f1,
-    check_has_vocabulary,
-    is_saved_as_classifier,
-    max_length,
-)
+from spanex_common.older_libraries import allow_numbered_cpus, warmup_argument
+from spanex_common.writing import writing_to
+from spanex_metric.for_training import Processes, accuracy_and_f1, max_length
+from training.backbone import Backbone
 from training.data import Example, Split
-from training.recipes import LABEL_NAMES, WARMUP_SHARE, WEIGHT_DECAY, Run
+from training.recipes import WARMUP_SHARE, WEIGHT_DECAY, Run
+
+FINAL = "final"
 
 _WHOLE = "complete"
+_NO_LABEL = -100
+_OVERFLOWS_IN_FP16 = 25  # It finds the scale of its loss by skipping the steps that overflow, and halving it.
 
 
 def train(
     run: Run,
+    backbone: Backbone,
     splits: Mapping[str, Split],
     work: Path,
     processes: Processes,
+    *,
     save_steps: int,
-    faithfulness: FaithfulnessCallback | None,
+    grouped_by: int,
 ) -> Json:
     """Train, from the last whole checkpoint in `work` if there is one, and leave the model in `work/final`.
 
-    `faithfulness` scores the finished model, at its validation.
+    So many pairs of like length stand together as `grouped_by` says.
     """
-    transformers.set_seed(run.seed)
-    model, tokenizer = _backbone(run)
+    model, tokenizer, _ = backbone
     longest = min(run.max_length, max_length(tokenizer, model))
     rows = {name: _tokenized(split.examples, tokenizer, longest) for name, split in splits.items() if split.examples}
+    # What `accelerate launch` was told would otherwise hold in place of what the run records.
+    precision = "no" if run.precision == "fp32" else run.precision
+    with patch_environment(accelerate_mixed_precision=precision, accelerate_gradient_accumulation_steps=1):
+        trainer = _Trainer(
+            _LengthGrouped([len(row["input_ids"]) for row in rows["train"]], run, grouped_by),
+            model=model,
+            args=_arguments(run, work, processes, save_steps),
+            train_dataset=[*rows["train"], {**rows["train"][0], "labels": _NO_LABEL}],
+            processing_class=tokenizer,
+            compute_loss_func=_loss,
+            compute_metrics=_metrics,
+            callbacks=[_MarkWhole(processes), _StopIfDiverged()],
+        )
+        allow_numbered_cpus()
+        trainer.train(resume_from_checkpoint=_last_whole_checkpoint(work, processes))
+        if not all(parameter.isfinite().all() for parameter in model.parameters()):
+            raise _diverged("some weights are not finite")
+        losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+
+        results = {}
+        for name in ("validation", "test"):
+            if name in rows:
+                measured = trainer.evaluate(rows[name], metric_key_prefix=name)
+                results[name] = {key: measured[f"{name}_{key}"] for key in ("accuracy", "macro_f1", "n")}
+    if processes.is_main:
+        with writing_to(work):
+            trainer.accelerator.unwrap_model(model).save_pretrained(work / FINAL)
+            tokenizer.save_pretrained(work / FINAL)
+    steps = min(trainer.state.global_step, trainer.state.max_steps)
+    return {"steps": steps, "max_length": longest, "losses": losses, "results": results}
+
+
+def has_checkpoint(work: Path) -> bool:
+    return any(work.glob(f"checkpoint-*/{_WHOLE}"))
+
+
+def _arguments(run: Run, work: Path, processes: Processes, save_steps: int) -> transformers.TrainingArguments:
     arguments = transformers.TrainingArguments(
         output_dir=str(work),
         num_train_epochs=run.epochs,
@@ -51,6 +88,7 @@ def train(
         weight_decay=WEIGHT_DECAY,
         per_device_train_batch_size=run.batch_size // (processes.count * run.gradient_accumulation),
         gradient_accumulation_steps=run.gradient_accumulation,
+        average_tokens_across_devices=True,
         per_device_eval_batch_size=32,
         bf16=run.precision == "bf16",
         fp16=run.precision == "fp16",
@@ -62,65 +100,80 @@ def train(
         save_total_limit=2,
         logging_steps=0.05,
         report_to="none",
-        **schedule_arguments(WARMUP_SHARE),
-    )
-    trainer = _Trainer(
-        model=model,
-        args=arguments,
-        train_dataset=rows["train"],
-        processing_class=tokenizer,
-        compute_metrics=_metrics,
-        callbacks=[_MarkWhole(processes), *([faithfulness] if faithfulness else [])],
+        **warmup_argument(WARMUP_SHARE),
     )
     if arguments.world_size != processes.count or arguments.n_gpu > 1:
         raise ValueError(
             f"{processes.count} process(es) started, but Trainer finds {arguments.world_size} with {arguments.n_gpu} "
             "GPU(s) each. Start one process for each GPU with `accelerate launch`, or set CUDA_VISIBLE_DEVICES."
         )
-    allow_numbered_cpus()
-    trainer.train(resume_from_checkpoint=_last_whole_checkpoint(work, processes))
-    if not all(parameter.isfinite().all() for parameter in model.parameters()):
-        raise ValueError("The training diverged. Try a lower --learning-rate or --precision fp32, in another --out.")
-    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+    return arguments
 
-    results = {}
-    for name in ("validation", "test"):
-        if name in rows:
-            measured = trainer.evaluate(rows[name], metric_key_prefix=name)
-            results[name] = {key: measured[f"{name}_{key}"] for key in ("accuracy", "macro_f1", "n")}
-            trainer.remove_callback(FaithfulnessCallback)
-    if processes.is_main:
-        trainer.accelerator.unwrap_model(model).save_pretrained(work / "final")
-        tokenizer.save_pretrained(work / "final")
-    return {
-        "steps": min(trainer.state.global_step, trainer.state.max_steps),
-        "max_length": longest,
-        "losses": losses,
-        "results": results,
-    }
+
+def _loss(output: Mapping[str, torch.Tensor], labels: torch.Tensor, num_items_in_batch: int | None) -> torch.Tensor:
+    """A pass's share of the whole batch's mean. Trainer takes a model's own loss for that, though it is the pass's."""
+    total = torch.nn.functional.cross_entropy(output["logits"].float(), labels, ignore_index=_NO_LABEL, reduction="sum")
+    return total / (len(labels) if num_items_in_batch is None else num_items_in_batch)
 
 
 class _LengthGrouped(torch.utils.data.Sampler[int]):
-    """Shuffles by seed and epoch. Trainer's own draws on the global generator, so a resumed run would differ."""
+    """Shuffles by seed and epoch. Trainer's own draws on the global generator, so a resumed run would differ.
 
-    def __init__(self, lengths: list[int], batch_size: int, seed: int) -> None:
-        self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
+    The last batch is filled up with the row after the last, which has no label. Or else some processes would get
+    pairs a second time.
+    """
+
+    def __init__(self, lengths: list[int], run: Run, grouped_by: int) -> None:
+        self.lengths, self.grouped_by, self.seed, self.epoch = lengths, grouped_by, run.seed, 0
+        self.filling = [len(lengths)] * (-len(lengths) % run.batch_size)
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = max(self.epoch, epoch)  # To skip batches, a resumed run may make a loader that starts from 0.
 
     def __len__(self) -> int:
-        return len(self.lengths)
+        return len(self.lengths) + len(self.filling)
 
     def __iter__(self) -> Iterator[int]:
         generator = torch.Generator().manual_seed(self.seed * 1000 + self.epoch)
-        return iter(get_length_grouped_indices(self.lengths, self.batch_size, generator=generator))
+        return iter(get_length_grouped_indices(self.lengths, self.grouped_by, generator=generator) + self.filling)
 
 
 class _Trainer(transformers.Trainer):
+    def __init__(self, sampler: _LengthGrouped, **arguments: object) -> None:
+        super().__init__(**arguments)
+        self._sampler = sampler
+        self.model_accepts_loss_kwargs = False
+
     def _get_train_sampler(self, train_dataset: object = None) -> _LengthGrouped:
-        lengths = [len(row["input_ids"]) for row in self.train_dataset]
-        return _LengthGrouped(lengths, self.args.train_batch_size, self.args.seed)
+        return self._sampler
+
+    def get_train_dataloader(self) -> torch.utils.data.DataLoader:
+        self._train_batch_size = self.args.train_batch_size  # Resuming sets the checkpoint's, whatever the passes now.
+        return super().get_train_dataloader()
+
+    def _save_checkpoint(self, *arguments: object, **options: object) -> None:
+        with writing_to(Path(self.args.output_dir)):
+            super()._save_checkpoint(*arguments, **options)
+
+
+class _StopIfDiverged(transformers.TrainerCallback):
+    """Trainer would go on, and log a loss of 0."""
+
+    def __init__(self) -> None:
+        self.in_a_row = 0
+
+    def on_pre_optimizer_step(
+        self,
+        args: transformers.TrainingArguments,
+        state: transformers.TrainerState,
+        control: object,
+        model: torch.nn.Module,
+        **_: object,
+    ) -> None:
+        norm = torch.nn.utils.get_total_norm(each.grad for each in model.parameters() if each.grad is not None)
+        self.in_a_row = 0 if norm.isfinite() else self.in_a_row + 1
+        if self.in_a_row > (_OVERFLOWS_IN_FP16 if args.fp16 else 0):
+            raise _diverged(f"the gradients of step {state.global_step + 1:,} are not finite")
 
 
 class _MarkWhole(transformers.TrainerCallback):
@@ -143,37 +196,9 @@ def _last_whole_checkpoint(work: Path, processes: Processes) -> str | None:
     )
     processes.wait()
     if processes.is_main:
-        for folder in set(work.glob("checkpoint-*")).difference(whole[-1:]):
+        for folder in {*work.glob("checkpoint-*"), *work.glob(FINAL)}.difference(whole[-1:]):
             shutil.rmtree(folder)
     return str(whole[-1]) if whole else None
-
-
-@without_conversion()
-def _backbone(run: Run) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase]:
-    names = LABEL_NAMES[run.task]
-    try:
-        before = transformers.AutoConfig.from_pretrained(run.model)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(run.model)
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            run.model,
-            id2label=dict(enumerate(names)),
-            label2id={name: index for index, name in enumerate(names)},
-            problem_type="single_label_classification",
-            ignore_mismatched_sizes=True,
-            dtype=torch.float32,
-        )
-    except Exception as error:  # The libraries raise many kinds.
-        advice = "Give --model a folder with a saved model, or the Hub id of one."
-        raise ValueError(f"Cannot load the backbone {run.model}: {reason_of(error)} {advice}") from None
-    check_has_vocabulary(run.model, tokenizer)
-    order = [label_name(name) for _, name in sorted(before.id2label.items())]
-    if is_saved_as_classifier(before) and order != list(map(label_name, names)):  # Its classes are not ours.
-        linears = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
-        linears[-1].reset_parameters()
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token = tokenizer.eos_token
-    model.config.pad_token_id = tokenizer.pad_token_id
-    return model, tokenizer
 
 
 def _tokenized(
@@ -190,4 +215,12 @@ def _tokenized(
 
 def _metrics(output: transformers.EvalPrediction) -> dict[str, float]:
     logits = output.predictions[0] if isinstance(output.predictions, tuple) else output.predictions
+    if not np.isfinite(logits).all():
+        raise _diverged("the model's outputs are not finite")
     return {**accuracy_and_f1(output.label_ids.tolist(), logits.argmax(-1).tolist()), "n": len(logits)}
+
+
+def _diverged(sign: str) -> ValueError:
+    return ValueError(
+        f"The training diverged: {sign}. Try a lower --learning-rate or --precision fp32, in another --out."
+    )

@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import datasets
 import pyarrow as pa
 
 from spanex_common.arguments import Json
 from spanex_common.older_libraries import without_script_lock
+from spanex_common.writing import writing_to
 from spanex_dataset.citation import CITATION
 from spanex_dataset.schema import LABELS, LEVELS, PARTS, TASKS, TYPES, Instance, interaction_row
 
@@ -71,7 +73,7 @@ def typed_tables(instances: Sequence[Instance]) -> Iterator[tuple[str, str, pa.T
     """Each task and split with its rows. The builder's cache goes stale, so every run gets a new one."""
     for task in TASKS:
         if any(instance.task == task for instance in instances):
-            with tempfile.TemporaryDirectory() as cache:
+            with writing_to(Path(tempfile.gettempdir()), "set TMPDIR"), tempfile.TemporaryDirectory() as cache:
                 builder = Spanex(instances, config_name=task, cache_dir=cache, writer_batch_size=1000)
                 builder.download_and_prepare()
                 for split, rows in builder.as_dataset(in_memory=True).items():

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 CARD = "README.md"
+LOADING = 'load_dataset("spanex")  # this folder, or its Hub id'  # An uploaded card names its repository instead.
 OWN_TEXT_MARK = "<!-- Text below this line survives a rebuild. -->\n"
 
 _DATA_NAME = re.compile(r"data/(?P<task>snli|fever)-(?P<split>train|test)-[0-9a-f]{16}\.parquet")
@@ -80,7 +81,9 @@ def read_instances(folder: Path, task: str | None = None) -> list[Instance]:
 
 
 def dataset_upload(folder: Path, repo: str) -> Upload:
-    return Upload(repo, "dataset", {name: folder / name for name in (*data_files(folder), CARD)}, _DATA_NAME.pattern)
+    files: dict[str, Path | bytes] = {name: folder / name for name in data_files(folder)}
+    files[CARD] = (folder / CARD).read_bytes().replace(LOADING.encode(), f'load_dataset("{repo}")'.encode())
+    return Upload(repo, "dataset", files, _DATA_NAME.pattern)
 
 
 def check_out(folder: Path, inputs: Sequence[Path] = ()) -> None:

@@ -9,7 +9,7 @@ from huggingface_hub import DatasetCard, DatasetCardData
 from spanex_common.arguments import Json
 from spanex_common.tables import Table, markdown_text
 from spanex_dataset.annotation.stats import stats_tables
-from spanex_dataset.building.built_folder import OWN_TEXT_MARK
+from spanex_dataset.building.built_folder import LOADING, OWN_TEXT_MARK
 from spanex_dataset.building.download import PUBLISHED_REPO
 from spanex_dataset.citation import CITATION
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
@@ -23,11 +23,11 @@ _LICENCES = {"hub": ["mit", "cc-by-sa-4.0", "cc-by-sa-3.0"], "local": ["unknown"
 _SOURCE_LICENCES = (
     "SNLI's texts (Bowman et al., 2015) are under CC BY-SA 4.0, and FEVER's (Thorne et al., 2018) under CC BY-SA 3.0."
 )
-_USAGE = """\
+_USAGE = f"""\
 ```python
 from datasets import load_dataset
 
-data = load_dataset("spanex")  # this folder, or its Hub id
+data = {LOADING}
 ```"""
 _FEATURES = f"""\
 | Field | Content |

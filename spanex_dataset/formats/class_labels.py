@@ -23,8 +23,14 @@ def named_rows(dataset: "Dataset", reading: Reading) -> Iterator[object]:
 def row_decoder(features: Json, reading: Reading) -> Decoder | None:
     """`data_labels` names the class ids in place of the dataset's own names."""
     options = reading.options
-    kept_as_ids = {*LABEL_FIELDS, *map(options.columns.get, LABEL_FIELDS)} if options.data_labels else set()
-    return _class_decoder({name: each for name, each in features.items() if column_name(name) not in kept_as_ids})
+    label_fields, decoded = {options.columns.get(name, name) for name in LABEL_FIELDS}, dict(features)
+    for name, feature in features.items():
+        if column_name(name) in label_fields and "names" in feature:
+            if options.data_labels:
+                del decoded[name]
+            else:
+                reading.class_names = feature["names"]
+    return _class_decoder(decoded)
 
 
 def _class_decoder(feature: Json | list[Json]) -> Decoder | None:

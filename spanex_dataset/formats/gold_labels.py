@@ -67,5 +67,5 @@ def _nli_class(number: int, reading: Reading, *, is_claim: bool) -> str:
         f"numbers as labels are read as SNLI's: {values.numbered(LABELS)}, and -1 none. "
         f"If they mean something else, name them from class 0, as in {option('data_labels', 'no,yes')}."
     )
-    reading.assumed_class_order = True
+    reading.assumed_class_order, reading.class_names = True, LABELS
     return LABELS[number]

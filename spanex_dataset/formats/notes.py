@@ -1,7 +1,7 @@
 """One reading of a user's data: what they said of it, and all that must be said of it in turn."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from spanex_common.arguments import Json
@@ -32,7 +32,9 @@ class Reading:
         self.skipped: Counter[str] = Counter()
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
         self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
+        self.is_trial = False  # Of a part of the data, to find its bad rows. What holds for the whole can wait.
         self.assumed_class_order = False
+        self.class_names: Sequence[str] = ()  # What numbers as labels were read as, unless the user named them.
         self._new_bad_spans: list[str] = []
         self._place = ""
         self._remarks: dict[str, str] = {}
@@ -96,6 +98,9 @@ class Reading:
 
     def finish(self, *, row_by_row: bool = False) -> None:
         """Call it after each source, before its instances are used. `row_by_row` shows each kind once, uncounted."""
+        if self.is_trial:
+            self._bad_span_notes()
+            return
         self._check_columns()
         if self.awaits_a_label:
             self.remark("data_labels has no effect: no label in the data is one of its numbers.")

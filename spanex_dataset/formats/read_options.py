@@ -12,9 +12,17 @@ from spanex_dataset.formats.values import name_of, plain
 from spanex_dataset.names import column_name
 
 # Each also as the command takes it, in one text: "premise=passage,hypothesis=question" and "negative,positive".
-Columns = Mapping[str, str] | str | None
+Columns = Mapping[str, str] | str | list[str] | None  # The command may repeat it.
 DataLabels = Iterable[str] | Mapping[int, str] | Mapping[str, str] | str | None
 BadSpans = Literal["error", "skip"]
+
+# With what the command and the scripts say of each.
+READ_OPTIONS = {
+    "columns": "Our names for its fields, as premise=passage,hypothesis=question.",
+    "data_labels": "The names of its class ids from 0, as negative,positive.",
+    "bad_spans": "skip leaves out and lists those that are not in their text.",
+    "encoding": "Such as cp1252. Default: UTF-8.",
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,8 @@ def _entries(name: str, given: object, example: str) -> list[tuple[object, objec
 
 def _columns(given: Columns) -> dict[str, str]:
     columns: dict[str, str] = {}
-    for key, value in _entries("columns", {} if given is None else given, "premise=passage,hypothesis=question"):
+    written = ",".join(map(str, given)) if isinstance(given, list) else given
+    for key, value in _entries("columns", {} if given is None else written, "premise=passage,hypothesis=question"):
         ours, theirs = column_name(str(key)), column_name(str(value))
         if ours not in KNOWN_FIELDS:
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sized
 from functools import partial
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
 from spanex_common.messages import shown
 from spanex_dataset.formats.class_labels import named_rows
@@ -17,9 +17,17 @@ from spanex_dataset.names import column_name
 from spanex_dataset.schema import Instance
 from spanex_dataset.sources.part import Part
 
+if TYPE_CHECKING:
+    from datasets import Dataset
 
-def is_dataset_dict(source: object) -> TypeGuard[Mapping[str, object]]:
-    return isinstance(source, Mapping) and bool(source) and all(hasattr(part, "features") for part in source.values())
+
+def is_dataset(source: object) -> TypeGuard["Dataset"]:
+    """One of its columns has `features` too, and is only a list."""
+    return hasattr(source, "features") and hasattr(source, "with_format")
+
+
+def is_dataset_dict(source: object) -> TypeGuard[Mapping[str, "Dataset"]]:
+    return isinstance(source, Mapping) and bool(source) and all(map(is_dataset, source.values()))
 
 
 def object_parts(source: object, reading: Reading, name: str | None = None) -> list[Part]:
@@ -44,7 +52,7 @@ def own_split(dataset: object) -> str | None:
 
 
 def object_records(source: object, reading: Reading, name: str = "instances") -> list[Record]:
-    return [Record(f"{name}[{index}]", row) for index, row in enumerate(_rows(source, reading))]
+    return [Record(f"{name}[{index}]", row) for index, row in enumerate(rows_of(source, reading))]
 
 
 def parse_row(row: object, reading: Reading | None = None) -> Instance:
@@ -70,8 +78,8 @@ def _parsed(stored: list[Record], reading: Reading) -> list[Instance]:
     return parse_records(in_our_format(stored, reading), reading)
 
 
-def _rows(source: object, reading: Reading) -> Iterable[object]:
-    if hasattr(source, "features"):
+def rows_of(source: object, reading: Reading) -> Iterable[object]:
+    if is_dataset(source):
         return named_rows(source, reading)
     if hasattr(source, "to_dict") and hasattr(source, "columns"):
         return source.to_dict("records")

@@ -65,7 +65,7 @@ class Analysis:
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """For each model and explainer: does it rely on the spans more than on chance, and use the pairs together?
+        """For each model, explainer and task: does it rely on the spans more than on chance, and use pairs together?
 
         The `verdict` is yes, no or unclear. It comes with its `effect`, the interval, `n` and the `reason`.
         """
@@ -88,8 +88,8 @@ class Analysis:
 
     @cached_property
     def overall(self) -> pd.DataFrame:
-        """Each model's and explainer's paired difference from `matched`; of the annotations, only the relevant ones."""
-        return self._estimates(self._evidence.leads, ["model", "explainer"])
+        """The paired difference from `matched` behind each verdict; of the annotations, only the relevant ones."""
+        return self._estimates(self._evidence.leads, claims.VERDICT_GROUP)
 
     @cached_property
     def synergy(self) -> pd.DataFrame:
@@ -219,7 +219,10 @@ class Analysis:
         def verdicts(question: str) -> list[Verdict]:
             return [verdict for verdict in self._verdicts if verdict.claim.topic == question]
 
-        cut, models = headline_cuts(evidence.contrasts).by_words, evidence.main.model.nunique()
+        cut, models = (
+            headline_cuts(evidence.contrasts).by_words,
+            evidence.main.groupby("task").model.nunique().to_dict(),
+        )
         by_topic = {
             claims.RELIES: findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
             claims.BY_TYPE: findings.by_type(claims_on(claims.BY_TYPE), models),

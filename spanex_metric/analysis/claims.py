@@ -16,6 +16,7 @@ from spanex_metric.results.pairs import SYNERGY_GROUP
 ERROR_RATE = 0.05  # Of any false finding in a run.
 VERDICTS_SHARE = 0.8  # Of that rate. The details have the rest, and whatever the verdicts pass on.
 
+VERDICT_GROUP = ["model", "explainer", "task"]
 RELIES, TOGETHER = QUESTIONS = "relies", "together"
 BY_TYPE, SYNERGY_BY_TYPE, EXPLAINERS, MODELS = "by type", "synergy by type", "explainers", "models"
 
@@ -65,8 +66,8 @@ def claims_of(evidence: Evidence, cross_check: Evidence | None) -> list[Claim]:
 
 def _all_claims(evidence: Evidence) -> Iterator[Claim]:
     source = ["model", "explainer"]
-    yield from _claims(evidence, RELIES, evidence.leads, source)
-    yield from _synergy_claims(evidence, TOGETHER, source)
+    yield from _claims(evidence, RELIES, evidence.leads, VERDICT_GROUP)
+    yield from _synergy_claims(evidence, TOGETHER, VERDICT_GROUP)
 
     differences = evidence.differences(MATCHED)
     yield from _claims(evidence, BY_TYPE, differences[differences.relevant], ["task", "label", "level", "type"])

@@ -1,6 +1,6 @@
 """Plain sentences about raw, paired differences in comprehensiveness. Each has the sign that the tables give it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -26,8 +26,8 @@ def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only
     confidence = "its confidence" if target == PREDICTED else f"its confidence in {described(target)}"
     for verdict in verdicts:
         claim = verdict.claim
-        (model, explainer), side = claim.names, claim.side
-        subject = _spans(explainer, only_relevant)
+        (model, explainer, task), side = claim.names, claim.side
+        subject = _spans(explainer, only_relevant) + in_task(task, verdicts)
         if side:
             yield Sentence(
                 f"{model} relies on {subject} {side} than on chance: against {action} as many random words, the drop "
@@ -38,13 +38,13 @@ def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only
             yield Sentence(f"For {model} and {subject}, {verdict.reason} ({interval_text(claim.lead)}).", False)
 
 
-def by_type(claims: Sequence[Claim], models: int) -> Iterator[Sentence]:
-    pooled = f", on average over the {models} models" if models > 1 else ""
+def by_type(claims: Sequence[Claim], models_by_task: Mapping[str, int]) -> Iterator[Sentence]:
     unclear, small = [], 0
     for claim in claims:
         task, label, level, kind = claim.names
         where = ", ".join(filter(None, (task.upper(), label, level and f"{level} level")))
         if claim.side:
+            pooled = f", on average over the {models_by_task[task]} models" if models_by_task[task] > 1 else ""
             found = f"{kind} matters {claim.side} than chance{pooled}. The difference is {effect_text(claim.lead)}"
             yield Sentence(f"{where}: {found}.", is_finding=True)
         elif claim.lead.small:
@@ -82,6 +82,12 @@ def between_models(claims: Sequence[Claim], only_relevant: bool) -> Iterator[Sen
             yield Sentence(f"{text} {effect_text(claim.lead)}.", is_finding=True)
         else:
             yield Sentence(f"In how far it relies on {subject}, {one} {_not_told_from(claim, other)}.", False)
+
+
+def in_task(task: str, verdicts: Sequence[Verdict]) -> str:
+    """It is named only among several."""
+    has_several = len({verdict.claim.names[2] for verdict in verdicts}) > 1
+    return f" in {task.upper() or 'the rows without a task'}" if has_several else ""
 
 
 def effect_text(lead: Estimate) -> str:

@@ -13,7 +13,7 @@ _EFFECTS = {RELIES: "lead_over_chance", TOGETHER: "synergy"}
 
 
 def flat_numbers(frame: pd.DataFrame, summary: Json, verdicts: pd.DataFrame) -> dict[str, float]:
-    """Among several models or explainers, each one's numbers are named MODEL/EXPLAINER/NAME."""
+    """Among several models, explainers or tasks, each one's numbers are named MODEL/EXPLAINER/TASK/NAME."""
     own, columns = frame[~is_control(frame)], score_columns(frame)
     has_several_models, has_several_explainers = own.model.nunique() > 1, own.explainer.nunique() > 1
     numbers: dict[str, float] = {}
@@ -31,8 +31,10 @@ def flat_numbers(frame: pd.DataFrame, summary: Json, verdicts: pd.DataFrame) -> 
     if has_several_models or has_several_explainers:
         for (model, explainer), rows in own.groupby(["model", "explainer"], sort=False):
             add({**rows[columns].mean(), "n": len(rows)}, model, explainer)
-    for verdict in verdicts.itertuples():
-        name = _EFFECTS[verdict.question]
-        effect = {name: verdict.effect, f"{name}_low": verdict.low, f"{name}_high": verdict.high}
-        add(effect, verdict.model, verdict.explainer)
+    for (model, explainer, question), by_task in verdicts.groupby(["model", "explainer", "question"], sort=False):
+        name = _EFFECTS[question]
+        add({name: by_task.effect.mean()}, model, explainer)  # One number to choose a checkpoint by, and no verdict.
+        for verdict in by_task.itertuples():
+            path = f"{verdict.task or 'no_task'}/{name}" if len(by_task) > 1 else name
+            add({path: verdict.effect, f"{path}_low": verdict.low, f"{path}_high": verdict.high}, model, explainer)
     return numbers

@@ -7,7 +7,7 @@ import pandas as pd
 
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
 from spanex_metric.analysis.claims import Claim
-from spanex_metric.analysis.findings import Sentence, effect_text, interval_text, margin_note
+from spanex_metric.analysis.findings import Sentence, effect_text, in_task, interval_text, margin_note
 from spanex_metric.analysis.verdicts import Verdict
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.synergy import class_of_type
@@ -25,17 +25,17 @@ def together(
     verdicts: Sequence[Verdict], by_type: Sequence[Claim], pairs: pd.DataFrame, target: str
 ) -> Iterator[Sentence]:
     """`pairs` are the `pair_lines` behind the claims."""
-    groups = Counter(claim.names[:2] for claim in by_type)
+    groups = Counter(claim.names[:3] for claim in by_type)
     for verdict in verdicts:
         claim = verdict.claim
-        model, explainer = claim.names
-        subject = f"the {_source(explainer)} pairs"
+        model, explainer, task = claim.names
+        subject = f"the {_source(explainer)} pairs{in_task(task, verdicts)}"
         if not claim.side:
             yield Sentence(
                 f"For {model} and {subject} as a whole, {verdict.reason} ({interval_text(claim.lead)}).", False
             )
         elif groups[claim.names] > 1:  # Or else the sentence on its one type says it all.
-            own = pairs[(pairs.model == model) & (pairs.explainer == explainer)]
+            own = pairs[(pairs.model == model) & (pairs.explainer == explainer) & (pairs.task == task)]
             yield _finding(claim, subject, "the class that each is judged on", own)
     yield from _by_type(by_type, pairs, target)
 

@@ -1,4 +1,4 @@
-"""Yes, no or unclear, for each model, source of spans and question."""
+"""Yes, no or unclear, for each model, source of spans, task and question."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
-from spanex_metric.analysis.claims import ERROR_RATE, QUESTIONS, RELIES, TOGETHER, VERDICTS_SHARE, Claim
+from spanex_metric.analysis.claims import ERROR_RATE, QUESTIONS, RELIES, TOGETHER, VERDICT_GROUP, VERDICTS_SHARE, Claim
 from spanex_metric.core.operators import other_operator
 
 YES, NO, UNCLEAR = "yes", "no", "unclear"
@@ -19,8 +19,7 @@ MARGINS = {RELIES: 0.05, TOGETHER: 0.2}
 _EFFECTS = {RELIES: "the difference from chance", TOGETHER: "their synergy"}
 _POWER = 0.8
 _COLUMNS = [
-    "model",
-    "explainer",
+    *VERDICT_GROUP,
     "question",
     "verdict",
     "effect",

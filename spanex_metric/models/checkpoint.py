@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import json
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 import transformers
 
+from spanex_dataset.schema import LABELS
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
-from spanex_metric.models.stored import NO_HEAD, stored_model
+from spanex_metric.models.stored import NO_HEAD, Stored, stored_model
 from spanex_metric.models.token_model import NEEDS_A_PROMPT, is_saved_as_classifier, token_model
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 _OTHER_HEADS = ("ForTokenClassification", "ForMultipleChoice")  # Their weights are also called `classifier`.
+_FIRST_CLASS_NAMES = {LABELS: "snli", ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"): "fever"}
 
 
 def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: Labels | None) -> Model | None:
@@ -57,4 +62,17 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
         model = replace(model, notes=(*model.notes, note))
     # With the caller's tokenizer, the revision no longer says all that decides the scores.
     revision = stored.revision if tokenizer is None else None
-    return replace(model, revision=revision, own_precision=precision, check_weights=check_weights)
+    task = None if stored.adapter else model.task or _recorded_task(stored)
+    return replace(model, revision=revision, task=task, own_precision=precision, check_weights=check_weights)
+
+
+def _recorded_task(stored: Stored) -> str | None:
+    """Our first checkpoints have it in their training record alone. Their class names say when to look for one."""
+    task = _FIRST_CLASS_NAMES.get(tuple(name for _, name in sorted(stored.config.id2label.items())))
+    if task is None:
+        return None
+    with suppress(OSError, ValueError, LookupError, TypeError):  # It is someone else's file, or there is none.
+        record = json.loads(Path(stored.base.find("training.json") or "").read_bytes())
+        if "spanex" in record["versions"] and record["settings"]["task"] == task:
+            return task
+    return None

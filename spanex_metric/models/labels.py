@@ -1,4 +1,4 @@
-"""A model's class names, where they are known. They are never guessed."""
+"""A model's class names and task, where they are known. They are never guessed."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 from spanex_common.messages import shown
 from spanex_dataset.names import TWO_WAY, label_meaning, label_names
 from spanex_dataset.reading import option
-from spanex_dataset.schema import LABELS
-from spanex_metric.models.paper import KNOWN_LABELS
+from spanex_dataset.schema import LABELS, TASKS
+from spanex_metric.models.paper import KNOWN_TASKS, LABEL_ORDERS
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig
 
 # Names in the model's order, or one text with commas between them.
 Labels = Iterable[str] | str
+
+TASK_IN_CONFIG = "spanex_task"
 
 
 def class_names(model: str, config: PreTrainedConfig | None, given: Labels | None) -> tuple[str, ...] | None:
@@ -27,10 +29,16 @@ def class_names(model: str, config: PreTrainedConfig | None, given: Labels | Non
         if own:
             check_class_count(model, names, max(2, len(own)))
         return names
-    known = KNOWN_LABELS.get(model.partition("@")[0])
-    if known and sorted(own) != sorted(LABELS):
-        return tuple(label_names(known))
+    papers_task = KNOWN_TASKS.get(model.partition("@")[0])
+    if papers_task and sorted(own) != sorted(LABELS):
+        return tuple(label_names(LABEL_ORDERS[papers_task]))
     return own_class_names(own)
+
+
+def known_task(model: str, config: PreTrainedConfig | None) -> str | None:
+    """That of the paper's checkpoints, and of those that our scripts trained."""
+    task = KNOWN_TASKS.get(model.partition("@")[0]) or getattr(config, TASK_IN_CONFIG, None)
+    return task if task in TASKS else None
 
 
 def own_class_names(spellings: Sequence[str]) -> tuple[str, ...] | None:

@@ -31,6 +31,7 @@ class Model:
     former_name: str | None = None  # Its own, where a run gives it another.
     labels: tuple[str, ...] | None = None
     labels_given: bool = False
+    task: str | None = None  # The one that it is known to be trained for.
     # Stands for all that decides the model's answers. Without one, its work cannot be resumed.
     revision: str | None = None
     can_mask: bool = False  # With a mask token of its own.

@@ -45,6 +45,4 @@ def _repos(task: str) -> list[str]:
 
 
 MODEL_SETS = {"paper:snli": _repos("snli"), "paper:fever": _repos("fever")}
-KNOWN_LABELS = dict.fromkeys(_repos("snli"), LABEL_ORDERS["snli"]) | dict.fromkeys(
-    _repos("fever"), LABEL_ORDERS["fever"]
-)
+KNOWN_TASKS = dict.fromkeys(_repos("snli"), "snli") | dict.fromkeys(_repos("fever"), "fever")

@@ -11,7 +11,7 @@ import torch
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.forward.borrowing import borrowed
 from spanex_metric.models.forward.tokens import own_copy, stand_in_id
-from spanex_metric.models.labels import Labels, class_names
+from spanex_metric.models.labels import Labels, class_names, known_task
 from spanex_metric.models.model import Model
 from spanex_metric.models.token_classifier import Head, TokenClassifier
 from spanex_metric.models.weights import device_of
@@ -54,6 +54,7 @@ def token_model(
         opened,
         device_name=lambda device: device.type,
         labels=class_names(name, config, labels),
+        task=known_task(name, config),
         can_mask=tokenizer.mask_token_id is not None,
         check_stand_in=lambda text: stand_in_id(tokenizer, text),
         takes_tokens=True,

@@ -18,7 +18,7 @@ from spanex_metric.results.rows import text_keys
 
 _TOP_OF_A_RANKING = 50
 _SOURCE = ["model", "instance", "explainer", "annotator"]
-_NAMED = ("model", "label", "predicted", "target", "explainer", "annotator")
+_NAMED = ("model", "task", "label", "predicted", "target", "explainer", "annotator")
 _NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")  # In 1/10,000.
 
 Codes = dict[str, int]

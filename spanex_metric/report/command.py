@@ -8,7 +8,7 @@ from spanex_metric.report.wording import listed
 from spanex_metric.results.run import FUNCTION, Run, Where
 
 _OPTIONS = (
-    *("split", "limit", "operator", "protocol", "precision", "k"),
+    *("split", "task", "limit", "operator", "protocol", "precision", "k"),
     *("baselines", "seed", "draws", "target", "bounds", "mask_with"),
 )
 

@@ -1,63 +1,14 @@
 """A table as a file: LaTeX for a paper, or CSV. Users' text stays text in both."""
 
-import re
-from collections.abc import Sequence
-
-from spanex_common.tables import Table, csv_bytes, printable
+from spanex_common.latex import latex_table
+from spanex_common.tables import Table, csv_bytes
 from spanex_metric.report.blocks import Numbers
 from spanex_metric.report.plain_names import PlainNames
 from spanex_metric.report.wording import Interval, Mark
 
-_ROWS_ON_A_PAGE = 40  # A longer float would run off the page.
-_PREAMBLE = "% Needs the booktabs and graphicx packages. Names in other scripts than Latin need LuaLaTeX or XeLaTeX."
-_SYMBOLS = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": "$<$",
-    ">": "$>$",
-    "†": r"$\dagger$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-    "‡": r"$\ddagger$",
-    "−": "$-$",
-    "–": "--",
-    "|": r"\textbar{}",
-    # At the start of a row, the line break before would take these as its options.
-    "[": "{[}",
-    "*": "{*}",
-    "--": "-{}-",
-}
-
 
 def latex(block: Numbers, names: PlainNames) -> str:
-    table, lines = names.table(block.table), [_PREAMBLE]
-    rows, columns = table.cells(), "l" * len(table.header)
-    for start in range(0, len(rows), _ROWS_ON_A_PAGE):
-        caption = f"{table.title} {'Continued.' if start else names(block.notes)}".strip()
-        lines += [
-            r"\begin{table*}",
-            r"\centering\small",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            _line(table.header),
-            r"\midrule",
-            *map(_line, rows[start : start + _ROWS_ON_A_PAGE]),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            rf"\caption{{{latex_text(caption)}}}",
-            *([] if start else [rf"\label{{tab:spanex-{block.name}}}"]),
-            r"\end{table*}",
-        ]
-    return "\n".join(lines) + "\n"
-
-
-def latex_text(text: str) -> str:
-    def escaped(match: re.Match[str]) -> str:
-        return _SYMBOLS.get(match.group(), "\\" + match.group())
-
-    return re.sub(r"--|[\\~^<>†‡↑↓−–|\[*&%$#_{}]", escaped, printable(text))
+    return latex_table(names.table(block.table), block.name, names(block.notes))
 
 
 def csv(table: Table) -> bytes:
@@ -80,7 +31,3 @@ def _fields(name: str, cell: object) -> dict[str, object]:
         remark = cell.text.lstrip("−0123456789., ")
         return {name: cell.number, **({f"{name} remark": remark} if remark else {})}
     return {name: cell.text if isinstance(cell, Mark) else cell}
-
-
-def _line(cells: Sequence[str]) -> str:
-    return " & ".join(map(latex_text, cells)) + r" \\"

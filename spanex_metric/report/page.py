@@ -6,12 +6,16 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import pandas as pd
+
+from spanex_common.latex import latex_text
 from spanex_common.tables import csv_bytes
 from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.claims import RELIES, TOGETHER
+from spanex_metric.core.scores import SCALES
 from spanex_metric.report.blocks import Numbers, Picture, Section, all_blocks, is_empty
 from spanex_metric.report.browser import browser_data
-from spanex_metric.report.exports import latex, latex_text
+from spanex_metric.report.exports import latex
 from spanex_metric.report.leaderboard import leaderboards
 from spanex_metric.report.opening import Opening
 from spanex_metric.report.plain_names import PlainNames
@@ -48,7 +52,7 @@ def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, 
 
     files = _figure_files(sections)
     for name in TABLES:
-        table = getattr(analysis, name)
+        table = pd.concat(map(analysis.ranking, SCALES)) if name == "ranking" else getattr(analysis, name)
         if not table.empty:
             files[f"tables/{name}.csv"] = csv_bytes(table.to_dict("records"))
     for name, blocks in _for_a_paper(data, analysis, opening, scale).items():

@@ -46,6 +46,7 @@ def settings_table(run: Run, name: str, title: str) -> Numbers:
     values = {
         "Data": run.data,
         "Split": selection and selection.split,
+        "Task": selection and selection.task,
         "Limit": selection and selection.limit and f"the first {selection.limit:,} instances",
         **{f"Read with --{name.replace('_', '-')}": given for name, given in run.how_read.read_options.items()},
         "Filter": filtering.described(run.where),

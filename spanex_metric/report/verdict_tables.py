@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from spanex_common.tables import Table
+from spanex_dataset.schema import scheme_order
 from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.claims import QUESTIONS, RELIES, TOGETHER, Claim
 from spanex_metric.analysis.verdicts import MARGINS, NO, UNCLEAR, YES, Verdict, answer_to, under_the_margin
@@ -31,6 +32,7 @@ _TONES: dict[str, Tone] = {YES: "good", UNCLEAR: "middling", NO: "bad"}
 class Line(NamedTuple):
     model: str
     spans: str  # An explainer, or the annotations.
+    task: str | None  # Named only among several.
     question: str
     anchor: str
     verdict: Verdict
@@ -56,16 +58,19 @@ class Line(NamedTuple):
 def verdict_lines(analysis: Analysis, models: Sequence[str]) -> list[Line]:
     """Model by model, with the annotations first."""
 
-    def order(verdict: Verdict) -> tuple[int, bool, str]:
-        model, spans = verdict.claim.names
-        return models.index(model), spans != ANNOTATION, spans
+    def order(verdict: Verdict) -> tuple[object, ...]:
+        model, spans, task = verdict.claim.names
+        return models.index(model), spans != ANNOTATION, spans, scheme_order([task])
 
     lines = []
+    has_tasks = len({verdict.claim.names[2] for verdict in analysis._verdicts}) > 1
     for number, verdict in enumerate(sorted(analysis._verdicts, key=order), 1):
-        model, spans = verdict.claim.names
+        model, spans, task = verdict.claim.names
         question = verdict.claim.topic
         only_relevant = (spans, question) == (ANNOTATION, RELIES) and analysis._judges_only_relevant
-        lines.append(Line(model, spans, question, f"verdict-{number}", verdict, only_relevant))
+        lines.append(
+            Line(model, spans, task if has_tasks else None, question, f"verdict-{number}", verdict, only_relevant)
+        )
     return lines
 
 
@@ -80,22 +85,22 @@ def headline(lines: Sequence[Line], analysis: Analysis) -> list[Line]:
 
 
 def by_model(lines: Sequence[Line], name: str = "verdicts") -> Numbers:
-    """A row for each model and source of spans, and a column for each question."""
+    """A row for each model, source of spans and task, and a column for each question."""
     questions = [question for question in QUESTIONS if any(line.question == question for line in lines)]
-    cells: dict[tuple[str, str], dict[str, Mark]] = {}
+    cells: dict[tuple[str, str, str | None], dict[str, Mark]] = {}
     for line in lines:
         answer, remark = line.verdict.answer, "; ".join(filter(None, (f"n = {line.verdict.claim.lead.n:,}", line.hint)))
         mark = Mark(answer, _TONES[answer], link=f"#{line.anchor}", estimate=line.effect, remark=remark)
-        cells.setdefault((line.model, line.spans), {})[line.question] = mark
+        cells.setdefault((line.model, line.spans, line.task), {})[line.question] = mark
 
     is_peoples = all(line.spans == ANNOTATION for line in lines)
     rows = []
-    for (model, spans), marks in cells.items():
-        rows.append([model, *([] if is_peoples else [spans]), *map(marks.get, questions)])
-    header = ["Model", *([] if is_peoples else ["Spans"]), *(_HEADINGS[question] for question in questions)]
+    for (model, spans, task), marks in cells.items():
+        rows.append([model, None if is_peoples else spans, task, *map(marks.get, questions)])
+    header = ["Model", "Spans", "Task", *(_HEADINGS[question] for question in questions)]
     title = "Verdicts on the annotated spans." if is_peoples else "Verdicts on each source's spans."
     note = " ".join(f"{question.capitalize()}: {EFFECTS[question]}." for question in questions)
-    return Numbers(name, Table(title, header, rows), note + scope(lines))
+    return Numbers(name, Table(title, header, rows).without_empty_columns(), note + scope(lines))
 
 
 def with_reasons(lines: Sequence[Line], question: str, operator: str, names: PlainNames) -> Numbers:
@@ -104,13 +109,15 @@ def with_reasons(lines: Sequence[Line], question: str, operator: str, names: Pla
     for line in lines:
         if line.question == question:
             claim, answer = line.verdict.claim, line.verdict.answer
-            filters = {"model": names(line.model), "spans": line.spans}
+            filters = {"model": names(line.model), "spans": line.spans} | ({"task": line.task} if line.task else {})
             view = urlencode(filters | ({"type": "(relevant)"} if line.only_relevant else {}), quote_via=quote)
-            row = [line.model, line.spans, Mark(answer, _TONES[answer], anchor=line.anchor), line.effect]
+            row: list[object] = [line.model, line.spans, line.task]
+            row += [Mark(answer, _TONES[answer], anchor=line.anchor), line.effect]
             row.append(Mark(f"{claim.lead.n:,}", link=f"#instances&{view}", number=claim.lead.n))
             row.append(claim.other and Mark(answer_to(claim.other), estimate=_effect(claim.other)))
             rows.append([*row, line.verdict.reason])
-    header = ("Model", "Spans", "Verdict", "Effect ↑", "Instances", f"Under {other_operator(operator)}", "Reason")
+    header = ["Model", "Spans", "Task", "Verdict", "Effect ↑", "Instances"]
+    header += [f"Under {other_operator(operator)}", "Reason"]
     table = Table(f"{_HEADINGS[question]} The effect is {EFFECTS[question]}.", header, rows)
     note = f"A yes is above zero, and a no rules out an effect of {MARGINS[question]}."
     note += scope(lines) if question == RELIES else f" {OWN_SYNERGY}"

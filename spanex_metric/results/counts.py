@@ -22,6 +22,7 @@ _COUNT_MEANINGS = {
     "bad_spans": "Interactions skipped for a bad span",
     "cancelled_annotations": "Annotations skipped for being cancelled",
     "instances_without_interactions": "Instances skipped for having no interaction",
+    "instances_of_another_task": "Instances skipped for being of another task",
     "instances_past_the_limit": "Instances skipped past the limit",
     "instances_without_a_gold_target": "Instances skipped for having no gold label to be the target",
     "instances_left_out_by_the_filter": "Instances that a run's filter left out for all of its models",

@@ -19,7 +19,7 @@ PAGE = "report.html"
 LATEX = ("verdicts", "types", "synergy", "leaderboard", "ranking", "methods")
 TABLES = (
     *("verdicts", "overall", "synergy", "types", "differences", "models", "model_contrasts", "agreement"),
-    *("leaderboard", "comparison", "contrasts", "plausibility", "recall"),
+    *("leaderboard", "comparison", "contrasts", "plausibility", "recall", "ranking"),
 )
 
 

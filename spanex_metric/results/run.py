@@ -62,6 +62,7 @@ class Selection:
     split: str | None
     limit: int | None
     explainer_sources: Mapping[str, list[str]]  # For those that did not come with the data. Early runs lack it.
+    task: str | None = None
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,9 @@ class Run:
         selection = None
         if "explanations" in stored:
             sources = stored.get("explainer_sources", {})
-            selection = Selection(tuple(stored["explanations"]), stored["split"], stored["limit"], sources)
+            selection = Selection(
+                tuple(stored["explanations"]), stored["split"], stored["limit"], sources, stored.get("task")
+            )
         return cls(
             stored["data"],
             Settings(**settings),

@@ -48,7 +48,7 @@ class Job:
         out: Path | None = None,
         chunks_in: Path | None = None,
     ) -> None:
-        self.work, self.models, self._cases, self._out = work, models, cases, out
+        self.work, self.models, self.cases, self._out = work, models, cases, out
         is_shared = processes.count == 1 or self._is_the_same_on(processes)
         self.processes = processes if is_shared else processes.alone()
         self._saved = None if chunks_in is None else SavedChunks(chunks_in, self._digest)
@@ -58,7 +58,7 @@ class Job:
 
         `cases` stand in for the job's where the model has explanations of its own.
         """
-        own = (self._cases if cases is None else cases)[self.processes.rank :: self.processes.count]
+        own = (self.cases if cases is None else cases)[self.processes.rank :: self.processes.count]
         size = self.work.chunk_instances
         chunks = [self._chunk(model, own[start : start + size]) for start in range(0, len(own), size)]
         earlier = list(map(self._load, chunks))
@@ -88,7 +88,7 @@ class Job:
         for model in self.models:
             if model.revision is None:
                 with model.open(self.work.settings, processes.device) as classifier:
-                    answer = Game(self._cases[0], Games(classifier)).intact()
+                    answer = Game(self.cases[0], Games(classifier)).intact()
                 answers = processes.gather([answer])
                 if not all(
                     each.shape == answers[0].shape and np.allclose(each, answers[0], atol=1e-5) for each in answers
@@ -132,7 +132,7 @@ class Job:
 
     @cached_property
     def _digest(self) -> str:
-        cases = list(map(_digest_of, self._cases))
+        cases = list(map(_digest_of, self.cases))
         return _digest_of(self.work, list(map(_identity, self.models)), cases, self._out and self._out.resolve().name)
 
     def _chunk(self, model: Model, cases: Sequence[Case]) -> _Chunk:

@@ -160,3 +160,12 @@ trainer.accelerator.end_training()
     assert first == second and first[:2] == [2, True]
     expected = evaluate(tmp_path / "out/checkpoint-4", ROWS).metrics
     assert first[2]["eval_synergy"] == pytest.approx(expected["synergy"], abs=1e-5)
+
+
+def test_an_evaluation_of_another_dataset_does_not_get_the_numbers(tmp_path, caplog):
+    trainer = trainer_with([FaithfulnessCallback(ROWS[:2])], tmp_path)
+    other = trainer.eval_dataset[2:]
+    for dataset, prefix in ((other, "test"), (other, "eval"), ({"a": other}, "test")):
+        assert not any("aopc" in name for name in trainer.evaluate(dataset, metric_key_prefix=prefix))
+    assert "another dataset" in caplog.text
+    assert "eval_aopc_comp" in trainer.evaluate(trainer.eval_dataset)

@@ -1,49 +1,22 @@
 import json
-import random
+import shutil
 import signal
 
 import finetune
 import pytest
 import torch
-import train_all
 import transformers
-import write_cards
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 
+from spanex_common.writing import locked
 from spanex_dataset import read
 from spanex_metric import evaluate
-from tests.helpers import ROOT, TWO_PROCESSES, files_in, python, tiny_bert, word_tokenizer, write_rows
+from tests.helpers import ROOT, TWO_PROCESSES, files_in, python, word_tokenizer, write_rows
 from tests.loopback_hub import READ_TOKEN
-from training.cards import checkpoint_card, is_checkpoint_card
-from training.data import load_splits
-from training.recipes import Run
-
-CUES = ("dog", "cat", "bird")
-
-
-@pytest.fixture(scope="module")
-def inputs(tmp_path_factory):
-    """A backbone, and a task whose label is given away by one word of the hypothesis."""
-    folder, generator = tmp_path_factory.mktemp("training"), random.Random(0)
-    transformers.BertModel(tiny_bert(initializer_range=0.05).config).save_pretrained(folder / "backbone")
-    word_tokenizer().save_pretrained(folder / "backbone")
-    for split, count in (("train", 96), ("validation", 35), ("test", 33)):
-        premises = [" ".join(generator.choices(["a", "man", "is"], k=generator.randint(1, 9))) for _ in range(count)]
-        rows = [{"premise": text, "hypothesis": f"a {CUES[i % 3]}", "label": i % 3} for i, text in enumerate(premises)]
-        write_rows(folder / f"snli/{split}.jsonl", [*rows, {**rows[0], "label": -1}])
-        claims = [{"claim": "A dog.", "label": "NOT ENOUGH INFO", "evidence": [["A_b", "0", "-LRB- c -RRB- ."]]}]
-        write_rows(folder / f"fever/{split}.jsonl", claims)
-    return folder
-
-
-def options(inputs, out, *more):
-    given = ["--model", inputs / "backbone", "--task", "snli", "--data", inputs / "snli", "--out", out]
-    return list(map(str, [*given, "--learning-rate", 5e-3, "--batch-size", 8, "--precision", "fp32", *more]))
-
-
-def record(folder):
-    return json.loads((folder / "training.json").read_text())
+from tests.scripts.inputs import KILLED_WHILE_SAVING, options, record, save_backbone
+from training import finetuning
+from training.model_folder import model_upload
 
 
 def test_a_learnable_task_is_learnt_and_the_folder_loads_in_a_pipeline(inputs, tmp_path, capsys):
@@ -65,6 +38,9 @@ def test_a_learnable_task_is_learnt_and_the_folder_loads_in_a_pipeline(inputs, t
     again = evaluate(tmp_path, [row for row in read("sample") if row["task"] == "snli"])
     for name in ("aopc_comp", "lead_over_chance", "synergy"):
         assert results[None, name].metric_value == pytest.approx(again.metrics[name], abs=1e-4)
+    assert results[None, "macro_f1"].metric_value == pytest.approx(again.summary["macro_f1"], abs=1e-4)
+    sizes = [results[None, name].metric_args["n"] for name in ("macro_f1", "aopc_comp", "lead_over_chance", "synergy")]
+    assert sizes == [18, 118, *again.analysis.verdicts.n]
     assert f"| Uses the pairs together? | {again.analysis.verdicts.verdict[1]} | synergy |" in card.text
     assert card.text.strip().splitlines()[2].startswith("> **Stand-in data")
     assert str(inputs) not in card.content + (tmp_path / "training.json").read_text()
@@ -77,22 +53,11 @@ def test_a_learnable_task_is_learnt_and_the_folder_loads_in_a_pipeline(inputs, t
     assert files_in(tmp_path) == before
 
 
-KILLED_WHILE_SAVING = """
-import os, sys
-sys.path.insert(0, {scripts!r})
-import finetune
-from training.trainer import _Trainer
-save = _Trainer._save_rng_state
-_Trainer._save_rng_state = lambda self, to: os.kill(os.getpid(), 9) if to.endswith("-{step}") else save(self, to)
-finetune.main()
-"""
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("save_steps", [8, 12], ids=["within an epoch", "between epochs"])
 def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(inputs, tmp_path, save_steps):
     killed, unbroken = (options(inputs, tmp_path / name, "--epochs", 4, "--save-steps", save_steps) for name in "ab")
-    code = KILLED_WHILE_SAVING.format(scripts=str(ROOT / "scripts"), step=3 * save_steps)
+    code = KILLED_WHILE_SAVING.replace("STEP", str(3 * save_steps))
     assert python("-c", code, *killed).status == -signal.SIGKILL
     assert (tmp_path / f"a/checkpoints/checkpoint-{2 * save_steps}/complete").exists()
     finetune.main(killed)
@@ -104,7 +69,7 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(inputs, tmp_path, save
 
 @pytest.mark.slow
 def test_two_processes_share_the_work_resume_and_count_each_row_once(inputs, tmp_path):
-    (tmp_path / "killed.py").write_text(KILLED_WHILE_SAVING.format(scripts=str(ROOT / "scripts"), step=16))
+    (tmp_path / "killed.py").write_text(KILLED_WHILE_SAVING.replace("STEP", "16"))
     (tmp_path / "noting.py").write_text(f"""
 import os, sys
 sys.path.insert(0, {str(ROOT / "scripts")!r})
@@ -131,11 +96,6 @@ finetune.main()
     assert (found["results"]["test"]["accuracy"], found["faithfulness"]["instances"]) == (1, 18)
 
 
-def test_fever_is_trained_on_the_text_that_spanex_has(inputs):
-    run = Run("x", "fever", str(inputs / "fever"), 1, 1e-3, 1, 1, 64, "fp32", 0, None, None, None, None)
-    assert load_splits(run, run.reading())["train"].examples == [("[source: A b] ( c ) .", "A dog.", 2)]
-
-
 def test_the_wrong_task_or_a_users_folder_is_refused(inputs, tmp_path):
     with pytest.raises(ValueError, match="this is a snli row, but the task is fever"):
         finetune.main(options(inputs, tmp_path, "--task", "fever"))
@@ -151,39 +111,6 @@ def test_a_readme_written_into_an_unfinished_run_is_not_replaced(inputs, tmp_pat
         finetune.main(options(inputs, tmp_path))
 
 
-def test_the_protocol_never_replaces_one_of_its_backbones(tmp_path):
-    kept = write_rows(tmp_path / "bert-snli/training.json", [{"candidates": {}}]).parent
-    with pytest.raises(ValueError, match="also the input"):
-        train_all.main(["--model", "bert", "--model", str(kept), "--out", str(tmp_path), "--dry-run"])
-
-
-def test_the_protocol_keeps_the_best_by_validation_and_skips_finished_runs(inputs, tmp_path, capsys):
-    arguments = ["--model", inputs / "backbone", "--task", "snli", "--snli-data", inputs / "snli", "--out", tmp_path]
-    arguments = list(map(str, [*arguments, "--max-train-samples", 40, "--precision", "fp32"]))
-    train_all.main([*arguments, "--dry-run"])
-    assert (capsys.readouterr().out.count("to train"), list(tmp_path.iterdir())) == (3, [])
-    train_all.main(arguments)
-    for epochs, validation, test in ((2, 0.5, 0.9), (3, 0.8, 0.1), (4, 0.6, 0.9)):
-        found = record(run := tmp_path / f"runs/backbone-snli-{epochs}")
-        found["results"]["validation"]["macro_f1"], found["results"]["test"]["macro_f1"] = validation, test
-        (run / "training.json").write_text(json.dumps(found))
-    capsys.readouterr()
-    train_all.main([*arguments, "--epochs", "2", "4"])  # A narrower rerun still chooses among all three.
-    assert capsys.readouterr().out.count("already finished") == 2
-    kept, best = (
-        load_file(tmp_path / name / "model.safetensors") for name in ("backbone-snli", "runs/backbone-snli-3")
-    )
-    assert kept["classifier.weight"].equal(best["classifier.weight"])
-    assert is_checkpoint_card(tmp_path / "backbone-snli/README.md")
-    assert "A run on a subset: 40 of 96 train pairs" in (tmp_path / "backbone-snli/README.md").read_text()
-
-
-def test_the_whole_protocol_is_36_runs(tmp_path, capsys):
-    train_all.main(["--out", str(tmp_path), "--dry-run", "--push-to-hub", "org"])
-    plan = capsys.readouterr().out
-    assert (plan.count("to train"), plan.count("upload it to org/")) == (36, 12)
-
-
 @pytest.mark.slow
 def test_push_to_hub_checks_permission_before_training(inputs, tmp_path, hub):
     command = (
@@ -193,32 +120,93 @@ def test_push_to_hub_checks_permission_before_training(inputs, tmp_path, hub):
     refused = python(*command, env=hub.env(READ_TOKEN))
     assert (refused.status, "HTTP 403" in refused.err, (tmp_path / "out").exists()) == (1, True, False)
     assert python(*command, env=hub.env()).status == 0
-    assert hub.repos["model", "org/model"].files == files_in(tmp_path / "out")
+    uploaded, local = hub.repos["model", "org/model"].files, files_in(tmp_path / "out")
+    assert {**uploaded, "README.md": None} == {**local, "README.md": None}
 
 
-def test_the_six_model_cards_are_current():
-    assert len(write_cards.recipe_cards()) == 6
-    assert files_in(write_cards.FOLDER) == write_cards.recipe_cards(), "run scripts/write_cards.py"
+def test_annotated_data_given_later_is_scored_on_the_saved_model(inputs, tmp_path, monkeypatch):
+    arguments = options(inputs, tmp_path, "--max-steps", 2)
+    finetune.main(arguments)
+    before, edited = files_in(tmp_path), (tmp_path / "README.md").read_text().replace("## Use", "Mine.\n\n## Use")
+    monkeypatch.setattr(finetuning, "train", None)
+    finetune.main([*arguments, "--annotated", "sample"])
+    assert files_in(tmp_path).keys() == before.keys()
+    assert files_in(tmp_path)["model.safetensors"] == before["model.safetensors"]
+    assert record(tmp_path)["faithfulness"]["instances"] == 18
+    finetune.main(arguments)
+    assert "aopc_comp" in (tmp_path / "README.md").read_text()
+
+    (tmp_path / "README.md").write_text(edited)
+    trained_on = {**read(inputs / "snli/train.jsonl")[0], "interactions": [{"hypothesis": "dog"}]}
+    other = write_rows(tmp_path / "other/rows.jsonl", [trained_on, read("sample")[0]])
+    finetune.main([*arguments, "--annotated", str(other)])
+    assert (tmp_path / "README-earlier-1.md").read_text() == edited
+    assert "trained on 1 of these instances" in (tmp_path / "README.md").read_text()
 
 
-def test_a_diverged_run_is_no_success(inputs, tmp_path):
-    with pytest.raises(ValueError, match="diverged"):
-        finetune.main(options(inputs, tmp_path, "--learning-rate", 1e12, "--epochs", 1))
-    assert not (tmp_path / "training.json").exists()
+def test_only_a_whole_run_with_these_settings_is_called_finished(inputs, tmp_path, capsys):
+    arguments = options(inputs, tmp_path / "out", "--max-steps", 1)
+    with pytest.raises(ValueError, match="must be a multiple of 3"):
+        finetune.main([*arguments, "--gradient-accumulation", "3", "--dry-run"])
+    finetune.main([*arguments, "--dry-run"])
+    assert ("Would train" in capsys.readouterr().out, list(tmp_path.iterdir())) == (True, [])
+    finetune.main(arguments)
+    with pytest.raises(ValueError, match="seed was 0, now 1"):
+        finetune.main([*arguments, "--seed", "1", "--dry-run"])
+    (tmp_path / "out/model.safetensors").unlink()
+    for more in ([], ["--dry-run"]):
+        with pytest.raises(FileNotFoundError, match=r"has no model\.safetensors"):
+            finetune.main([*arguments, *more])
 
 
-def test_a_classifier_keeps_its_head_only_if_its_classes_are_in_our_order(inputs, tmp_path):
-    kept = []
-    for name, order in (("same", (0, 1, 2)), ("other", (2, 0, 1))):
-        model = tiny_bert(id2label=dict(zip(order, ("entailment", "neutral", "contradiction"), strict=True)))
-        model.save_pretrained(tmp_path / name)
-        word_tokenizer().save_pretrained(tmp_path / name)
-        finetune.main(options(inputs, tmp_path / f"{name}-out", "--model", tmp_path / name, "--max-steps", 1))
-        head = load_file(tmp_path / f"{name}-out/model.safetensors")["classifier.weight"]
-        kept.append(head.allclose(model.classifier.weight, atol=0.02))
-    assert kept == [True, False]
+def test_two_runs_cannot_share_a_folder(inputs, tmp_path, monkeypatch):
+    def train_after_a_second_run(*arguments, train=finetuning.train, **more):
+        with pytest.raises(FileExistsError, match="Another run is writing"):
+            finetune.main(options(inputs, tmp_path, "--max-steps", 1, "--seed", 1))
+        return train(*arguments, **more)
+
+    monkeypatch.setattr(finetuning, "train", train_after_a_second_run)
+    finetune.main(options(inputs, tmp_path, "--max-steps", 1))
+    assert record(tmp_path)["settings"]["seed"] == 0
+    with locked(tmp_path, wait=False):
+        assert (tmp_path / "model.safetensors").exists()
 
 
-def test_a_record_of_the_first_release_gives_the_same_card():
-    stored = ROOT / "tests/stored/format-1/training"
-    assert checkpoint_card(record(stored), "training") == (stored / "README.md").read_text()
+def test_all_that_the_tokenizer_saves_is_uploaded_and_nothing_else(inputs, tmp_path):
+    tokenizer = word_tokenizer(chat_template={"default": "{{ messages }}", "other": "{{ tools }}"})
+    backbone, out = save_backbone(tmp_path / "backbone", tokenizer), tmp_path / "out"
+    finetune.main(options(inputs, out, "--model", backbone, "--max-steps", 1))
+    written = set(files_in(out))
+    assert {"chat_template.jinja", "additional_chat_templates/other.jinja"} < written
+    (out / "notes.txt").write_text("private")
+    assert set(model_upload(out, "org/model").files) == written
+    shutil.copy(ROOT / "tests/stored/format-1/training/training.json", out)  # It lists no files.
+    assert set(model_upload(out, "org/model").files) == written
+
+
+FULL_DISK = """
+import resource, runpy, signal, sys
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv.pop(1)),) * 2)
+sys.dont_write_bytecode = True
+sys.path.insert(0, "scripts")
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("room", [0.5, 1.5], ids=["for the weights", "for the optimiser"])
+def test_a_full_disk_gets_a_message_and_the_run_can_go_on(inputs, tmp_path, room):
+    size = int(room * (inputs / "backbone/model.safetensors").stat().st_size)
+    arguments = options(inputs, tmp_path, "--max-steps", 2)
+    done = python("-c", FULL_DISK, size, "scripts/finetune.py", *arguments)
+    assert (done.status, "Traceback" in done.err, "Error: Cannot write to" in done.err) == (1, False, True), done.err
+    finetune.main(arguments)
+    assert record(tmp_path)["steps"] == 2
+
+
+@pytest.mark.slow
+def test_a_full_disk_gets_a_message_from_a_build(tmp_path):
+    done = python("-c", FULL_DISK, 4000, "spanex_cli/__main__.py", "build", "--source", "sample", "--out", tmp_path)
+    assert (done.status, "Traceback" in done.err, "Error: Cannot write to" in done.err) == (1, False, True), done.err
+    assert list(tmp_path.iterdir()) == []

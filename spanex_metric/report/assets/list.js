@@ -12,6 +12,7 @@ const SORTS = {
 
 const isRelevant = names.label.map((label) => names.type.map((type) => Object.hasOwn(relevant, label) && relevant[label].includes(type)));
 const OPTIONS = {
+  task: names.task,
   label: names.label,
   prediction: rows.correct.some((value) => value !== null) ? ["wrong", "correct"] : [],
   type: [...(isRelevant.flat().includes(true) ? [RELEVANT] : []), ...typesInOrder],
@@ -41,9 +42,9 @@ function textFilter() {
 }
 
 function rowFilter() {
-  const [label, model, explainer] = [codeOf("label"), codeOf("model"), codeOf("spans", "explainer")];
+  const [task, label, model, explainer] = [codeOf("task"), codeOf("label"), codeOf("model"), codeOf("spans", "explainer")];
   const correct = { wrong: 0, correct: 1 }[chosen("prediction")];
-  return (row) => accepts(label, rows.label[row]) && accepts(model, rows.model[row])
+  return (row) => accepts(task, rows.task[row]) && accepts(label, rows.label[row]) && accepts(model, rows.model[row])
     && accepts(explainer, rows.explainer[row]) && accepts(correct, rows.correct[row]);
 }
 

@@ -1,10 +1,12 @@
 from collections import Counter
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats import inter_rater
 
+import spanex_dataset
 from spanex_dataset import stats
 from spanex_dataset.annotation.stats import fleiss_kappa
 from spanex_dataset.schema import MARKED_TYPES
@@ -42,3 +44,17 @@ def test_a_few_instances_with_a_fourth_annotator_do_not_decide_kappa():
 
     exact = stats([row(3)] * 5 + [row(4)])["agreement"][0]
     assert (exact["kappa_pairs"], exact["marked_by"]["4"]) == (10, 2)
+
+
+def test_the_tables_are_written_as_csv_and_latex_and_an_edited_one_is_not_replaced(tmp_path, spanex):
+    assert spanex("stats", "sample", "--out", tmp_path).status == 0
+    expected = [list(row.values()) for row in spanex_dataset.stats("sample", out=tmp_path)["interactions"]]
+    assert pd.read_csv(tmp_path / "table-2-interactions.csv").to_numpy().tolist() == expected
+    assert len(list(tmp_path.iterdir())) == 8
+    table = tmp_path / "table-4-agreement.tex"
+    assert r"$\kappa$" in table.read_text()
+
+    spanex_dataset.stats(spanex_dataset.read("sample")[:3], out=tmp_path)
+    assert pd.read_csv(tmp_path / "table-1-instances.csv").Instances.sum() == 3
+    table.write_text(table.read_text().replace("Span pairs", "Our pairs"))
+    assert "is not a table as spanex stats wrote it" in spanex("stats", "sample", "--out", tmp_path).err
