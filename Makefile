@@ -7,9 +7,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-oldest benchmark
 
-# The limit keeps it within four minutes on two slow cores, set-up included.
+# One task keeps it within four minutes on two slow cores, set-up included.
 demo: .venv/installed
-	$(BIN)/spanex evaluate --model cross-encoder/nli-MiniLM2-L6-H768 --data sample --limit 24 --out results
+	$(BIN)/spanex evaluate --model cross-encoder/nli-MiniLM2-L6-H768 --data sample --task snli --out results
 
 test: .venv/tools
 	$(BIN)/ruff check .

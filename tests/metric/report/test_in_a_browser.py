@@ -256,3 +256,11 @@ def test_other_kinds_of_result_open_too(open_page, tmp_path):
     score(needs_words("hot"), antonym_rows(1), [pairs]).save(tmp_path / "whole")
     page = open_page(tmp_path / "whole")
     assert "--baselines all" in page.inner_text("#notes") and page.locator(".pairs button").count() == 2
+
+
+def test_a_verdict_on_one_task_leads_to_that_tasks_instances(tmp_path, open_page):
+    rows = [{**row, "task": "snli" if number < 12 else "fever"} for number, row in enumerate(antonym_rows(15))]
+    evaluate(needs_words("hot"), rows, out=tmp_path)
+    page = open_page(tmp_path)
+    page.click("#table-verdicts-relies tbody a >> nth=1")
+    assert (page.input_value("#filter-task"), position(page).inner_text()) == ("fever", "1–3 of 3")

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from spanex_common.tables import Table
+from spanex_dataset import stats
 from spanex_metric import evaluate, explain, load_results
 from spanex_metric.report.blocks import Numbers
 from spanex_metric.report.exports import latex
@@ -81,6 +82,8 @@ def test_the_latex_compiles_with_a_figure(folder, tmp_path):
     odd = Table("A 50% title.", ["[a]", "b"], [["*\\input{x} #1 ~^&$_ --é<|>", number] for number in range(90)])
     (tmp_path / "odd.tex").write_text(latex(Numbers("odd", odd), PlainNames([])))
     body = "".join(rf"\input{{{folder}/tables/{name}}}" for name in names)
+    stats("sample", out=tmp_path)
+    body += "".join(rf"\input{{{path.stem}}}" for path in tmp_path.glob("table-*.tex"))
     (tmp_path / "paper.tex").write_text(
         r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
         rf"{body}\input{{odd}}\includegraphics[width=\linewidth]{{{folder}/figures/differences.pdf}}\end{{document}}"
@@ -89,3 +92,8 @@ def test_the_latex_compiles_with_a_figure(folder, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]
     assert "Float too large" not in done.stdout and (tmp_path / "paper.pdf").is_file()
+
+
+def test_table_5_is_a_csv_too(folder):
+    stored, analysis = pd.read_csv(folder / "tables/ranking.csv"), load_results(folder).analysis
+    assert list(stored["rank"]) == [*analysis.ranking("per-word")["rank"], *analysis.ranking("raw")["rank"]] != []
