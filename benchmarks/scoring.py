@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from unittest.mock import patch
 
 import numpy as np
@@ -23,7 +23,7 @@ from spanex_dataset.reading import read_data
 from spanex_dataset.schema import Instance, to_row
 from spanex_dataset.segmentation import words_of
 from spanex_metric.choices import Operator, Precision
-from spanex_metric.core.game import Game, Question
+from spanex_metric.core.game import Game
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.hardware import best_device, is_native
 from spanex_metric.models.prompt import BUILT_IN
@@ -126,7 +126,7 @@ def compare(
     seconds = {name: statistics.median(own) for name, own in runs.items()}
     peer = f"{seconds_of(partial(captum_ablation, stock, explanations)):.1f} s" if with_peer else "–"
 
-    lengths = [len(row.ids) for row in expected]
+    lengths = [row.length for row in expected]
     return [
         f"{len(lengths):,} × {statistics.mean(lengths):.0f}",
         f"{seconds['loop']:.1f} s",
@@ -147,11 +147,11 @@ def watched(
     explanations, ask = [], Game.ask
     found: dict[TokenRow, np.ndarray] = {}
 
-    def noting(game: Game, questions: Sequence[Question]) -> np.ndarray:
-        answers, rows = ask(game, questions), [TokenRow(*game._row(question)) for question in questions]  # type: ignore[misc]
+    def noting(game: Game, keep: np.ndarray, shared_stay: np.ndarray) -> np.ndarray:
+        answers, rows = ask(game, keep, shared_stay), cast(list[TokenRow], game._encoded.rows(keep, shared_stay))
         found.update(zip(rows, answers, strict=True))
-        for without, only in zip(rows[::2], rows[1::2], strict=False):
-            explanations.append(Rows(game._intact, without, only))
+        for without, only in zip(rows, rows[len(rows) // 2 :], strict=False):
+            explanations.append(Rows(cast(TokenRow, game._encoded.intact), without, only))
         return answers
 
     with patch.object(Game, "ask", noting):

@@ -28,8 +28,9 @@ from spanex_metric.core.cases import own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.classifier import Classifier, Encoded, Progress, no_progress
 from spanex_metric.core.game import Game, Games
-from spanex_metric.core.measuring import measure
-from spanex_metric.core.operators import other_operator
+from spanex_metric.core.layout import Layout
+from spanex_metric.core.measuring import ask_about, measure
+from spanex_metric.core.operators import Operator, other_operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.core.views import comparison_views
 from spanex_metric.explainers import synergy
@@ -54,8 +55,8 @@ class Remembering(Classifier):
         self._classifier = classifier
         self._answers: dict[Hashable, np.ndarray] = {}
 
-    def encode(self, instance: Instance) -> Encoded[Hashable]:
-        return self._classifier.encode(instance)
+    def encode(self, layout: Layout, operator: Operator) -> Encoded[Hashable]:
+        return self._classifier.encode(layout, operator)
 
     def probabilities(
         self, rows: Sequence[Hashable], progress: Progress = no_progress, *, fp32: bool = False
@@ -80,19 +81,18 @@ def main() -> None:
 
     for model in map(model_of, options.model or MODELS):
         own = Settings(options.operator, precision=options.precision)
-        other = replace(own, operator=other_operator(options.operator))
-        with model.open(own, best_device()) as searching, model.open(other, best_device()) as scoring:
-            classifiers = Remembering(searching), Remembering(scoring)
-            print(f"{model.name}\nas they are: {judged(*classifiers, model.labels, *sets)}", flush=True)
+        with model.open(own, best_device()) as opened:
+            given = Remembering(opened), own
+            print(f"{model.name}\nas they are: {judged(*given, model.labels, *sets)}", flush=True)
             for trial in options.trials:
                 constant, value = trial.split("=")
                 with patch(f"{synergy.__name__}.{constant}", float(value)):
-                    print(f"{trial}: {judged(*classifiers, model.labels, *sets)}", flush=True)
+                    print(f"{trial}: {judged(*given, model.labels, *sets)}", flush=True)
 
 
 def judged(
     classifier: Remembering,
-    with_other_operator: Remembering,
+    settings: Settings,
     labels: Sequence[str] | None,
     ists: list[Instance],
     snli: list[Instance],
@@ -100,20 +100,20 @@ def judged(
 ) -> str:
     def explained(instances: list[Instance]) -> list[list[Interaction]]:
         cases = sorted(own_cases(instances), key=lambda case: case.position)
-        return Games(classifier, labels=labels).play(
+        return Games(classifier, settings.rules, labels).play(
             cases, lambda game: list(synergy.find(game, Options()).interactions)
         )
 
-    lines = []
+    lines, other = [], Settings(other_operator(str(settings.operator)))
     for name, instances in ("iSTS", ists), ("SNLI", snli):
-        rankings = explained(instances)
-        f1, lead = mean(map(relaxed_f1, instances, rankings)), mean(leads(with_other_operator, instances, rankings))
+        rankings, scoring = explained(instances), Games(classifier, other.rules)
+        f1, lead = mean(map(relaxed_f1, instances, rankings)), mean(leads(scoring, instances, rankings))
         lines.append(f"on {name}, relaxed F1 {f1:.2f} and comprehensiveness less chance {lead:+.2f}")
     overlapping, exact = hits(antonyms, explained(antonyms))
     return "; ".join([*lines, f"{overlapping} of {len(antonyms)} antonyms first, {exact} exactly"])
 
 
-def leads(classifier: Remembering, instances: list[Instance], rankings: list[list[Interaction]]) -> list[float]:
+def leads(games: Games, instances: list[Instance], rankings: list[list[Interaction]]) -> list[float]:
     """Each ranking's comprehensiveness less chance's, at as many words as the labelled reasons have."""
     joined = []
     for instance, ranking in zip(instances, rankings, strict=True):
@@ -123,13 +123,14 @@ def leads(classifier: Remembering, instances: list[Instance], rankings: list[lis
     def lead(game: Game) -> list[float]:
         cuts = comparison_views(game, [NAME], ks=(), draws=DEFAULT_DRAWS)
         curves = [cut for cut in cuts if cut.view == "same_words" and cut.explanation.explainer == NAME]
-        measured = measure(game, curves, "predicted")
-        own = [each.series["aopc_comp"][0] for each in measured if not each.curve.control]
-        chance = [each.series["aopc_comp"][0] for each in measured if each.curve.control]
-        return [mean(own) - mean(chance)] if own else []
+        if not curves:
+            return []
+        drops = measure([ask_about(game, curves, "predicted")]).means["aopc_comp"]
+        is_chance = np.array([bool(curve.control) for curve in curves])
+        return [drops[~is_chance].mean() - drops[is_chance].mean()]
 
     cases = sorted(own_cases(joined), key=lambda case: case.position)
-    return list(chain.from_iterable(Games(classifier).play(cases, lead)))
+    return list(chain.from_iterable(games.play(cases, lead)))
 
 
 def relaxed_f1(instance: Instance, ranking: Sequence[Interaction]) -> float:

@@ -95,10 +95,9 @@ def stretches(text: str) -> list[Span]:
     return [Span(start, end) for start, end in pairwise(sorted(cuts))]
 
 
-def needs_space(text: str, left: int, right: int) -> bool:
-    """Whether the characters at these places would fuse into one word, were they put side by side."""
-    is_apart = _UNSPACED_CHARACTER.match(text, left) or _UNSPACED_CHARACTER.match(text, right)
-    return not (is_apart and is_unspaced(text))
+def stands_apart(text: str, place: int) -> bool:
+    """Whether the character there is a word by itself, whatever is put beside it."""
+    return is_unspaced(text) and bool(_UNSPACED_CHARACTER.match(text, place))
 
 
 def cuts_a_word(text: str, span: Span) -> bool:

@@ -28,7 +28,9 @@ from spanex_metric.models import loaded
 from spanex_metric.models.labels import Labels
 from spanex_metric.result import Result
 from spanex_metric.running.processes import Processes
-from spanex_metric.study import Jobs, Study
+from spanex_metric.shares import Shares
+from spanex_metric.sources import Sources
+from spanex_metric.study import Study
 
 
 class FaithfulnessCallback(TrainerCallback):
@@ -74,7 +76,7 @@ class FaithfulnessCallback(TrainerCallback):
         bad_spans: BadSpans = "error",
         encoding: str | None = None,
     ) -> None:
-        settings = Settings(
+        self._settings = Settings(
             operator,
             k=curve_points(k),
             baselines="all",
@@ -87,8 +89,9 @@ class FaithfulnessCallback(TrainerCallback):
         with _own_random_state():
             found = read_data(data, split, Reading.of(columns, data_labels, bad_spans, encoding))
         instances = found.instances[:limit]
-        skipped = Counter(instances_past_the_limit=len(found.instances) - len(instances))
-        self._study = Study.of(found, own_cases(instances), settings, skipped, makers_of(instances))
+        shares = Shares(instances, {}, [], Counter(instances_past_the_limit=len(found.instances) - len(instances)))
+        self._sources = Sources(found, shares, own_cases(instances), makers_of(instances))
+        self._sources.checked(self._settings)
         self._data, self._tokenizer = data, tokenizer
         self._labels = list(labels) if isinstance(labels, Iterator) else labels
         self.result: Result | None = None
@@ -96,7 +99,7 @@ class FaithfulnessCallback(TrainerCallback):
     def on_train_begin(self, *_: object, **__: object) -> None:
         trainer = _calling_trainer()
         with _own_random_state():
-            self._jobs(trainer, Processes(trainer.args.device))  # So that a fault shows before the training.
+            self._study(trainer, Processes(trainer.args.device))  # So that a fault shows before the training.
         self._check_choice(trainer)
         # First, so that a callback such as early stopping finds the numbers wherever it was listed.
         handler = trainer.callback_handler
@@ -119,7 +122,7 @@ class FaithfulnessCallback(TrainerCallback):
             return
         processes = Processes(trainer.args.device, trainer.args.process_index, trainer.args.world_size)
         with _own_random_state():
-            self.result = Result(self._study.run(self._jobs(trainer, processes), progress=False))
+            self.result = Result(self._study(trainer, processes).run())
             numbers = {}
             for name, value in self.result.metrics.items():
                 if name not in ("accuracy", "macro_f1", "n", "instances"):  # The user's own may have these names.
@@ -149,14 +152,14 @@ class FaithfulnessCallback(TrainerCallback):
             raise ValueError(
                 f"A lower {chosen} is better, but Trainer would keep the highest. Set greater_is_better=False."
             )
-        if chosen.startswith("synergy") and not self._study.settings.synergy:
+        if chosen.startswith("synergy") and not self._settings.synergy:
             raise ValueError(f"The best model is chosen by {chosen}, which is not measured. Leave out synergy=False.")
-        if chosen.endswith(("_low", "_high")) and len({case.instance.task for case in self._study.cases}) > 1:
+        if chosen.endswith(("_low", "_high")) and len({case.instance.task for case in self._sources.cases}) > 1:
             raise ValueError(f"Each task has a {chosen} of its own. Choose by their mean effect, or give one task.")
-        if any(case.instance.split == "test" for case in self._study.cases):
+        if any(case.instance.split == "test" for case in self._sources.cases):
             log.warning("The best model is chosen on test instances, which can then no longer judge it. See split=.")
 
-    def _jobs(self, trainer: Trainer, processes: Processes) -> Jobs:
+    def _study(self, trainer: Trainer, processes: Processes) -> Study:
         if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
             raise ValueError("Under FSDP or DeepSpeed no process holds the model. Score its checkpoints instead.")
         if loaded.is_language_model(trainer.model):
@@ -166,8 +169,8 @@ class FaithfulnessCallback(TrainerCallback):
         if tokenizer is None:
             raise ValueError("The Trainer has no tokenizer. Give it processing_class=, or the callback tokenizer=.")
         model = loaded.as_it_is(loaded.name_of(trainer.model), trainer.model, tokenizer, self._labels)
-        checked = self._study.checked(replace(model, labels_given=self._labels is not None))
-        return self._study.jobs([checked], processes, with_views=False)
+        model = replace(model, labels_given=self._labels is not None)
+        return Study(self._sources, [model], self._settings, processes, with_views=False)
 
 
 def _calling_trainer() -> Trainer:

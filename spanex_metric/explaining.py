@@ -30,7 +30,7 @@ from spanex_metric.core.settings import Precision, Settings, check_positive, tar
 from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Options
-from spanex_metric.explanation_work import TOP_PAIRS, Request
+from spanex_metric.explanation_work import Request
 from spanex_metric.label_order import check_label_order
 from spanex_metric.models.kinds import model_of, with_prompt
 from spanex_metric.models.labels import Labels
@@ -45,13 +45,6 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 
-class _Default(int):
-    """The released default of `top_k`, told from a 10 that a caller gives: only that cuts a ranking of words."""
-
-
-_DEFAULT_TOP_K = _Default(TOP_PAIRS)
-
-
 def explain(
     model: object,
     instances: object,
@@ -60,7 +53,7 @@ def explain(
     tokenizer: PreTrainedTokenizerBase | None = None,
     out: PathLike | None = None,
     name: str | None = None,
-    top_k: int | None = _DEFAULT_TOP_K,
+    top_k: int | None = None,
     budget: int = DEFAULT_BUDGET,
     operator: Operator | None = None,
     layer: int = -1,
@@ -117,7 +110,7 @@ def explain(
     """
     check_positive("limit", limit)
     options = Options(budget, layer, head, target_name(target))
-    request = Request.of(method, options, name, None if top_k is _DEFAULT_TOP_K else top_k)
+    request = Request.of(method, options, name, top_k)
     settings = Settings(
         operator or (request.explainer.operator if mask_with is None else None),
         precision=precision,
@@ -139,10 +132,11 @@ def explain(
     checked.check_target(options.target, [case.instance for case in cases])
     request.check_model(checked)
 
-    work = request.work(with_operator(settings, [checked]), cases)
-    check_label_order(checked, cases, data.reading, work.settings, processes.device)
-    job = Job(work, [checked], cases, processes, out=file, chunks_in=file.parent if file else None)
-    found = job.run(checked, progress=progress).rows
+    work = request.work(with_operator(settings, [checked]))
+    job = Job([work], [checked], cases, processes, progress=progress, out=file, chunks_in=file and file.parent)
+    with job.turn_of(checked) as turn:
+        check_label_order(turn, cases, data.reading, work.settings)
+        (found,) = turn.run(work, cases).tables
     request.note_gaps(found)
     _note_counts(found)
     rows = _in_input_order(found, cases)

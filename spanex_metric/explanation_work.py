@@ -18,7 +18,6 @@ from spanex_metric.core.classifier import NO_ATTENTION, NO_GRADIENTS, NO_REPLY
 from spanex_metric.core.controls import CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
-from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings, check_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.found import Found
@@ -28,12 +27,10 @@ from spanex_metric.models.labels import check_class_count
 from spanex_metric.models.model import Model
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, scores_in
 from spanex_metric.results.run import FUNCTION, Origin
-from spanex_metric.running.work import CHUNK_INSTANCES, Work
+from spanex_metric.running.work import Work
 
 TOP_PAIRS = 10
 MAX_BUDGET = 100_000  # For the methods that spend all that they are given.
-
-_WORDS_IN_A_CHUNK = 2**23  # Over all its rows, which are in memory together.
 
 
 @dataclass(frozen=True)
@@ -88,18 +85,10 @@ class Request:
         if self.explainer.gives_types and set(model.labels or ()) != set(LABELS):
             log.warning("The pairs have no types, as the model's classes are not %s. See --labels.", ", ".join(LABELS))
 
-    def work(self, settings: Settings, cases: Sequence[Case]) -> Work:
-        longest = max(1, *(len(Layout.of(case.instance)) for case in cases))
-        size = _WORDS_IN_A_CHUNK // (longest * max(longest, self.options.budget))
+    def work(self, settings: Settings, title: str | None = None) -> Work:
+        play = partial(self._row_of, settings)
         return Work(
-            "explained",
-            partial(self._rows_of, settings),
-            EXPLAINED_SCHEMA,
-            settings,
-            recipe=self,
-            passes=self._passes,
-            chunk_instances=min(max(1, size), CHUNK_INSTANCES),
-            can_resume=not self.is_function,
+            "explained", settings, self, play, _table, self._passes, can_resume=not self.is_function, title=title
         )
 
     def origin(self, model: Model, settings: Settings, rows: pa.Table) -> Origin:
@@ -132,13 +121,15 @@ class Request:
                 counted(empty, "instance"),
             )
 
-    def _passes(self, model: Model, game: Game) -> int:
-        """A user's function is taken to cost what leave_one_out does."""
+    def _passes(self, case: Case) -> int:
+        """Roughly. A user's function is taken to spend the budget, or a pass on each word."""
         if "budget" in self.explainer.uses:
             return self.options.budget
-        return 1 + len(game.visible) if "operator" in self.explainer.uses else 1
+        if self.is_function:
+            return max(self.options.budget, case.rough_words)
+        return case.rough_words if "operator" in self.explainer.uses else 1
 
-    def _rows_of(self, settings: Settings, model: Model, game: Game) -> list[dict[str, object]]:
+    def _row_of(self, settings: Settings, model: Model, game: Game) -> Json:
         if self.explainer.gives_types and model.labels:
             check_class_count(model.name, model.labels, len(game.intact()))
         found = self._found(game)
@@ -153,7 +144,7 @@ class Request:
             row["made_by"]["gives_types"] = True
         names = {"model": model.name, "instance": game.case.key, "explainer": self.name}
         counts = {"passes": game.passes, "unfound_quotes": found.unfound_quotes, "in_pieces": found.in_pieces}
-        return [{**names, **counts, "truncated": bool(game.cut), "json": json.dumps(row)}]
+        return {**names, **counts, "truncated": bool(game.cut), "json": json.dumps(row)}
 
     def _found(self, game: Game) -> Found:
         if not game.visible:
@@ -194,6 +185,10 @@ def requests_of(explain: object, options: Options) -> list[Request]:
 def unexplained(case: Case) -> Case:
     """A method sees the texts alone, and its saved work holds whatever the annotations."""
     return replace(case, instance=replace(case.instance, interactions=(), explainers=()), explanations=())
+
+
+def _table(model: Model, rows: list[Json], seconds: float) -> list[pa.Table]:
+    return [pa.Table.from_pylist([{**row, "seconds": seconds} for row in rows], EXPLAINED_SCHEMA)]
 
 
 def _name_of(function: Callable[..., object]) -> str:

@@ -1,30 +1,23 @@
 """Catch gold labels that are the model's class ids, and were read in another order."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from spanex_dataset.names import label_meaning
 from spanex_dataset.reading import Reading, option
 from spanex_metric.core.cases import Case
 from spanex_metric.core.game import Games
 from spanex_metric.core.settings import Settings
-from spanex_metric.models.model import Model
-
-if TYPE_CHECKING:
-    import torch
+from spanex_metric.running.job import Turn
 
 _MOST_ASKED = 100
 _LUCK = 0.02  # Six instances that all fit are enough.
 
 
-def check_label_order(
-    model: Model, cases: Sequence[Case], reading: Reading, settings: Settings, device: torch.device
-) -> None:
+def check_label_order(turn: Turn, cases: Sequence[Case], reading: Reading, settings: Settings) -> None:
     """Only the classes that the two orders number differently can tell them apart."""
+    model = turn.model
     as_read, models_own = (list(map(label_meaning, names or ())) for names in (reading.class_names, model.labels))
     if as_read == models_own or sorted(as_read) != sorted(models_own):
         return
@@ -33,8 +26,7 @@ def check_label_order(
     telling = sorted(telling, key=lambda case: case.key)[:_MOST_ASKED]
     if not telling:
         return
-    with model.open(settings, device) as classifier:
-        predictions = Games(classifier).play(telling, lambda game: int(game.intact().argmax()))
+    predictions = Games(turn.classifier, settings.rules).play(telling, lambda game: int(game.intact().argmax()))
 
     sizes, by_number, by_name = Counter[str](), Counter[str](), 0
     for case, predicted in zip(telling, predictions, strict=True):

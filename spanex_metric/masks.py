@@ -11,7 +11,6 @@ from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, parse
 from spanex_dataset.schema import LABELS, TYPES, Instance, Interaction
 from spanex_metric.core.explanation import is_relevant
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.settings import check_positive
 from spanex_metric.models.forward.tokens import Tokens, own_copy
 
@@ -42,7 +41,7 @@ def token_masks(
     """
     check_positive("max_length", max_length)
     own = own_copy(getattr(tokenizer, "name_or_path", None) or "the model", tokenizer)
-    tokens = Tokens(own, max_length or int(tokenizer.model_max_length), OPERATORS["delete"])
+    tokens = Tokens(own, max_length or int(tokenizer.model_max_length))
     return partial(_mapped, tokens, Reading.of(columns, data_labels, bad_spans))
 
 
@@ -98,7 +97,7 @@ def _masked(tokens: Tokens, instance: Instance) -> Json:
                 "is_cut": not encoded.cut.isdisjoint(premise | hypothesis),
             }
         )
-    ids, segments = encoded.intact
+    ids, segments = encoded.intact.ids, encoded.intact.segments
     inputs = {"input_ids": list(ids), "attention_mask": [1] * len(ids)}
     if segments is not None:
         inputs["token_type_ids"] = list(segments)

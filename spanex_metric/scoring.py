@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spanex_common.arguments import PathLike, one_or_several
+from spanex_common.garbage import without_full_collections
 from spanex_common.messages import shown
 from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input_files, is_dataset, read_data
 from spanex_metric.choices import Baselines, Method, Operator
@@ -38,6 +39,7 @@ from spanex_metric.results.run import Selection
 from spanex_metric.results.saving import check_out
 from spanex_metric.running.processes import Processes, join_processes
 from spanex_metric.shares import shares_of
+from spanex_metric.sources import Sources
 from spanex_metric.study import Study
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 Methods = Method | Function | Iterable[Method | Function] | Mapping[str, Method | Function]
 
 
+@without_full_collections()
 def score(
     model: object,
     instances: object,
@@ -127,13 +130,16 @@ def score(
     (given,) = with_prompt([model], prompt)
     shares = shares_of(explained, [model_of(given, tokenizer, labels)], task, None)
     if explanations is None:
-        study = Study.of(data, own_cases(shares.instances), settings, shares.skipped, makers_of(shares.instances))
+        sources = Sources(data, shares, own_cases(shares.instances), makers_of(shares.instances))
     else:
-        study = Study.of(data, explicit_cases(shares.instances), settings, shares.skipped, [])
-    jobs = study.jobs([study.checked(shares.models[0])], Processes(best_device()), with_views=baselines != "none")
-    return Result(study.run(jobs, progress=progress))
+        sources = Sources(data, shares, explicit_cases(shares.instances))
+    alone = Processes(best_device())
+    return Result(
+        Study(sources, shares.models, settings, alone, with_views=baselines != "none", progress=progress).run()
+    )
 
 
+@without_full_collections()
 def evaluate(
     models: object,
     data: object,
@@ -237,16 +243,12 @@ def evaluate(
     joined, makers, files_of = beside(shares.instances, sources, shares.skipped, found.reading)
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
     selection = Selection(files, split, limit, files_of, task)
-    study = Study.of(found, own_cases(joined), settings, shares.skipped, makers, selection, requests, shares.positions)
-    checked = list(map(study.checked, shares.models))
-    for model in checked[1:]:  # Or a fault in one would show only after the others had run.
-        model.check_weights()
-
-    jobs = study.jobs(checked, processes, with_views=True, folder=folder)
-    result = Result(study.run(jobs, progress=progress))
-    if folder and jobs.scoring.processes.is_main:
+    of_spans = Sources(found, shares, own_cases(joined), makers, requests, selection)
+    study = Study(of_spans, shares.models, settings, processes, with_views=True, progress=progress, folder=folder)
+    result = Result(study.run())
+    if folder and study.job.processes.is_main:
         result._save(folder, report=report)  # A clash that arose meanwhile must not cost the scores.
-    jobs.finish()
+    study.job.finish()
     return result
 
 

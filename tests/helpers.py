@@ -162,7 +162,7 @@ def ranked_by(rows, name, *pairs):
 
 def game_of(case, seed=0):
     """For its words and its draws: it has no model."""
-    return Game(case, Games(FunctionClassifier(None, Settings("delete")), seed))
+    return Game(case, Games(FunctionClassifier(None, Settings()), Settings("delete", seed=seed).rules))
 
 
 def never_asked(pairs):
@@ -269,7 +269,7 @@ def random_rows(generator, count, longest, vocabulary_size=40, segments=False):
         start = generator.choice(rows)[: generator.randint(1, longest)]
         rows.append(start + tuple(generator.choices(range(3, 8), k=generator.randint(0, longest - len(start)))))
     generator.shuffle(rows)
-    return [TokenRow(ids, tuple(generator.choices((0, 1), k=len(ids))) if segments else None) for ids in rows]
+    return [TokenRow.of(ids, tuple(generator.choices((0, 1), k=len(ids))) if segments else None) for ids in rows]
 
 
 def engines_named(name, engines):

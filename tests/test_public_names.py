@@ -26,7 +26,7 @@ RELEASED = {
         "progress=True"
     ),
     "explain": (
-        "model, instances, *, method='occlusion', tokenizer=None, out=None, name=None, top_k=10, budget=128, "
+        "model, instances, *, method='occlusion', tokenizer=None, out=None, name=None, top_k=None, budget=128, "
         "operator=None, layer=-1, head=None, precision='fp32', split=None, limit=None, seed=0, progress=True"
     ),
     "highlight": ("instance, interactions=None"),

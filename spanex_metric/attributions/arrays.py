@@ -9,7 +9,6 @@ import numpy as np
 from spanex_common.messages import log, shown
 from spanex_dataset.reading import list_of, score_of
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import OPERATORS
 from spanex_metric.models.forward.token_rows import EncodedTokens
 from spanex_metric.models.forward.tokens import Tokens, own_copy
 
@@ -70,7 +69,7 @@ def _matched(
     own = own_copy("the model", tokenizer)
 
     def encoded(limit: int) -> EncodedTokens:
-        return Tokens(own, limit, OPERATORS["delete"]).encode(layout)
+        return Tokens(own, limit).encode(layout)
 
     whole = encoded(2**62)
     count = len(whole.token_words)

@@ -1,13 +1,15 @@
 """Normalised AOPC (Edin et al. 2025): a score between the lowest and highest that any order of the words reaches."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from spanex_common.messages import shown
 from spanex_metric.core.cases import Case
-from spanex_metric.core.game import Game, Question, only, without
+from spanex_metric.core.curves import Curve
+from spanex_metric.core.game import Game, WordSets
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.measuring import Measured
 from spanex_metric.core.orders import WordSet, best_mean, members
 from spanex_metric.core.settings import EXACT, Bounds
 
@@ -22,12 +24,12 @@ class Bounded(NamedTuple):
     upper: str
     lower: str
     normalised: str
-    question: Callable[[Iterable[int]], Question]
+    ask: Callable[[Game, WordSets], np.ndarray]
 
 
 BOUNDED = (
-    Bounded("aopc_comp", "comp_upper", "comp_lower", "naopc_comp", without),
-    Bounded("aopc_suff", "suff_upper", "suff_lower", "naopc_suff", only),
+    Bounded("aopc_comp", "comp_upper", "comp_lower", "naopc_comp", Game.without),
+    Bounded("aopc_suff", "suff_upper", "suff_lower", "naopc_suff", Game.only),
 )
 NORMALISED_COLUMNS = tuple(each.normalised for each in BOUNDED)
 BOUND_COLUMNS = ("comp_upper", "comp_lower", "suff_upper", "suff_lower", *NORMALISED_COLUMNS)
@@ -51,38 +53,42 @@ def check_lengths(cases: Iterable[Case], bounds: Bounds) -> None:
     raise ValueError(f"{start}, too many for a beam of {bounds}. {fix}")
 
 
-class Search:
-    """The bounds of one score on one instance. They depend on a curve's sizes alone, so curves share the work."""
+def reach_of(game: Game, curves: Sequence[Curve], target: int, bounds: Bounds) -> np.ndarray:
+    """By curve and bounded score, the lowest and highest that the search finds. They depend on the sizes alone."""
+    beam, words, ranges = bounds if isinstance(bounds, int) else None, sorted(game.visible), []
+    for bounded in BOUNDED:
+        drops, by_sizes = _Drops(game, bounded, target), {}
+        for sizes in dict.fromkeys(curve.sizes for curve in curves if curve.view is None):
+            by_sizes[sizes] = -best_mean(drops.rises, words, sizes, beam), best_mean(drops, words, sizes, beam)
+        ranges.append([(np.nan, np.nan) if curve.view else by_sizes[curve.sizes] for curve in curves])
+    return np.array(ranges).transpose(1, 0, 2)
 
-    def __init__(self, game: Game, bounded: Bounded, target: int, bounds: Bounds) -> None:
+
+def bound_columns(means: Mapping[str, np.ndarray], reach: np.ndarray) -> dict[str, np.ndarray]:
+    """A beam may miss a curve's own order, so that always counts."""
+    columns: dict[str, np.ndarray] = {}
+    for bounded, (lowest, highest) in zip(BOUNDED, reach.transpose(1, 2, 0), strict=True):
+        score = means[bounded.score]
+        lower, upper = np.minimum(lowest, score), np.maximum(highest, score)
+        normalised = (score - lower) / np.where(upper - lower > _ROUNDING, upper - lower, np.nan)
+        columns |= {bounded.upper: upper, bounded.lower: lower, bounded.normalised: normalised}
+    return columns
+
+
+class _Drops:
+    """The target's drop for each set of words. Searches for other sizes meet many of the same sets."""
+
+    def __init__(self, game: Game, bounded: Bounded, target: int) -> None:
         self._game, self._bounded, self._target = game, bounded, target
-        self._beam = bounds if isinstance(bounds, int) else None
-        self._words = sorted(game.visible)
-        self._drop_of: dict[WordSet, float] = {}
-        self._range_of: dict[tuple[int, ...], tuple[float, float]] = {}
+        self._known: dict[WordSet, float] = {}
 
-    def columns(self, measured: Measured) -> dict[str, float | None]:
-        """A beam may miss the curve's own order, so that always counts."""
-        own = measured.series[self._bounded.score]
-        score = sum(own) / len(own)
-        lowest, highest = self._range(measured.curve.sizes)
-        lower, upper = min(lowest, score), max(highest, score)
-        normalised = (score - lower) / (upper - lower) if upper - lower > _ROUNDING else None
-        return {self._bounded.upper: upper, self._bounded.lower: lower, self._bounded.normalised: normalised}
-
-    def _range(self, sizes: tuple[int, ...]) -> tuple[float, float]:
-        if sizes not in self._range_of:
-            lowest = -best_mean(self._rises, self._words, sizes, self._beam)
-            self._range_of[sizes] = lowest, best_mean(self._drops, self._words, sizes, self._beam)
-        return self._range_of[sizes]
-
-    def _drops(self, sets: Sequence[WordSet]) -> list[float]:
-        new = [each for each in sets if each not in self._drop_of]
+    def __call__(self, sets: Sequence[WordSet]) -> list[float]:
+        new = [each for each in sets if each not in self._known]
         if new:
-            answers = self._game.ask([self._bounded.question(members(each, self._words)) for each in new])
+            answers = self._bounded.ask(self._game, [members(each, self._game.visible) for each in new])
             drops = self._game.intact()[self._target] - answers[:, self._target]
-            self._drop_of.update(zip(new, drops.tolist(), strict=True))
-        return [self._drop_of[each] for each in sets]
+            self._known.update(zip(new, drops.tolist(), strict=True))
+        return [self._known[each] for each in sets]
 
-    def _rises(self, sets: Sequence[WordSet]) -> list[float]:
-        return [-drop for drop in self._drops(sets)]
+    def rises(self, sets: Sequence[WordSet]) -> list[float]:
+        return [-drop for drop in self(sets)]

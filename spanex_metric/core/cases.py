@@ -19,6 +19,11 @@ class Case:
     # Its place in the input. Saved work is known by a case's repr, and holds for any order.
     position: int = field(default=0, repr=False)
 
+    @property
+    def rough_words(self) -> int:
+        """Without the cost of finding them."""
+        return 1 + len("".join(self.instance.texts).encode()) // 5
+
 
 def own_cases(instances: Sequence[Instance]) -> list[Case]:
     return _cases(instances, [grouped(instance) for instance in instances])

@@ -6,8 +6,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from spanex_dataset.schema import Instance
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import Operator
 
 # One input in the model's own form, such as token ids or a pair of texts. Equal rows get equal answers.
 Row = TypeVar("Row", bound=Hashable)
@@ -27,17 +27,16 @@ def no_progress(share: float) -> None:
 
 
 class Encoded(Protocol[Row_co]):
-    """One instance as a model takes it in, ready to be perturbed by the run's operator."""
+    """One instance as a model takes it in, ready to be perturbed by one operator."""
 
-    layout: Layout
     visible: frozenset[int]  # The words that reach the model, wholly or in part.
     cut: frozenset[int]  # The words that truncation removed, wholly or in part.
 
-    def without(self, words: Collection[int]) -> Row_co:
-        """The input with these words perturbed."""
+    @property
+    def intact(self) -> Row_co: ...
 
-    def only(self, words: Collection[int]) -> Row_co:
-        """The input with everything else perturbed. A token that straddles two words stays if either does."""
+    def rows(self, keep: np.ndarray, shared_stay: np.ndarray | bool) -> Sequence[Row_co]:
+        """An input for each row of `keep`, as `Game.ask` takes it."""
 
 
 @dataclass(frozen=True)
@@ -62,20 +61,20 @@ class Classifier(Protocol[Row]):
     def engine(self) -> str:
         """How its rows have been run so far. Several ways are joined by "; "."""
 
-    def encode(self, instance: Instance) -> Encoded[Row]: ...
+    def encode(self, layout: Layout, operator: Operator) -> Encoded[Row]: ...
 
     def probabilities(self, rows: Sequence[Row], progress: Progress = no_progress, *, fp32: bool = False) -> np.ndarray:
         """A line for each row and a column for each class. `fp32` overrides the run's precision."""
 
-    def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
+    def attention(self, layout: Layout, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each; only where the model `can_attend`."""
         raise ValueError(f"This model {NO_ATTENTION}")
 
-    def embedded(self, instance: Instance) -> Embedded:
+    def embedded(self, layout: Layout) -> Embedded:
         """Only where the model `has_gradients`."""
         raise ValueError(f"This model {NO_GRADIENTS}")
 
-    def reply(self, instance: Instance, answer: int, question: str, most_tokens: int) -> Reply:
+    def reply(self, layout: Layout, answer: int, question: str, most_tokens: int) -> Reply:
         """What the model says to a question after the answer for this class; only where it `can_reply`."""
         raise ValueError(f"This model {NO_REPLY}")
 

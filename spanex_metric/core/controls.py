@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # The command reads this table before it has any use for NumP
     from spanex_metric.core.game import Game
 
 
-class Drawing(NamedTuple):
+class Lottery(NamedTuple):
     """What a run's controls are drawn by."""
 
     sizes: SizesByGroup
@@ -33,13 +33,13 @@ class Control:
     """
 
     name: str
-    draw: Callable[[Game, Curve, Drawing], list[Curve]]
+    draw: Callable[[Game, Curve, Lottery], list[Curve]]
     is_papers: bool
 
 
-def _random_phrase(game: Game, curve: Curve, drawing: Drawing) -> list[Curve]:
+def _random_phrase(game: Game, curve: Curve, lottery: Lottery) -> list[Curve]:
     explanation = curve.explanation
-    own_sizes = drawing.sizes[game.case.instance.task, explanation.level]
+    own_sizes = lottery.sizes[game.case.instance.task, explanation.level]
     # One draw serves all of an annotator's types, since it does not depend on them.
     generator = game.generator("random_phrase", explanation.annotator, explanation.level)
     parts = range(len(game.layout.parts))
@@ -49,11 +49,11 @@ def _random_phrase(game: Game, curve: Curve, drawing: Drawing) -> list[Curve]:
     return _curve_of(interactions, explanation, game)
 
 
-def _part_phrase(game: Game, curve: Curve, drawing: Drawing, *, drawn_part: int) -> list[Curve]:
+def _part_phrase(game: Game, curve: Curve, lottery: Lottery, *, drawn_part: int) -> list[Curve]:
     if len(game.layout.parts) == 1:
         return []
     explanation, kept_part = curve.explanation, 1 - drawn_part
-    own_sizes = drawing.sizes[game.case.instance.task, explanation.level]
+    own_sizes = lottery.sizes[game.case.instance.task, explanation.level]
     names = (explanation.annotator, explanation.type, explanation.level)
     generator = game.generator(f"part_phrase_p{drawn_part + 1}", *names)
     kept_spans = [game.layout.sides(each)[kept_part] for each in explanation.interactions if each.spans[kept_part]]
@@ -65,8 +65,8 @@ def _part_phrase(game: Game, curve: Curve, drawing: Drawing, *, drawn_part: int)
     return _curve_of(interactions, explanation, game)
 
 
-def _matched(game: Game, curve: Curve, drawing: Drawing) -> list[Curve]:
-    return by_chance(curve, matched_rankings(game, curve.explanation, curve.ranking, curve.sizes, drawing.draws))
+def _matched(game: Game, curve: Curve, lottery: Lottery) -> list[Curve]:
+    return by_chance(curve, matched_rankings(game, curve.explanation, curve.ranking, curve.sizes, lottery.draws))
 
 
 CONTROLS = (

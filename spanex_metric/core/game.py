@@ -1,45 +1,33 @@
-"""The one way to ask a model anything: which class probabilities does it give with these words perturbed?"""
+"""The one way to ask a model anything: which class probabilities does it give with only these words kept?"""
 
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from greenlet import getcurrent, greenlet
 
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
+from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import Rules
 
 Found = TypeVar("Found")
+WordSets = Iterable[Iterable[int]]  # Words are numbered through both parts, Part 1 first.
 
-
-class Question(NamedTuple):
-    """Words are numbered through both parts, Part 1 first."""
-
-    words: tuple[int, ...]
-    are_kept: bool
-
-
-def without(words: Iterable[int]) -> Question:
-    """What if these words are perturbed?"""
-    return Question(tuple(words), are_kept=False)
-
-
-def only(words: Iterable[int]) -> Question:
-    """What if all other words are perturbed?"""
-    return Question(tuple(words), are_kept=True)
+_BLOCK = 256  # Rows that are built at a time, which bounds the arrays on the way.
 
 
 class Game:
-    """One model, one instance and one operator: from sets of words to class probabilities."""
+    """One model, one instance and one operator: from the words that are kept to class probabilities."""
 
     def __init__(self, case: Case, games: "Games") -> None:
-        self.case, self.seed, self.labels, self._games = case, games.seed, games.labels, games
-        self._encoded = games.classifier.encode(case.instance)
-        self.layout, self.visible, self.cut = self._encoded.layout, self._encoded.visible, self._encoded.cut
+        self.case, self.seed, self.labels, self._games = case, games.rules.seed, games.labels, games
+        self.layout = Layout.of(case.instance, games.rules.protocol)
+        self._encoded = games.classifier.encode(self.layout, games.rules.operator)
+        self.visible, self.cut = self._encoded.visible, self._encoded.cut
         self.are_independent = games.classifier.are_independent
-        self._intact = self._encoded.without(())
         self._asked: set[int] = set()
         self._further_passes = 0
 
@@ -48,30 +36,57 @@ class Game:
         """The forward passes that this game would have taken so far by itself."""
         return len(self._asked) + self._further_passes
 
-    def ask(self, questions: Sequence[Question]) -> np.ndarray:
-        """A line of class probabilities for each question. Asking again, in whatever words, costs no forward pass."""
-        intact = self._games.enter(self._intact)  # Nearly every answer is compared with it, so it comes along.
-        numbers = {question: self._games.enter(self._row(question)) for question in dict.fromkeys(questions)}
-        self._asked.update([intact], numbers.values())
-        return self._games.answers([intact, *(numbers[question] for question in questions)])[1:]
+    def ask(self, keep: np.ndarray, shared_stay: np.ndarray | bool = False) -> np.ndarray:
+        """A line of class probabilities for each row of `keep`, which has a boolean for each word.
+
+        A token that a kept word shares with a perturbed one is perturbed, except in the rows where `shared_stay`.
+        Asking again, in whatever words, costs no forward pass.
+        """
+        rows = [self._encoded.intact]  # Nearly every answer is compared with it, so it comes along.
+        for start in range(0, len(keep), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            rows += self._encoded.rows(
+                keep[block], shared_stay if isinstance(shared_stay, bool) else shared_stay[block]
+            )
+        return self._answers(rows)[1:]
+
+    def without(self, word_sets: WordSets) -> np.ndarray:
+        return self.ask(~self.marked(word_sets))
+
+    def only(self, word_sets: WordSets) -> np.ndarray:
+        return self.ask(self.marked(word_sets), shared_stay=True)
+
+    def without_and_only(self, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Both in one round."""
+        count = len(marked)
+        answers = self.ask(np.concatenate([~marked, marked]), np.arange(2 * count) >= count)
+        return answers[:count], answers[count:]
+
+    def marked(self, word_sets: WordSets) -> np.ndarray:
+        """A row for each set, which is true at its words."""
+        width, rows = len(self.layout), []
+        for words in word_sets:
+            rows.append(bytearray(width))
+            for word in words:
+                rows[-1][word] = True
+        return np.frombuffer(b"".join(rows), bool).reshape(len(rows), width)
 
     def intact(self) -> np.ndarray:
         """The class probabilities with no word perturbed."""
-        return self.ask([without(())])[0]
+        return self._answers([self._encoded.intact])[0]
 
     def answer_mass(self) -> float | None:
-        """For a prompted model, the probability that it gives any of the answers, with no word perturbed."""
-        self.intact()
-        return self._games.classifier.answer_mass(self._intact)
+        """For a prompted model that has been asked, the probability that it gives any of the answers."""
+        return self._games.classifier.answer_mass(self._encoded.intact)
 
     def attention(self, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each, in one head or as the mean over all."""
         self._further_passes += 1
-        return self._games.classifier.attention(self.case.instance, layer, head)
+        return self._games.classifier.attention(self.layout, layer, head)
 
     def embedded(self) -> Embedded:
         """The intact input as token embeddings, with the model as a function of them."""
-        embedded = self._games.classifier.embedded(self.case.instance)
+        embedded = self._games.classifier.embedded(self.layout)
 
         def counted(batch: Sized) -> object:
             self._further_passes += len(batch)
@@ -81,7 +96,7 @@ class Game:
 
     def reply(self, answer: int, question: str, most_tokens: int) -> str:
         """What a prompted model says to a further question, once it has given the answer for this class."""
-        reply = self._games.classifier.reply(self.case.instance, answer, question, most_tokens)
+        reply = self._games.classifier.reply(self.layout, answer, question, most_tokens)
         self._further_passes += reply.tokens
         return reply.text
 
@@ -89,31 +104,30 @@ class Game:
         """Seeded by the instance, so that neither row order nor the other instances change a draw."""
         return random.Random(repr((self.seed, self.case.key, *purpose)))
 
-    def _row(self, question: Question) -> Hashable:
-        return self._encoded.only(question.words) if question.are_kept else self._encoded.without(question.words)
+    def _answers(self, rows: Sequence[Hashable]) -> np.ndarray:
+        numbers = self._games.enter(rows)
+        self._asked.update(numbers)
+        return self._games.answers(numbers)
 
 
 class Games:
     """The games of one chunk. They share batches and answers, which are freed with it.
 
-    `progress` is told the share of `expected_rows` that has run, or by default the share of each round. `labels`
-    are the model's class names, where they are known.
+    `labels` are the model's class names, where they are known. `progress` is told how many more rows have run.
     """
 
     def __init__(
         self,
         classifier: Classifier,
-        seed: int = 0,
-        progress: Progress = no_progress,
-        expected_rows: int | None = None,
+        rules: Rules,
         labels: Sequence[str] | None = None,
+        progress: Progress = no_progress,
     ) -> None:
-        self.classifier, self.seed, self.labels = classifier, seed, labels
-        self._progress, self._expected_rows = progress, expected_rows
+        self.classifier, self.rules, self.labels, self._progress = classifier, rules, labels, progress
         self._numbers: dict[Hashable, int] = {}
         self.rows: list[Hashable] = []
-        self._answers: list[np.ndarray] = []  # For the first rows; the others are waiting.
-        self._players: list[greenlet] = []
+        self._answers, self._answered = np.zeros((0, 0)), 0  # For the first rows; the others are waiting.
+        self._players: set[greenlet] = set()
 
     def play(self, cases: Sequence[Case], strategy: Callable[[Game], Found]) -> list[Found]:
         """What `strategy` returns for each case's game.
@@ -126,37 +140,43 @@ class Games:
         def player(position: int, case: Case) -> greenlet:
             return greenlet(lambda: found.update({position: strategy(Game(case, self))}))
 
-        self._players = [player(position, case) for position, case in enumerate(cases)]
+        playing = [player(position, case) for position, case in enumerate(cases)]
+        self._players = set(playing)
         try:
-            while self._players:
-                for each in self._players:
+            while playing:
+                for each in playing:
                     each.switch()
-                self._players = [each for each in self._players if not each.dead]
+                playing = [each for each in playing if not each.dead]
                 self._run_waiting()
         finally:
-            paused, self._players = self._players, []
-            for each in paused:  # After an error, so that their own clean-up runs and their memory is freed.
+            self._players = set()
+            for each in playing:  # After an error, so that their own clean-up runs and their memory is freed.
                 each.throw()
         return [found[position] for position in range(len(cases))]
 
-    def enter(self, row: Hashable) -> int:
-        """The row's number, which an equal row from any of the games shares."""
-        number = self._numbers.setdefault(row, len(self.rows))
-        if number == len(self.rows):
-            self.rows.append(row)
-        return number
+    def enter(self, rows: Sequence[Hashable]) -> list[int]:
+        """Each row's number, which an equal row from any of the games shares."""
+        for row in rows:
+            if row not in self._numbers:
+                self._numbers[row] = len(self.rows)
+                self.rows.append(row)
+        return [self._numbers[row] for row in rows]
 
     def answers(self, numbers: Sequence[int]) -> np.ndarray:
-        if max(numbers) >= len(self._answers):
+        if max(numbers) >= self._answered:
             asking = getcurrent()
             if asking in self._players and asking.parent is not None:
                 asking.parent.switch()
             else:
                 self._run_waiting()
-        return np.array([self._answers[number] for number in numbers])
+        return self._answers.take(numbers, axis=0)
 
     def _run_waiting(self) -> None:
-        waiting = self.rows[len(self._answers) :]
-        if waiting:
-            weight = len(waiting) / (self._expected_rows or len(waiting))
-            self._answers.extend(self.classifier.probabilities(waiting, lambda share: self._progress(share * weight)))
+        waiting = self.rows[self._answered :]
+        if not waiting:
+            return
+        found = self.classifier.probabilities(waiting, lambda share: self._progress(share * len(waiting)))
+        if len(self.rows) > len(self._answers):  # With room to spare, as a search may add one row at a time.
+            self._answers = np.resize(self._answers, (2 * len(self.rows), found.shape[1]))
+        self._answers[self._answered : len(self.rows)] = found
+        self._answered = len(self.rows)

@@ -1,59 +1,85 @@
-"""The scores of curves, as questions put to a game."""
+"""The scores of curves: each game is asked about its own, and those of a whole chunk are then computed together."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from spanex_metric.core.curves import Curve
-from spanex_metric.core.game import Game, only, without
-from spanex_metric.core.scores import SCORES, Outcome, Score
+from spanex_metric.core.game import Game
+from spanex_metric.core.ranking import Point
+from spanex_metric.core.scores import FLOOR, SCORES, Change
 from spanex_metric.core.target import target_class
 
 
+class Asked(NamedTuple):
+    """One instance's curves, with the class probabilities at all their points in turn."""
+
+    curves: Sequence[Curve]
+    intact: np.ndarray
+    without: np.ndarray
+    only: np.ndarray
+    target: int
+    visible: int  # Words.
+    are_independent: bool
+
+
 class Measured(NamedTuple):
-    curve: Curve
-    means: dict[str, float | None]  # By column. A per-word score is None where no word is perturbed.
-    series: dict[str, list[float]]  # Each main score, point by point.
+    """For all curves in turn."""
+
+    means: dict[str, np.ndarray]  # By column. A per-word score is NaN where no word is perturbed.
+    ends: np.ndarray  # Where each curve's points start in the series, and where the last one's end.
+    series: dict[str, np.ndarray]  # Each point's k, words and main scores.
 
 
-def measure(game: Game, curves: Sequence[Curve], target: str) -> list[Measured]:
-    """All the questions go out at once, so that they take one round."""
-    questions = []
+def ask_about(game: Game, curves: Sequence[Curve], target: str) -> Asked:
+    """All the questions go out at once, so that they take one round. Equal points share theirs."""
+    lines: dict[tuple[tuple[int, ...], int], int] = {}
+    line_of_point = []
     for curve in curves:
         for point in curve.points:
-            words = curve.ranking.words[: point.size]
-            questions += [without(words), only(words)]
-    answers = iter(game.ask(questions).tolist())
-    intact = game.intact().tolist()
+            line_of_point.append(lines.setdefault((curve.ranking.words, point.size), len(lines)))
+    answers = game.without_and_only(game.marked(words[:size] for words, size in lines))
+    without, only = (each.take(line_of_point, axis=0) for each in answers)
     explained = target_class(game, target)
-
-    measured = []
-    for curve in curves:
-        outcomes = [
-            Outcome(intact, next(answers), next(answers), explained, game.are_independent) for _ in curve.points
-        ]
-        measured.append(_measured(curve, outcomes, len(game.visible)))
-    return measured
+    return Asked(curves, game.intact(), without, only, explained, len(game.visible), game.are_independent)
 
 
-def _measured(curve: Curve, outcomes: Sequence[Outcome], visible: int) -> Measured:
-    measured = Measured(curve, {}, {})
+def measure(asked: Sequence[Asked]) -> Measured:
+    points: list[Point] = []
+    ends = [0]
+    for each in asked:
+        for curve in each.curves:
+            points += curve.points
+            ends.append(len(points))
+    ks, sizes = np.array(points).T
+    owners = np.repeat(range(len(asked)), [len(each.without) for each in asked])
+    _, intacts, withouts, onlys, targets, visibles, are_independent = zip(*asked, strict=True)
+    intact, target, others = np.array(intacts)[owners], np.array(targets)[owners], np.array(visibles)[owners] - sizes
+    without, only = (_change(intact, np.concatenate(each), target, are_independent[0]) for each in (withouts, onlys))
+
+    measured = Measured({}, np.array(ends), {"k": ks, "words": sizes})
     for score in SCORES:
-        values = [score.measure(outcome) for outcome in outcomes]
-        measured.means[score.name] = _mean(values)
-        if score.is_main:
+        change, perturbed = (without, sizes) if score.perturbs_explanation else (only, others)
+        values = score.measure(change).astype(float)
+        measured.means[score.name] = _means(values, np.ones(len(values), bool), ends)
+        if score.abbreviation:
             measured.series[score.name] = values
-            measured.means[score.per_word] = _mean(_per_word(score, values, curve, visible))
+            measured.means[score.per_word] = _means(values / np.maximum(perturbed, 1), perturbed > 0, ends)
     return measured
 
 
-def _per_word(score: Score, values: Sequence[float], curve: Curve, visible: int) -> list[float]:
-    shares = []
-    for value, point in zip(values, curve.points, strict=True):
-        perturbed = point.size if score.perturbs_explanation else visible - point.size
-        if perturbed:
-            shares.append(value / perturbed)
-    return shares
+def _change(intact: np.ndarray, after: np.ndarray, target: np.ndarray, are_independent: bool) -> Change:
+    """The other classes are added up for the odds, as 1 - p would round to 0 for a model that is sure."""
+    both, is_target = np.stack([intact, after]), np.arange(intact.shape[1]) == target[:, None]
+    own = both[:, is_target]
+    odds = np.stack([own, 1 - own if are_independent else np.where(is_target, 0, both).sum(axis=2)])
+    for_it, against_it = np.log(np.where(odds.min(axis=(0, 1)) == 0, np.maximum(odds, FLOOR), odds))
+    log_odds = for_it - against_it
+    return Change(own[0], own[1], log_odds[0] - log_odds[1], intact.argmax(axis=1) != after.argmax(axis=1))
 
 
-def _mean(values: Sequence[float]) -> float | None:
-    return sum(values) / len(values) if values else None
+def _means(values: np.ndarray, counts: np.ndarray, ends: Sequence[int]) -> np.ndarray:
+    """Over each curve's points that count."""
+    sums, sizes = (np.add.reduceat(each, ends[:-1], dtype=float) for each in (values * counts, counts))
+    return np.divide(sums, sizes, out=np.full(len(sums), np.nan), where=sizes > 0)

@@ -1,35 +1,24 @@
 """The ways to perturb words."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Operator:
-    """`perturb` takes an input's items, whether each is hit, and what would stand in for each."""
-
+class Operator(NamedTuple):
     name: str
     action: str  # As in "masking them lowers its confidence".
-    needs_mask: bool
-    perturb: Callable[[Iterable[int], Sequence[bool], Iterable[int]], tuple[int, ...]]
+    needs_mask: bool  # It puts a stand-in in a word's place. Or else the word leaves nothing behind.
 
 
-def _mask(items: Iterable[int], is_hit: Sequence[bool], stand_ins: Iterable[int]) -> tuple[int, ...]:
-    return tuple(stand_in if hit else item for item, hit, stand_in in zip(items, is_hit, stand_ins, strict=False))
+class Rules(NamedTuple):
+    """Those of a run's settings that a game is played by."""
 
-
-def _delete(items: Iterable[int], is_hit: Sequence[bool], stand_ins: Iterable[int]) -> tuple[int, ...]:
-    return tuple(item for item, hit in zip(items, is_hit, strict=True) if not hit)
+    operator: Operator
+    protocol: str = "text"
+    seed: int = 0
 
 
 # The default is the first that every model of a run can follow.
-OPERATORS = {
-    operator.name: operator
-    for operator in (
-        Operator("mask", "masking", needs_mask=True, perturb=_mask),
-        Operator("delete", "deleting", needs_mask=False, perturb=_delete),
-    )
-}
+OPERATORS = {"mask": Operator("mask", "masking", True), "delete": Operator("delete", "deleting", False)}
 
 
 def other_operator(name: str) -> str:

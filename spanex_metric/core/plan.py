@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 
 from spanex_common.messages import log, shown
 from spanex_metric.core.annotation_sizes import SizesByGroup, annotation_sizes
+from spanex_metric.core.bounds import MAX_EXACT_WORDS
 from spanex_metric.core.cases import Case
-from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS, Drawing
+from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS, PAPER_CONTROL_NAMES, Lottery
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import ANNOTATION, Explanation
 from spanex_metric.core.game import Game
-from spanex_metric.core.ranking import eraser_sizes
-from spanex_metric.core.settings import Settings
-from spanex_metric.core.views import COMMON_K, agreement_views, comparison_views
+from spanex_metric.core.pair_tests import CONTROLS_FOR_EACH_SPAN, PAIRS_FROM_A_RANKING
+from spanex_metric.core.ranking import ERASER_PERCENTS, eraser_sizes
+from spanex_metric.core.settings import EXACT, Settings
+from spanex_metric.core.views import COMMON_K, COMMON_PERCENTS, agreement_views, comparison_views
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,26 @@ class Plan:
             ks = self.settings.k if isinstance(self.settings.k, tuple) else COMMON_K
             yield from comparison_views(game, self.ranked_explainers, ks, self.settings.draws)
 
+    def rows_for(self, case: Case) -> int:
+        """Roughly how many inputs its scores take."""
+        settings, rows, words = self.settings, 1, case.rough_words
+        controls = CONTROL_SETS[settings.baselines]
+        draws = 1 + settings.draws * (MATCHED in controls)
+        for explanation in case.explanations:
+            size = len(explanation.interactions)
+            if explanation.ranked:
+                points = len(ERASER_PERCENTS if settings.k == "eraser" else settings.k or explanation.interactions)
+                rows += 2 * points * draws + self.with_views * 2 * (len(COMMON_K) + len(COMMON_PERCENTS)) * draws
+                size = min(size, PAIRS_FROM_A_RANKING)
+            else:
+                rows += 2 * (draws + len(PAPER_CONTROL_NAMES) * bool(controls))
+            rows += settings.synergy * size * (3 + 4 * CONTROLS_FOR_EACH_SPAN)
+        if settings.bounds:
+            rows += (
+                2 ** (1 + min(words, MAX_EXACT_WORDS)) if settings.bounds == EXACT else int(settings.bounds) * words**2
+            )
+        return rows
+
     def _own_curve(self, game: Game, explanation: Explanation) -> Curve:
         ranking, k = ranking_of(explanation, game), self.settings.k
         if not explanation.ranked:
@@ -55,7 +78,7 @@ class Plan:
         is_annotated = curve.explanation.is_peoples and curve.explanation.interactions
         for control in CONTROLS:
             if control.name in CONTROL_SETS[self.settings.baselines] and (is_annotated or not control.is_papers):
-                for drawn in control.draw(game, curve, Drawing(self.sizes, self.settings.draws)):
+                for drawn in control.draw(game, curve, Lottery(self.sizes, self.settings.draws)):
                     yield replace(drawn, control=control.name)
 
 

@@ -1,33 +1,35 @@
 """The scores. Their columns, headings and directions everywhere else come from this table."""
 
-import math
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:  # The command reads this table before it has any use for NumPy.
+    import numpy as np
 
 # Stands in for a probability of exactly 0, which has no logarithm.
 FLOOR = 1e-9
 
 
-class Outcome(NamedTuple):
-    """The class probabilities at one point of a curve, and the class that is explained."""
+class Change(NamedTuple):
+    """What perturbing some words does to the class that is explained, at each point of the curves."""
 
-    intact: Sequence[float]
-    without: Sequence[float]  # With the explanation's words perturbed.
-    only: Sequence[float]  # With all other words perturbed.
-    target: int
-    are_independent: bool = False
+    before: np.ndarray  # Its probability.
+    after: np.ndarray
+    drop_in_log_odds: np.ndarray
+    is_flipped: np.ndarray  # Whether another class is predicted.
 
 
 @dataclass(frozen=True)
 class Score:
     name: str
     title: str
-    abbreviation: str
-    measure: Callable[[Outcome], float]
-    higher_is_better: bool
+    abbreviation: str  # A main score has one, and a per-word form, stored points, figures and a column in the terminal.
+    measure: Callable[[Change], np.ndarray]
     perturbs_explanation: bool  # Or else all other words. The per-word score divides by those perturbed.
-    is_main: bool = True  # It also has a per-word form, stored points, figures and a column in the terminal.
+    higher_is_better: bool
 
     @property
     def per_word(self) -> str:
@@ -38,66 +40,39 @@ class Score:
         return "↑" if self.higher_is_better else "↓"
 
 
-def _comprehensiveness(outcome: Outcome) -> float:
-    return outcome.intact[outcome.target] - outcome.without[outcome.target]
+def _drop(change: Change) -> np.ndarray:
+    return change.before - change.after
 
 
-def _sufficiency(outcome: Outcome) -> float:
-    return outcome.intact[outcome.target] - outcome.only[outcome.target]
+def _drop_in_log_odds(change: Change) -> np.ndarray:
+    return change.drop_in_log_odds
 
 
-def _post_hoc_accuracy(outcome: Outcome) -> float:
-    return float(_predicted(outcome.only) == _predicted(outcome.intact))
+def _flipped(change: Change) -> np.ndarray:
+    return change.is_flipped
 
 
-def _comp_log_odds(outcome: Outcome) -> float:
-    return _drop_in_log_odds(outcome, outcome.without)
-
-
-def _suff_log_odds(outcome: Outcome) -> float:
-    return _drop_in_log_odds(outcome, outcome.only)
-
-
-def _flip(outcome: Outcome) -> float:
-    return float(_predicted(outcome.without) != _predicted(outcome.intact))
-
-
-def _predicted(probabilities: Sequence[float]) -> int:
-    return probabilities.index(max(probabilities))
-
-
-def _drop_in_log_odds(outcome: Outcome, after: Sequence[float]) -> float:
-    """The other classes are added up, as 1 - p would round to 0 for a model that is sure."""
-    terms, target = [], outcome.target
-    for probabilities in (outcome.intact, after):
-        others = sum(probabilities[:target]) + sum(probabilities[target + 1 :])
-        terms += [probabilities[target], 1 - probabilities[target] if outcome.are_independent else others]
-    if min(terms) == 0:
-        terms = [max(term, FLOOR) for term in terms]
-    for_before, against_before, for_after, against_after = map(math.log, terms)
-    return (for_before - against_before) - (for_after - against_after)
-
-
-def _further(name: str, title: str, measure: Callable[[Outcome], float], *, perturbs_explanation: bool) -> Score:
-    """Perturbing a good explanation moves the model much, and perturbing the rest moves it little."""
-    return Score(name, title, name, measure, perturbs_explanation, perturbs_explanation, is_main=False)
+def _not_flipped(change: Change) -> np.ndarray:
+    return ~change.is_flipped
 
 
 SCORES = (
+    Score("aopc_comp", "Comprehensiveness", "comp", _drop, perturbs_explanation=True, higher_is_better=True),
+    Score("aopc_suff", "Sufficiency", "suff", _drop, perturbs_explanation=False, higher_is_better=False),
+    Score("pha", "Post-hoc accuracy", "pha", _not_flipped, perturbs_explanation=False, higher_is_better=True),
     Score(
-        "aopc_comp", "Comprehensiveness", "comp", _comprehensiveness, higher_is_better=True, perturbs_explanation=True
+        "comp_log_odds", "Comp. in log-odds", "", _drop_in_log_odds, perturbs_explanation=True, higher_is_better=True
     ),
-    Score("aopc_suff", "Sufficiency", "suff", _sufficiency, higher_is_better=False, perturbs_explanation=False),
-    Score("pha", "Post-hoc accuracy", "pha", _post_hoc_accuracy, higher_is_better=True, perturbs_explanation=False),
-    _further("comp_log_odds", "Comp. in log-odds", _comp_log_odds, perturbs_explanation=True),
-    _further("suff_log_odds", "Suff. in log-odds", _suff_log_odds, perturbs_explanation=False),
-    _further("flip", "Flipped prediction", _flip, perturbs_explanation=True),
+    Score(
+        "suff_log_odds", "Suff. in log-odds", "", _drop_in_log_odds, perturbs_explanation=False, higher_is_better=False
+    ),
+    Score("flip", "Flipped prediction", "", _flipped, perturbs_explanation=True, higher_is_better=True),
 )
 
-MAIN_SCORES = tuple(score for score in SCORES if score.is_main)
+MAIN_SCORES = tuple(score for score in SCORES if score.abbreviation)
 RAW_COLUMNS = tuple(score.name for score in MAIN_SCORES)
 PER_WORD_COLUMNS = tuple(score.per_word for score in MAIN_SCORES)
-FURTHER_COLUMNS = tuple(score.name for score in SCORES if not score.is_main)
+FURTHER_COLUMNS = tuple(score.name for score in SCORES if not score.abbreviation)
 SCORE_COLUMNS = (*RAW_COLUMNS, *PER_WORD_COLUMNS)
 SCORE_OF_COLUMN = {score.name: score for score in SCORES} | {score.per_word: score for score in MAIN_SCORES}
 

@@ -10,7 +10,7 @@ from spanex_common.messages import check_choice, shown
 from spanex_dataset.names import label_names
 from spanex_metric.core.chance import DEFAULT_DRAWS, MAX_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
-from spanex_metric.core.operators import OPERATORS, Operator
+from spanex_metric.core.operators import OPERATORS, Rules
 from spanex_metric.core.target import PREDICTED
 
 Protocol = Literal["text", "authors"]
@@ -66,8 +66,8 @@ class Settings:
             raise ValueError(f"draws is {shown(self.draws)}. Give a whole number (an int) from 1 to {MAX_DRAWS:,}.")
 
     @property
-    def chosen_operator(self) -> Operator:
-        return OPERATORS[str(self.operator)]
+    def rules(self) -> Rules:
+        return Rules(OPERATORS[str(self.operator)], self.protocol, self.seed)
 
 
 def curve_points(k: K) -> Points:

@@ -1,12 +1,13 @@
 """Synergy: what two spans do to each class together, beyond what each does by itself."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from spanex_dataset.schema import MARKED_TYPES, RELEVANT_TYPES
-from spanex_metric.core.game import Game, Question, without
+from spanex_metric.core.game import Game
 from spanex_metric.core.scores import FLOOR
 
 
@@ -24,40 +25,33 @@ class Pair(NamedTuple):
         return Pair(self.one, span) if part else Pair(span, self.two)
 
 
-class Synergy(NamedTuple):
-    by_class: np.ndarray
-    floored: bool  # The model gave a probability of 0, so the size is the floor's and not the model's.
+class Synergies(NamedTuple):
+    by_class: np.ndarray  # A line for each pair.
+    floored: np.ndarray  # The model gave a probability of 0, so the size is the floor's and not the model's.
 
 
-def synergies(game: Game, pairs: Sequence[Pair]) -> list[Synergy]:
+def synergies(game: Game, pairs: Sequence[Pair]) -> Synergies:
     """All the questions go out at once, so that they take one round."""
-    questions = []
-    for pair in pairs:
-        questions += questions_for(pair)
-    answers = game.ask(questions)
-    return [_synergy(game, answers[start : start + 4]) for start in range(0, len(answers), 4)]
+    answers = game.without(chain.from_iterable(map(taken_out_for, pairs)))
+    logits, floored = logits_of(game, answers.reshape(len(pairs), 4, answers.shape[1]))
+    intact, without_one, without_two, without_both = logits.transpose(1, 0, 2)
+    return Synergies((intact - without_one) - (without_two - without_both), floored)
 
 
-def questions_for(pair: Pair) -> list[Question]:
-    return [without(()), without(pair.one), without(pair.two), without([*pair.one, *pair.two])]
+def taken_out_for(pair: Pair) -> list[tuple[int, ...]]:
+    return [(), tuple(pair.one), tuple(pair.two), (*pair.one, *pair.two)]
 
 
-def logits_of(game: Game, probabilities: np.ndarray) -> np.ndarray:
-    """Independent classes each have their own log-odds, with nothing to centre."""
-    if not game.are_independent:
-        return centred_logs(probabilities)
-    sides = np.stack([probabilities, 1 - probabilities])
-    for_it, against_it = np.log(np.maximum(sides, FLOOR) if _has_a_zero(sides) else sides)
-    return np.asarray(for_it - against_it)
+def logits_of(game: Game, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For groups of lines: their log-probabilities less each line's mean, and whether each group was floored.
 
-
-def centred_logs(probabilities: np.ndarray) -> np.ndarray:
-    """Each line's log-probabilities less their mean, which are the model's logits less theirs.
-
-    Only a zero calls for the floor. On tiny probabilities it would give synergy to large logits that merely add up.
+    Independent classes each have their own log-odds, with nothing to centre. Only a zero calls for the floor. On tiny
+    probabilities it would give synergy to large logits that merely add up.
     """
-    logs = np.log(np.maximum(probabilities, FLOOR) if _has_a_zero(probabilities) else probabilities)
-    return logs - logs.mean(axis=1, keepdims=True)
+    sides = np.stack([probabilities, 1 - probabilities]) if game.are_independent else probabilities[None]
+    floored = np.asarray((sides < np.finfo(float).tiny).any(axis=(0, 2, 3)))
+    logs = np.log(np.where(floored[:, None, None], np.maximum(sides, FLOOR), sides))
+    return logs[0] - (logs[1] if game.are_independent else logs[0].mean(axis=2, keepdims=True)), floored
 
 
 def class_of_type(kind: str | None) -> str | None:
@@ -66,13 +60,3 @@ def class_of_type(kind: str | None) -> str | None:
         if kind in kinds and kind in MARKED_TYPES:
             return label
     return None
-
-
-def _synergy(game: Game, answers: np.ndarray) -> Synergy:
-    intact, without_one, without_two, without_both = logits_of(game, answers)
-    floored = _has_a_zero(answers) or (game.are_independent and _has_a_zero(1 - answers))
-    return Synergy((intact - without_one) - (without_two - without_both), floored)
-
-
-def _has_a_zero(probabilities: np.ndarray) -> bool:
-    return bool((probabilities < np.finfo(float).tiny).any())

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from spanex_dataset.schema import Interaction
-from spanex_metric.core.game import Game, without
+from spanex_metric.core.game import Game
 from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.methods import Options
 
@@ -131,7 +131,7 @@ def _effects_alone(game: Game, spans: Sequence[range]) -> Effects:
 
 
 def _effects(game: Game, word_sets: Sequence[Sequence[int]]) -> list[float]:
-    after = game.ask([without(words) for words in word_sets])
+    after = game.without(word_sets)
     before = game.intact()
     predicted = before.argmax()
     return (_log_odds(before[predicted]) - _log_odds(after[:, predicted])).tolist()

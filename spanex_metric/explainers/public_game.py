@@ -6,7 +6,7 @@ import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,9 @@ def playing(game: core.Game, target: str, players: Sequence[Sequence[int]] | Non
     """
     strings = list(chain.from_iterable(words.strings() for words in game.layout.parts))
     groups = [[word] for word in range(len(strings))] if players is None else players
+    player_of = np.full(len(strings), len(groups))  # A word that is no player's always stays.
+    for player, group in enumerate(groups):
+        player_of[list(group)] = player
     explained = target_class(game, target)
     outside, thread, is_inference = _Globals.now(), threading.get_ident(), torch.is_inference_mode_enabled()
 
@@ -76,7 +79,7 @@ def playing(game: core.Game, target: str, players: Sequence[Sequence[int]] | Non
         try:
             with torch.inference_mode(is_inference):
                 outside.restore()
-                found = game.ask([core.without(chain.from_iterable(compress(groups, ~row))) for row in keep])
+                found = game.ask(np.column_stack([keep, np.ones(len(keep), bool)])[:, player_of])
                 outside = _Globals.now()
             return found
         finally:

@@ -60,10 +60,10 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
             "If they differ, save them beside it with model.config.save_pretrained."
         )
         model = replace(model, notes=(*model.notes, note))
-    # With the caller's tokenizer, the revision no longer says all that decides the scores.
-    revision = stored.revision if tokenizer is None else None
+    if tokenizer is None:  # With the caller's, the revision would not say all that decides the scores.
+        model = replace(model, revision=stored.revision(), latest_revision=stored.revision)
     task = None if stored.adapter else model.task or _recorded_task(stored)
-    return replace(model, revision=revision, task=task, own_precision=precision, check_weights=check_weights)
+    return replace(model, task=task, own_precision=precision, check_weights=check_weights)
 
 
 def _recorded_task(stored: Stored) -> str | None:

@@ -6,9 +6,9 @@ from contextlib import nullcontext
 import numpy as np
 
 from spanex_common.messages import shown
-from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Classifier, Progress, no_progress
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import Operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.labels import Labels, class_names
 from spanex_metric.models.model import Model
@@ -38,10 +38,10 @@ class FunctionClassifier(Classifier[TextRow]):
     def __init__(
         self, function: Callable[[list[TextRow]], object], settings: Settings, *, are_independent: bool = False
     ) -> None:
-        self._function, self._settings, self.are_independent = function, settings, are_independent
+        self._function, self._mask_with, self.are_independent = function, settings.mask_with, are_independent
 
-    def encode(self, instance: Instance) -> EncodedText:
-        return EncodedText.of(Layout.of(instance), self._settings)
+    def encode(self, layout: Layout, operator: Operator) -> EncodedText:
+        return EncodedText(layout, self._mask_with if operator.needs_mask else None, self._kept(layout))
 
     def probabilities(
         self, rows: Sequence[TextRow], progress: Progress = no_progress, *, fp32: bool = False
@@ -52,6 +52,10 @@ class FunctionClassifier(Classifier[TextRow]):
             batches.append(self._checked(self._function(pairs), len(pairs)))
             progress(len(pairs) / len(rows))
         return np.concatenate(batches)
+
+    def _kept(self, layout: Layout) -> list[int]:
+        """How many words of each text it reads."""
+        return list(map(len, layout.parts))
 
     def _checked(self, output: object, pairs: int) -> np.ndarray:
         output = list(output) if isinstance(output, Iterator | ValuesView) else output

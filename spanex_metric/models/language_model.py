@@ -71,12 +71,9 @@ def _by_name(name: str, tokenizer: PreTrainedTokenizerBase | None, prompt: Promp
         return stored.load(kind, settings.precision, device)
 
     model = _model(name, stored.config, stored.tokenizer() if tokenizer is None else tokenizer, prompt, load)
-    return replace(
-        model,
-        revision=stored.revision if tokenizer is None else None,
-        own_precision=precision,
-        check_weights=partial(stored.check, kind),
-    )
+    if tokenizer is None:
+        model = replace(model, revision=stored.revision(), latest_revision=stored.revision)
+    return replace(model, own_precision=precision, check_weights=partial(stored.check, kind))
 
 
 def _as_loaded(module: object, tokenizer: PreTrainedTokenizerBase | None, prompt: Prompt) -> Model:

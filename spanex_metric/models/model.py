@@ -34,6 +34,7 @@ class Model:
     task: str | None = None  # The one that it is known to be trained for.
     # Stands for all that decides the model's answers. Without one, its work cannot be resumed.
     revision: str | None = None
+    latest_revision: Callable[[], str] | None = None  # A folder's weights may be replaced before they are loaded.
     can_mask: bool = False  # With a mask token of its own.
     # Raises if `mask_with` cannot stand in for its words.
     check_stand_in: Callable[[str], object] = lambda text: None
@@ -54,12 +55,12 @@ class Model:
     def renamed(self, name: str) -> Model:
         return replace(self, name=name, former_name=self.name)
 
-    def class_name(self, index: int, classes: int) -> str:
-        """The name of one of the `classes` that the model turned out to have."""
+    def class_names(self, classes: int) -> Sequence[str]:
+        """For as many `classes` as the model turned out to have."""
         if self.labels is None:
-            return f"LABEL_{index}"
+            return [f"LABEL_{index}" for index in range(classes)]
         check_class_count(self.name, self.labels, classes)
-        return self.labels[index]
+        return self.labels
 
     def precision(self, settings: Settings) -> str:
         return self.own_precision(settings.precision) or settings.precision
@@ -127,7 +128,7 @@ def for_cross_check(settings: Settings, models: Sequence[Model]) -> Settings:
             f"A cross-check needs both operators, but {unmaskable[0]} has no mask token. "
             "Name a stand-in, as with --mask-with _, or leave it out."
         )
-    return replace(settings, operator=other_operator(settings.chosen_operator.name), bounds=None)
+    return replace(settings, operator=other_operator(str(settings.operator)), bounds=None)
 
 
 def _unmaskable(settings: Settings, models: Sequence[Model]) -> list[str]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, Reply, no_progress
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import Operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.embedding import embedded
 from spanex_metric.models.forward.answers import Answers
@@ -22,7 +22,7 @@ from spanex_metric.models.forward.quiet import quietly
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.forward.tokens import max_length
 from spanex_metric.models.prompt_words import token_words
-from spanex_metric.models.texts import EncodedText
+from spanex_metric.models.texts import EncodedText, TextRow
 from spanex_metric.models.token_classifier import PROBES
 from spanex_metric.models.weights import device_of
 
@@ -35,31 +35,33 @@ _PROBE_TOKENS = 24
 class EncodedPrompt:
     """Words are perturbed in the text, and the prompt is then tokenised. Only the user's texts are ever cut."""
 
-    def __init__(self, layout: Layout, settings: Settings, tokens: PromptTokens, limit: int) -> None:
-        self._settings, self._tokens, self._limit = settings, tokens, limit
-        self.layout = layout
-        self.text = self._longest_fitting(max(map(len, layout.parts)), ())
+    def __init__(self, layout: Layout, stand_in: str | None, tokens: PromptTokens, limit: int) -> None:
+        self._layout, self._stand_in, self._tokens, self._limit = layout, stand_in, tokens, limit
+        self._known: dict[TextRow, TokenRow] = {}
+        self.text = self._longest_fitting(max(map(len, layout.parts)), np.ones((1, len(layout)), bool))
         self.visible, self.cut = self.text.visible, self.text.cut
+        (self.intact,) = self._tokenised([self.text.intact])
 
-    def without(self, words: Collection[int]) -> TokenRow:
-        ids = self._ids(self.text, words)
-        if len(ids) > self._limit:  # Stand-ins may take more tokens than their words did.
-            ids = self._ids(self._longest_fitting(max(self.text.kept), words), words)
-        return TokenRow(ids, None)
+    def rows(self, keep: np.ndarray, shared_stay: object) -> list[TokenRow]:
+        rows = self._tokenised(self.text.rows(keep))
+        for number, row in enumerate(rows):
+            if row.length > self._limit:  # Stand-ins may take more tokens than their words did.
+                own = keep[[number]]
+                (rows[number],) = self._tokenised(self._longest_fitting(max(self.text.kept), own).rows(own))
+        return rows
 
-    def only(self, words: Collection[int]) -> TokenRow:
-        return self.without(self.visible.difference(words))
-
-    def _ids(self, text: EncodedText, words: Collection[int]) -> Ids:
-        return self._tokens.ids(*text.without(words), self._settings.mask_with)
+    def _tokenised(self, texts: Sequence[TextRow]) -> list[TokenRow]:
+        new = [each for each in dict.fromkeys(texts) if each not in self._known]
+        self._known.update(zip(new, map(TokenRow.of, self._tokens.batch(new, self._stand_in)), strict=True))
+        return [self._known[each] for each in texts]
 
     def _cut_to(self, most: int) -> EncodedText:
         """The longer text loses words first."""
-        return EncodedText.of(self.layout, self._settings, [min(len(words), most) for words in self.layout.parts])
+        return EncodedText(self._layout, self._stand_in, [min(len(words), most) for words in self._layout.parts])
 
-    def _longest_fitting(self, most: int, words: Collection[int]) -> EncodedText:
+    def _longest_fitting(self, most: int, keep: np.ndarray) -> EncodedText:
         def is_too_long(count: int) -> bool:
-            return len(self._ids(self._cut_to(count), words)) > self._limit
+            return self._tokenised(self._cut_to(count).rows(keep))[0].length > self._limit
 
         fitting = bisect_left(range(most), True, key=is_too_long) - 1 if is_too_long(most) else most
         if fitting < 0:
@@ -73,15 +75,15 @@ class PromptClassifier(Classifier[TokenRow]):
     def __init__(self, model: PreTrainedModel, tokens: PromptTokens, settings: Settings) -> None:
         answers = tokens.answers
         limit = max_length(tokens.tokenizer, model) - (max(map(len, answers)) - 1 if tokens.is_causal else 0)
-        self._model, self._tokens, self._settings, self._limit = model, tokens, settings, limit
+        self._model, self._tokens, self._mask_with, self._limit = model, tokens, settings.mask_with, limit
         # An answer that begins with another one is part of that one's probability.
         self._is_shortest = [not _extends_another(answer, answers) for answer in answers]
         self._answer_mass: dict[TokenRow, float | None] = {}  # Kept for intact rows only, once they have run.
 
         # Two rows of one length that begin alike, and a shorter one that does not.
-        probe = self._encoded(PROBES[0]).without(()).ids[-_PROBE_TOKENS:]
+        probe = self._encoded(Layout.of(PROBES[0])).intact.ids[-_PROBE_TOKENS:]
         with_another_end = (*probe[:-3], *reversed(probe[-3:]))
-        probes = [TokenRow(ids, None) for ids in (probe, with_another_end, probe[1:] or probe)]
+        probes = [TokenRow.of(ids) for ids in (probe, with_another_end, probe[1:] or probe)]
         engines = prompt_engines(model, answers, settings.batch_tokens)
         self._engine = CheckedEngine(engines, model, probes, settings.precision)
 
@@ -89,9 +91,9 @@ class PromptClassifier(Classifier[TokenRow]):
     def engine(self) -> str:
         return self._engine.name
 
-    def encode(self, instance: Instance) -> EncodedPrompt:
-        encoded = self._encoded(instance)
-        self._answer_mass.setdefault(encoded.without(()), None)
+    def encode(self, layout: Layout, operator: Operator) -> EncodedPrompt:
+        encoded = EncodedPrompt(layout, self._mask_with if operator.needs_mask else None, self._tokens, self._limit)
+        self._answer_mass.setdefault(encoded.intact, None)
         return encoded
 
     def probabilities(
@@ -106,22 +108,22 @@ class PromptClassifier(Classifier[TokenRow]):
     def answer_mass(self, intact: TokenRow) -> float | None:
         return self._answer_mass[intact]
 
-    def embedded(self, instance: Instance) -> Embedded[torch.Tensor]:
+    def embedded(self, layout: Layout) -> Embedded[torch.Tensor]:
         answers = Answers(self._model, device_of(self._model), self._tokens.answers)
 
         def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:
             return answers(rows).cpu().double().softmax(dim=1)
 
-        encoded = self._encoded(instance)
+        encoded = self._encoded(layout)
         words = token_words(self._tokens, encoded.text)
-        return embedded(self._model, self._tokens.tokenizer, encoded.without(()), words, probabilities_of)
+        return embedded(self._model, self._tokens.tokenizer, encoded.intact, words, probabilities_of)
 
-    def reply(self, instance: Instance, answer: int, question: str, most_tokens: int) -> Reply:
+    def reply(self, layout: Layout, answer: int, question: str, most_tokens: int) -> Reply:
         """Greedy. Texts that fill the model's context are cut to make room."""
         tokens = self._tokens
         follow_up = FollowUp(list(tokens.prompt.answers.values())[answer], question)
         room = len(tokens.ids("", "", follow_up=follow_up)) - len(tokens.ids("", "")) + most_tokens
-        texts = self._encoded(instance, room).text.without(())
+        texts = self._encoded(layout, room).text.intact
         ids = torch.tensor([tokens.ids(*texts, follow_up=follow_up)], device=device_of(self._model))
         with quietly():
             (output,) = self._model.generate(
@@ -134,8 +136,8 @@ class PromptClassifier(Classifier[TokenRow]):
         new = output[ids.shape[1] if tokens.is_causal else 1 :]
         return Reply(tokens.tokenizer.decode(new, skip_special_tokens=True), len(new))
 
-    def _encoded(self, instance: Instance, room: int = 0) -> EncodedPrompt:
-        return EncodedPrompt(Layout.of(instance), self._settings, self._tokens, self._limit - room)
+    def _encoded(self, layout: Layout, room: int = 0) -> EncodedPrompt:
+        return EncodedPrompt(layout, None, self._tokens, self._limit - room)
 
 
 def _extends_another(answer: Ids, answers: Sequence[Ids]) -> bool:

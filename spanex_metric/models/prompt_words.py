@@ -13,7 +13,7 @@ _MARKED_WORD = re.compile(f"{_OPEN}([0-9]+){_NUMBERED}(.*?){_CLOSE}", re.DOTALL)
 
 def token_words(tokens: PromptTokens, encoded: EncodedText) -> list[set[int]]:
     """For the intact prompt. The template's own tokens have none."""
-    first, second = encoded.without(())
+    first, second = encoded.intact
     marked_first = _marked(encoded, 0, first)
     marked = tokens.text(marked_first, None if second is None else _marked(encoded, 1, second))
     if _MARKED_WORD.sub(r"\2", marked) != tokens.text(first, second):

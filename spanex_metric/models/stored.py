@@ -30,19 +30,29 @@ if TYPE_CHECKING:
 NO_HEAD = "has no trained classification head. Fine-tune it first (scripts/finetune.py), or name a classifier."
 
 _UNRELATED_FILES = ("README.md", "optimizer.pt", "training.json")
+_WEIGHTS = (".safetensors", ".bin", ".index.json")
 _WRITES_TEXT = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
+Digests = dict[tuple[object, ...], bytes]
 
-@dataclass(frozen=True)
+
 class Files:
     """One repository at one commit, or one folder."""
 
-    place: str
-    commit: str | None
+    def __init__(self, place: str, commit: str | None) -> None:
+        self.place, self.commit = place, commit
+        self._digests: Digests = {}
+        self._besides_weights = self._digest(_WEIGHTS)
 
     @property
     def revision(self) -> str:
-        return self.commit or folder_digest(Path(self.place))
+        """As the files are now. Only the weights may differ from those that the run was checked with."""
+        if self._digest(_WEIGHTS) != self._besides_weights:
+            raise ValueError(f"The config or tokenizer in {self.place} changed during the run. Run it again.")
+        return self._digest(())
+
+    def _digest(self, without: tuple[str, ...]) -> str:
+        return self.commit or folder_digest(Path(self.place), without, self._digests)
 
     def find(self, name: str) -> str | None:
         return transformers.utils.cached_file(
@@ -64,7 +74,6 @@ class Stored:
     adapter: Files | None = None
     adapter_task: str | None = None
 
-    @property
     def revision(self) -> str:
         return f"{self.adapter.revision} on {self.base.revision}" if self.adapter else self.base.revision
 
@@ -146,13 +155,20 @@ def stored_model(name: str) -> Stored:
         return Stored(name, base, config, own, settings.get("task_type"))
 
 
-def folder_digest(folder: Path) -> str:
-    """Of the content, so that saved work is never taken for a model retrained in the same place."""
-    digest = hashlib.sha256()
+def folder_digest(folder: Path, without: tuple[str, ...] = (), known: Digests | None = None) -> str:
+    """Of the content, so that saved work is never taken for a model retrained in the same place.
+
+    Files that end as in `without` are left out. One that is `known` is read again only if it has been touched.
+    """
+    digest, known = hashlib.sha256(), {} if known is None else known
     for path in sorted(folder.iterdir()):
-        if path.is_file() and path.name not in _UNRELATED_FILES:
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+        if path.is_file() and path.name not in _UNRELATED_FILES and not path.name.endswith(without):
+            status = path.stat()
+            stamp = path.name, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            if stamp not in known:
+                with path.open("rb") as file:
+                    known[stamp] = hashlib.file_digest(file, "sha256").digest()
+            digest.update(path.name.encode() + known[stamp])
     return f"sha256:{digest.hexdigest()[:32]}"
 
 

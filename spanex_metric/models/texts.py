@@ -1,72 +1,86 @@
 """An instance as texts, and its perturbed texts, for models that tokenise for themselves."""
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import compress, repeat
 
-from spanex_dataset.segmentation import Words, needs_space
+import numpy as np
+
+from spanex_dataset.segmentation import Words, is_unspaced, stands_apart
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.settings import Settings
 
 TextRow = tuple[str, str | None]
 
-_STAND_IN = -1
-_TWO_LETTERS = re.compile(r"\w\w")
 
-
-@dataclass
 class EncodedText:
-    layout: Layout
-    visible: frozenset[int]
-    cut: frozenset[int]
-    settings: Settings
-    kept: Sequence[int]  # How many words of each part reach the model, from the first.
+    """Without a `stand_in`, words are deleted. The first so many words of each part as are `kept` reach the model."""
 
-    @classmethod
-    def of(cls, layout: Layout, settings: Settings, kept: Sequence[int] | None = None) -> "EncodedText":
-        kept = list(map(len, layout.parts)) if kept is None else kept
+    def __init__(self, layout: Layout, stand_in: str | None, kept: Sequence[int] | None = None) -> None:
+        self.layout, self.kept = layout, list(map(len, layout.parts)) if kept is None else kept
+        self._parts = []
         visible: set[int] = set()
-        for part, count in enumerate(kept):
-            visible.update(layout.positions(part)[:count])
-        return cls(layout, frozenset(visible), frozenset(range(len(layout))) - visible, settings, kept)
+        for part, (words, count) in enumerate(zip(layout.parts, self.kept, strict=True)):
+            positions = layout.positions(part)[:count]
+            self._parts.append(_Pieces(words, positions, stand_in))
+            visible.update(positions)
+        self.visible, self.cut = frozenset(visible), frozenset(range(len(layout))) - visible
+        self.intact: TextRow = self._parts[0].intact, self._parts[1].intact if len(self._parts) > 1 else None
 
-    def without(self, words: Collection[int]) -> TextRow:
-        chosen = set(words)
-        texts = [self._text(part, chosen) for part in range(len(self.layout.parts))]
-        return texts[0], texts[1] if len(texts) > 1 else None
-
-    def only(self, words: Collection[int]) -> TextRow:
-        return self.without(self.visible.difference(words))
-
-    def _text(self, part: int, chosen: set[int]) -> str:
-        words, count = self.layout.parts[part], self.kept[part]
-        is_hit = [position in chosen for position in self.layout.positions(part)[:count]]
-        if not any(is_hit) and count == len(words):
-            return words.text
-        left = self.settings.chosen_operator.perturb(range(count), is_hit, repeat(_STAND_IN))
-        # A stand-in has its word's place, and is then as many as the words.
-        places = range(count) if len(left) == count else left
-        pieces = [words.text[: words.starts[0]]] if count and not any(is_hit) else []
-        previous = None
-        for place, item in zip(places, left, strict=True):
-            word = (
-                str(self.settings.mask_with)
-                if item == _STAND_IN
-                else words.text[words.starts[place] : words.ends[place]]
-            )
-            if previous is not None:
-                is_masked = is_hit[place] or is_hit[previous]
-                would_fuse = previous != place - 1 or (is_masked and bool(_TWO_LETTERS.match(pieces[-1][-1] + word)))
-                pieces.append(_gap(words, previous, place, would_fuse=would_fuse))
-            pieces.append(word)
-            previous = place
-        return "".join(pieces)
+    def rows(self, keep: np.ndarray, shared_stay: object = False) -> list[TextRow]:
+        first, *second = (pieces.texts(keep) for pieces in self._parts)
+        return list(zip(first, second[0] if second else repeat(None), strict=False))
 
 
-def _gap(words: Words, previous: int, place: int, *, would_fuse: bool) -> str:
-    """What stood before the word, or a space where strangers would otherwise make one word."""
-    gap = words.text[words.ends[place - 1] : words.starts[place]]
-    if not gap and would_fuse and needs_space(words.text, words.ends[previous] - 1, words.starts[place]):
-        return " "
-    return gap
+class _Pieces:
+    """One text, cut up once. Each word has three pieces to choose from: a space, itself, and its stand-in.
+
+    The last two come with what stood before the word. The space is for a word with nothing before it, which would
+    otherwise make one word with a stranger.
+    """
+
+    def __init__(self, words: Words, positions: range, stand_in: str | None) -> None:
+        self._words, self._columns, self._stand_in = words, slice(positions.start, positions.stop), stand_in
+        self._pieces: list[str] = []
+        self._glued = []
+        text, done = words.text, words.starts[0] if positions else 0
+        for place, start, end in zip(range(len(positions)), words.starts, words.ends, strict=False):
+            self._pieces += (" ", text[done:end], text[done:start] + stand_in if stand_in else "")
+            if place and start == done:
+                self._glued.append(place)
+            done = end
+        self.intact = text if len(positions) == len(words) else text[:done]
+
+    def texts(self, of_all_words: np.ndarray) -> list[str]:
+        keep = of_all_words[:, self._columns]
+        chosen = np.zeros((*keep.shape, 3), bool)
+        chosen[:, :, 1] = keep
+        if self._stand_in:
+            chosen[:, :, 2] = ~keep
+        for place in self._glued:
+            chosen[:, place, 0] = self._would_fuse(keep, place)
+
+        texts, flags, width = [], chosen.tobytes(), len(self._pieces)
+        for row, is_intact in enumerate(np.all(keep, axis=1)):
+            pieces = compress(self._pieces, flags[row * width : (row + 1) * width])
+            texts.append(self.intact if is_intact else "".join(pieces))
+        return texts if self._stand_in else [text if text is self.intact else text.lstrip() for text in texts]
+
+    def _would_fuse(self, keep: np.ndarray, place: int) -> np.ndarray | bool:
+        """In each row, whether the word at this place needs a space before it."""
+        text, start = self._words.text, self._words.starts[place]
+        is_kept, follows_its_own = keep[:, place], keep[:, place - 1]
+        if stands_apart(text, start):
+            return False
+        if self._stand_in:
+            before = np.where(follows_its_own, _is_letter(text[start - 1]), _is_letter(self._stand_in[-1]))
+            after = np.where(is_kept, _is_letter(text[start]), _is_letter(self._stand_in[0]))
+            return before & after & ~(is_kept & follows_its_own) & (not stands_apart(text, start - 1))
+        follows_a_stranger = is_kept & ~follows_its_own
+        if is_unspaced(text):
+            for row in np.flatnonzero(follows_a_stranger):
+                previous = keep[row, :place].tobytes().rfind(True)
+                follows_a_stranger[row] = not stands_apart(text, self._words.ends[previous] - 1)
+        return follows_a_stranger
+
+
+def _is_letter(character: str) -> bool:
+    return character.isalnum() or character == "_"

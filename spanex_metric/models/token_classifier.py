@@ -12,6 +12,7 @@ from spanex_common.messages import log
 from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import OPERATORS, Operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.embedding import embedded
 from spanex_metric.models.forward.checking import CheckedEngine
@@ -48,16 +49,14 @@ class TokenClassifier(Classifier[TokenRow]):
         self, model: torch.nn.Module, tokenizer: PreTrainedTokenizerBase, settings: Settings, head: Head
     ) -> None:
         config, device = getattr(model, "config", None), device_of(model)
-        self._protocol = settings.protocol
-        limit = max_length(tokenizer, model, head.max_length)
-        operator = settings.chosen_operator
-        self._tokens = Tokens(tokenizer, limit, operator, stand_in_id(tokenizer, settings.mask_with))
+        self._tokens = Tokens(tokenizer, max_length(tokenizer, model, head.max_length))
+        self._mask_id = stand_in_id(tokenizer, settings.mask_with)
         self._vocabulary = getattr(config, "vocab_size", None)
 
         pad_id = getattr(config, "pad_token_id", tokenizer.pad_token_id)
         pad_id = None if pad_id is None or pad_id < 0 else pad_id
         self._stock = Stock(model, device, pad_id)
-        probes = [self.encode(instance).without(()) for instance in PROBES]
+        probes = [self.encode(Layout.of(instance)).intact for instance in PROBES]
         if any(probes[0].segments or ()) and "token_type_ids" not in self._stock.optional_inputs:
             log.warning("%s.forward has no token_type_ids, so it gets no segment ids.", type(model).__name__)
         self._stock.check_callable(probes[0])
@@ -72,9 +71,10 @@ class TokenClassifier(Classifier[TokenRow]):
     def engine(self) -> str:
         return self._engine.name
 
-    def encode(self, instance: Instance) -> EncodedTokens:
-        encoded = self._tokens.encode(Layout.of(instance, self._protocol))
-        highest = max((*encoded.intact.ids, encoded.mask_id))
+    def encode(self, layout: Layout, operator: Operator = OPERATORS["delete"]) -> EncodedTokens:
+        encoded = self._tokens.encode(layout, self._mask_id if operator.needs_mask else None)
+        encoded.intact = encoded.intact or encoded.lone_row()
+        highest = max((*encoded.intact.ids, encoded.mask_id or 0))
         if self._vocabulary and highest >= self._vocabulary:
             raise ValueError(
                 f"The tokenizer gives id {highest}, but the model has {self._vocabulary}. Use the model's own."
@@ -86,14 +86,14 @@ class TokenClassifier(Classifier[TokenRow]):
     ) -> np.ndarray:
         return self._as_probabilities(self._engine.outputs(rows, progress, fp32=fp32)).numpy()
 
-    def attention(self, instance: Instance, layer: int, head: int | None) -> np.ndarray:
-        return word_attention(self._stock, self.encode(instance), layer, head)
+    def attention(self, layout: Layout, layer: int, head: int | None) -> np.ndarray:
+        return word_attention(self._stock, self.encode(layout), layer, head)
 
-    def embedded(self, instance: Instance) -> Embedded[torch.Tensor]:
+    def embedded(self, layout: Layout) -> Embedded[torch.Tensor]:
         def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:
             return self._as_probabilities(self._stock(rows).cpu().double())
 
-        encoded = self.encode(instance)
+        encoded = self.encode(layout)
         return embedded(
             self._stock.model, self._tokens.tokenizer, encoded.intact, encoded.token_words, probabilities_of
         )

@@ -23,7 +23,7 @@ def word_attention(stock: Stock, encoded: EncodedTokens, layer: int, head: int |
     heads = layers[_checked_index("layer", layer, len(layers))][0].float().cpu().numpy()
     weights = heads.mean(axis=0) if head is None else heads[_checked_index("head", head, len(heads))]
 
-    shares = np.zeros((len(encoded.visible), len(encoded.intact.ids)))
+    shares = np.zeros((len(encoded.visible), encoded.intact.length))
     for line, word in enumerate(sorted(encoded.visible)):
         shares[line] = [word in own for own in encoded.token_words]
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
@@ -38,7 +38,7 @@ def _attention_layers(stock: Stock, row: TokenRow) -> Sequence[torch.Tensor]:
         except TypeError:
             raise no_attention from None
     layers = getattr(output, "encoder_attentions", None) or getattr(output, "attentions", None)
-    square = (len(row.ids), len(row.ids))
+    square = (row.length, row.length)
     if not layers or any(layer is None or layer.shape[-2:] != square for layer in layers):
         raise no_attention
     return list(layers)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import torch
 
 from spanex_common.messages import shown
-from spanex_dataset.schema import Instance
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
 from spanex_metric.models import loaded
@@ -21,7 +20,7 @@ from spanex_metric.models.function import FunctionClassifier
 from spanex_metric.models.labels import Labels, class_names, listed_names
 from spanex_metric.models.model import Model
 from spanex_metric.models.pipeline import Pipeline, is_pipeline, options_of
-from spanex_metric.models.texts import EncodedText, TextRow
+from spanex_metric.models.texts import TextRow
 from spanex_metric.models.weights import device_of, own_precision, placement
 
 if TYPE_CHECKING:
@@ -77,14 +76,14 @@ class _ZeroShot(FunctionClassifier):
         # The most tokens of a text that the pipeline keeps for any candidate.
         self._room = tokenizer.model_max_length - tokenizer.num_special_tokens_to_add(True) - min(map(len, hypotheses))
 
-    def encode(self, instance: Instance) -> EncodedText:
+    def _kept(self, layout: Layout) -> list[int]:
         """Words that the pipeline would cut are left out, so that deleting others does not bring them in."""
-        layout = Layout.of(instance)
-        tokens = self._pipeline.tokenizer(instance.premise, add_special_tokens=False, verbose=False).encodings[0]
+        (words,) = layout.parts
+        tokens = self._pipeline.tokenizer(words.text, add_special_tokens=False, verbose=False).encodings[0]
         if len(tokens) <= self._room or self._pipeline.tokenizer.truncation_side == "left":
-            return EncodedText.of(layout, self._settings)
+            return [len(words)]
         end = tokens.offsets[self._room - 1][1]
-        return EncodedText.of(layout, self._settings, [sum(start < end for start in layout.parts[0].starts)])
+        return [sum(start < end for start in words.starts)]
 
     def _ask(self, pairs: Sequence[TextRow]) -> list[list[float]]:
         rows = []

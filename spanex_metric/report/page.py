@@ -1,13 +1,12 @@
 """Put the report together: the page, and its figures and tables as files."""
 
-import gc
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import pandas as pd
 
+from spanex_common.garbage import without_full_collections
 from spanex_common.latex import latex_text
 from spanex_common.tables import csv_bytes
 from spanex_metric.analysis.analysis import Analysis
@@ -31,19 +30,7 @@ from spanex_metric.results.result_data import ResultData
 _SCRIPTS = ("address.js", "exhibits.js", "cards.js", "list.js", "page.js")
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The report makes millions of small objects, and the garbage collector would go over them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collecting()
+@without_full_collections()
 def report_files(data: ResultData, analysis: Analysis, scale: str) -> dict[str, bytes]:
     names = PlainNames(data.runs)
     browsed = _browser_json(data, names)  # First, so that the analyses can reuse the memory that it takes.

@@ -50,16 +50,13 @@ def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
             asked += [(test, control.kind, control.words) for control in test.controls]
 
     measured = synergies(game, [words for _, _, words in asked])
-    intact, explained = game.intact(), target_class(game, target)
-    classes = [model.class_name(index, len(intact)) for index in range(len(intact))]
-    for (test, control, words), synergy in zip(asked, measured, strict=True):
+    classes, explained = model.class_names(len(game.intact())), target_class(game, target)
+    for (test, control, words), by_class, floored in zip(asked, *(each.tolist() for each in measured), strict=True):
         own_class = class_of_type(test.interaction.merged_type)
         judged = own_class if own_class in classes else classes[explained]
         names = {**shared, **_names(test), **_offsets(game, test, words), "control": control}
-        for name, value in zip(classes, synergy.by_class.tolist(), strict=True):
-            rows.append(
-                {**names, "class": name, "synergy": value, "judged": name == judged, "floored": synergy.floored}
-            )
+        for name, value in zip(classes, by_class, strict=True):
+            rows.append({**names, "class": name, "synergy": value, "judged": name == judged, "floored": floored})
     return rows
 
 

@@ -41,6 +41,7 @@ from spanex_metric.results.rows import (
     SCHEMA,
     further_draws,
     in_input_order,
+    in_schema,
     in_working_order,
     main_rows,
     view_rows,
@@ -188,15 +189,4 @@ def _whole(path: Path, schema: pa.Schema) -> pa.Table:
 
 def _parts(path: Path, schema: pa.Schema) -> Iterator[pa.Table]:
     for batch in pq.ParquetFile(pa.BufferReader(read_bytes(path))).iter_batches(ROWS_AT_A_TIME):
-        yield _in_schema(pa.Table.from_batches([batch]), schema)
-
-
-def _in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    columns = []
-    for field in schema:
-        if field.name in table.column_names:
-            columns.append(table[field.name].cast(field.type))
-        else:
-            absent = False if pa.types.is_boolean(field.type) else None
-            columns.append(pa.repeat(pa.scalar(absent, field.type), len(table)))
-    return pa.table(columns, schema=schema)
+        yield in_schema(pa.Table.from_batches([batch]), schema)

@@ -1,20 +1,24 @@
 """A score row: its columns, and how it is made."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spanex_dataset.schema import Instance
-from spanex_metric.core.bounds import BOUND_COLUMNS, BOUNDED, NORMALISED_COLUMNS, Search
+from spanex_metric.core.bounds import BOUND_COLUMNS, NORMALISED_COLUMNS, bound_columns, reach_of
+from spanex_metric.core.cases import Case
 from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.curves import Curve
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
-from spanex_metric.core.measuring import Measured, measure
+from spanex_metric.core.measuring import Asked, ask_about, measure
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.scores import FURTHER_COLUMNS, RAW_COLUMNS, SCORE_COLUMNS
-from spanex_metric.core.target import target_class
 from spanex_metric.models.model import Model
 from spanex_metric.results.compact import Compact
 
@@ -49,50 +53,82 @@ IS_MAIN = IS_FIRST_DRAW & pc.field("view").is_null()
 _NOT_IN_FRAMES = ("id", "split", "row", "k", "curve", "draw")
 
 
-def score_rows(plan: Plan, model: Model, game: Game) -> list[dict[str, object]]:
-    """One row for each curve of the game's instance."""
-    measured = measure(game, list(plan.curves(game)), plan.settings.target)
-    instance, intact, target = game.case.instance, game.intact(), target_class(game, plan.settings.target)
-    shared = {
+class Played(NamedTuple):
+    """What one instance's rows are made from."""
+
+    case: Case
+    asked: Asked
+    is_cut: bool
+    answer_mass: float | None
+    reach: np.ndarray | None  # With bounds.
+
+    @classmethod
+    def of(cls, plan: Plan, game: Game) -> "Played":
+        asked, bounds = ask_about(game, list(plan.curves(game)), plan.settings.target), plan.settings.bounds
+        reach = reach_of(game, asked.curves, asked.target, bounds) if bounds else None
+        return cls(game.case, asked, bool(game.cut), game.answer_mass(), reach)
+
+
+def score_table(model: Model, played: Sequence[Played]) -> pa.Table:
+    """One row for each curve."""
+    measured = measure([each.asked for each in played])
+    curves = chain.from_iterable(each.asked.curves for each in played)
+    owners = np.repeat(range(len(played)), [len(each.asked.curves) for each in played])
+    of_instances = pa.Table.from_pylist([_instance_columns(model, each) for each in played]).take(owners)
+    of_curves = pa.Table.from_pylist(list(map(_curve_columns, curves)))
+    columns = {name: table[name] for table in (of_instances, of_curves) for name in table.column_names}
+
+    reaches = [each.reach for each in played if each.reach is not None]
+    numbers = measured.means | (bound_columns(measured.means, np.concatenate(reaches)) if reaches else {})
+    columns |= {name: pa.array(values, from_pandas=True) for name, values in numbers.items()}
+    points = pa.StructArray.from_arrays(list(measured.series.values()), list(measured.series))
+    columns["curve"] = pa.ListArray.from_arrays(measured.ends, points)
+    columns["k"] = pa.ListArray.from_arrays(measured.ends, measured.series["k"])
+    columns["words"] = np.maximum.reduceat(measured.series["words"], measured.ends[:-1])
+    return in_schema(pa.table(columns), SCHEMA)
+
+
+def in_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """A column that the table lacks is null, or false."""
+    columns = []
+    for field in schema:
+        if field.name in table.column_names:
+            columns.append(table[field.name].cast(field.type))
+        else:
+            absent = False if pa.types.is_boolean(field.type) else None
+            columns.append(pa.repeat(pa.scalar(absent, field.type), len(table)))
+    return pa.table(columns, schema=schema)
+
+
+def _instance_columns(model: Model, played: Played) -> dict[str, object]:
+    instance, intact, target = played.case.instance, played.asked.intact.tolist(), played.asked.target
+    classes = model.class_names(len(intact))
+    return {
         "model": model.name,
-        "instance": game.case.key,
+        "instance": played.case.key,
         "id": instance.id,
         "task": instance.task,
         "split": instance.split,
         "label": instance.label,
-        "predicted": model.class_name(int(intact.argmax()), len(intact)),
-        "probability": float(intact.max()),
-        "target": model.class_name(target, len(intact)),
-        "target_probability": float(intact[target]),
-        "input_truncated": bool(game.cut),
-        "answer_mass": game.answer_mass(),
+        "predicted": classes[intact.index(max(intact))],
+        "probability": max(intact),
+        "target": classes[target],
+        "target_probability": intact[target],
+        "input_truncated": played.is_cut,
+        "answer_mass": played.answer_mass,
     }
-    bounds = plan.settings.bounds
-    searches = [Search(game, bounded, target, bounds) for bounded in BOUNDED] if bounds else []
-    rows = []
-    for each in measured:
-        rows.append({**shared, **_curve_columns(each)})
-        if each.curve.view is None:
-            for search in searches:
-                rows[-1].update(search.columns(each))
-    return rows
 
 
-def _curve_columns(measured: Measured) -> dict[str, object]:
-    curve, explanation = measured.curve, measured.curve.explanation
-    ks, sizes = zip(*curve.points, strict=True)
+def _curve_columns(curve: Curve) -> dict[str, object]:
+    explanation = curve.explanation
     return {
         "explainer": curve.control or explanation.explainer,
         "baseline_of": explanation.explainer if curve.control else None,
         "annotator": None if explanation.annotator is None else str(explanation.annotator),
         "type": explanation.type,
         "level": explanation.level,
-        **measured.means,
-        "words": max(sizes),
         "truncated": curve.truncated,
         "ranked": explanation.ranked,
-        "k": ks,
-        "curve": list(zip(ks, sizes, *measured.series.values(), strict=True)),
         "view": curve.view,
         "at": curve.at,
         "short": curve.short,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spanex_metric.core.game import Game, only, without
+from spanex_metric.core.game import Game
 from spanex_metric.core.orders import WordSet, members
 
 _NOISE = 0.5  # How far a set may be from the sum of its words, against the spread of one word's merit.
@@ -55,10 +55,11 @@ class Trials:
     def gains(self, sets: Sequence[WordSet]) -> list[float]:
         new = {chosen: members(chosen, self.words) for chosen in sets if chosen not in self}
         if new:
-            answers = self._game.ask([*map(only, new.values()), *map(without, new.values())])[:, self._target]
-            self._kept.update(zip(new, answers[: len(new)], strict=True))
-            self._removed.update(zip(new, answers[len(new) :], strict=True))
-            self._present += [np.isin(self.words, words) for words in new.values()]
+            marked = self._game.marked(new.values())
+            removed, kept = self._game.without_and_only(marked)
+            self._kept.update(zip(new, kept[:, self._target], strict=True))
+            self._removed.update(zip(new, removed[:, self._target], strict=True))
+            self._present.extend(marked[:, self.words])
         return [self._kept[chosen] - self._removed[chosen] for chosen in sets]
 
     def fit(self) -> Fit:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spanex_metric.core.game import Game, Question, only, without
-from spanex_metric.core.synergy import Pair, logits_of, questions_for, synergies
+from spanex_metric.core.game import Game
+from spanex_metric.core.synergy import Pair, logits_of, synergies, taken_out_for
 
 NOISE = 0.01  # In logits. Less synergy than this counts as none.
 CLEAR_EFFECT = 2.0
@@ -17,20 +17,21 @@ class Prober:
 
     def __init__(self, game: Game, budget: int) -> None:
         self._game, self._budget = game, budget
-        self._asked: set[Question] = set()
+        self._taken_out: set[tuple[int, ...]] = set()
+        self._kept_alone: set[tuple[int, ...]] = set()
 
     def can_afford(self, pairs: Sequence[Pair] = (), spans: Sequence[range] = ()) -> bool:
         """The synergy of these pairs, and the effects of these spans."""
-        new = set(map(without, spans)).union(*map(questions_for, pairs)) - self._asked
-        return len(self._asked) + len(new) <= self._budget
+        new = set(map(tuple, spans)).union(*map(taken_out_for, pairs)) - self._taken_out
+        return len(self._taken_out) + len(self._kept_alone) + len(new) <= self._budget
 
     def predicted(self) -> int:
         return int(self._game.intact().argmax())
 
     def synergies(self, pairs: Sequence[Pair]) -> np.ndarray:
         """A line for each pair and a column for each class."""
-        self._asked.update(*map(questions_for, pairs))
-        return np.array([synergy.by_class for synergy in synergies(self._game, pairs)])
+        self._taken_out.update(*map(taken_out_for, pairs))
+        return synergies(self._game, pairs).by_class
 
     def synergy(self, pair: Pair) -> np.ndarray:
         return self.synergies([pair])[0]
@@ -46,15 +47,13 @@ class Prober:
 
     def effects(self, spans: Sequence[range]) -> np.ndarray:
         """How far the predicted class falls without each span."""
-        logits = self._logits([without(()), *map(without, spans)])
+        logits = self._logits(self._intact_and_without(spans))
         predicted = logits[:, logits[0].argmax()]
         return predicted[0] - predicted[1:]
 
     def falls(self, spans: Sequence[range]) -> np.ndarray:
         """As `effects`, but in probability, where only what unsettles the prediction counts."""
-        questions = [without(()), *map(without, spans)]
-        self._asked.update(questions)
-        predicted = self._game.ask(questions)[:, self.predicted()]
+        predicted = self._intact_and_without(spans)[:, self.predicted()]
         return predicted[0] - predicted[1:]
 
     def for_the_prediction(self, pair: Pair) -> float:
@@ -69,16 +68,25 @@ class Prober:
 
     def alone(self, pairs: Sequence[Pair]) -> np.ndarray:
         """The logits with only each pair's words."""
-        return self._logits([only([*one, *two]) for one, two in pairs])
+        return self._only([(*one, *two) for one, two in pairs])
 
     def with_one_claim(self, pairs: Sequence[Pair]) -> np.ndarray:
         """The logits with each pair's span in Part 2 as that whole part, and with Part 1 less the pair's span."""
         part_1 = self._game.layout.positions(0)
-        return self._logits([only([*part_1[: one.start], *part_1[one.stop :], *two]) for one, two in pairs])
+        return self._only([(*part_1[: one.start], *part_1[one.stop :], *two) for one, two in pairs])
 
     def _on_the_prediction(self, pair: Pair) -> float:
         return float(self.synergy(pair)[self.predicted()])
 
-    def _logits(self, questions: Sequence[Question]) -> np.ndarray:
-        self._asked.update(questions)
-        return logits_of(self._game, self._game.ask(questions))
+    def _intact_and_without(self, spans: Sequence[range]) -> np.ndarray:
+        word_sets = [(), *map(tuple, spans)]
+        self._taken_out.update(word_sets)
+        return self._game.without(word_sets)
+
+    def _only(self, word_sets: Sequence[tuple[int, ...]]) -> np.ndarray:
+        self._kept_alone.update(word_sets)
+        return self._logits(self._game.only(word_sets))
+
+    def _logits(self, probabilities: np.ndarray) -> np.ndarray:
+        (logits,), _ = logits_of(self._game, probabilities[None])
+        return np.asarray(logits)

@@ -10,7 +10,7 @@ import torch
 
 from spanex_metric.models.forward.borrowing import one_pass
 from spanex_metric.models.forward.prompt_tokens import Ids
-from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.forward.token_rows import Padded, TokenRow
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -36,7 +36,7 @@ class Answers:
         self._can_drop_logits = "logits_to_keep" in parameters_of(model)
 
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
-        inputs = self._inputs(torch.tensor([row.ids for row in rows], device=self._device))
+        inputs = self._inputs(Padded.of(rows).ids.to(self._device))
         by_lead: dict[Ids, torch.Tensor] = {}
         sums: dict[Ids, torch.Tensor] = {}
         for answer in sorted(self._answers, key=len, reverse=True):
@@ -68,3 +68,12 @@ class Answers:
         start = getattr(self._model.config, "decoder_start_token_id", None)
         start = self._model.generation_config.decoder_start_token_id if start is None else start
         return int(self._model.generation_config.bos_token_id if start is None else start)
+
+
+class EncodedOnce(Answers):
+    """A sequence-to-sequence model's answers, with one pass of its encoder for them all."""
+
+    def _inputs(self, prompts: torch.Tensor) -> dict[str, torch.Tensor]:
+        inputs = super()._inputs(prompts)
+        with self._one_pass():
+            return {**inputs, "encoder_outputs": self._model.get_encoder()(**inputs)}

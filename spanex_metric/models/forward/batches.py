@@ -33,13 +33,13 @@ class Batcher:
     end_id: int | None = None
 
     def logits(self, rows: Sequence[TokenRow], progress: Progress = no_progress) -> torch.Tensor:
-        order = sorted(range(len(rows)), key=lambda index: (self._kind(rows[index]), -len(rows[index].ids)))
+        order = sorted(range(len(rows)), key=lambda index: (self._kind(rows[index]), -rows[index].length))
         ordered = [rows[index] for index in order]
-        total = sum(len(row.ids) for row in rows)
+        total = sum(row.length for row in rows)
         outputs, done = [], 0
         while done < len(ordered):
             batch = self._next_batch(ordered, done)
-            tokens = sum(len(row.ids) for row in batch)
+            tokens = sum(row.length for row in batch)
             try:
                 outputs.append(self.forward(batch))
             except (RuntimeError, MemoryError) as error:
@@ -59,12 +59,12 @@ class Batcher:
         return 0 if self.end_id is None else row.ids.count(self.end_id)
 
     def _next_batch(self, ordered: Sequence[TokenRow], start: int) -> Sequence[TokenRow]:
-        longest, kind = len(ordered[start].ids), self._kind(ordered[start])
+        longest, kind = ordered[start].length, self._kind(ordered[start])
         stop, tokens = start + 1, longest
         while stop < len(ordered):
             row = ordered[stop]
-            tokens += longest if self.shortest_share else len(row.ids)
-            if tokens > self.budget or len(row.ids) < self.shortest_share * longest or self._kind(row) != kind:
+            tokens += longest if self.shortest_share else row.length
+            if tokens > self.budget or row.length < self.shortest_share * longest or self._kind(row) != kind:
                 break
             stop += 1
         return ordered[start:stop]

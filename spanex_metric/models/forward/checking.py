@@ -92,7 +92,7 @@ class CheckedEngine:
             return outputs
         longest = [rows[place] for place in places]
         found = outputs[places] if runner is self._exact else self._exact.logits(longest)
-        self._longest_checked = len(longest[0].ids)
+        self._longest_checked = longest[0].length
         if self._agree(found, self._stock.logits(longest)):
             return outputs
         self._note_giving_up(f"it differs from the model's own forward pass on {self._longest_checked:,} tokens")
@@ -104,7 +104,7 @@ class CheckedEngine:
 
     def _to_check(self, rows: Sequence[TokenRow]) -> list[int]:
         """The longest row, if it is a record. It has no padding, so an engine that pads adds the next longest."""
-        by_length = {len(row.ids): place for place, row in enumerate(rows)}
+        by_length = {row.length: place for place, row in enumerate(rows)}
         lengths = sorted(by_length, reverse=True)[: 2 if self._engines[0].pads else 1]
         return [by_length[length] for length in lengths] if lengths[0] > self._longest_checked else []
 

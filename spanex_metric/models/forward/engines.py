@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
-from spanex_metric.models.forward.answers import Answers
+from spanex_metric.models.forward.answers import Answers, EncodedOnce
 from spanex_metric.models.forward.batches import Batcher, Forward, Runner
 from spanex_metric.models.forward.borrowing import switches_attention
-from spanex_metric.models.forward.encoded_once import EncodedOnce
 from spanex_metric.models.forward.onednn import rerouting, suits_onednn
 from spanex_metric.models.forward.packed import Packed
 from spanex_metric.models.forward.packed_deberta import PackedDeberta

@@ -15,7 +15,7 @@ from torch import nn
 from torch.nn import functional
 
 from spanex_metric.models.forward.dense import dense_layers, is_unaltered
-from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.forward.token_rows import Padded, TokenRow
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Block = Any
 
 
-class Run(NamedTuple):
+class EqualRows(NamedTuple):
     """Rows of one length that lie side by side."""
 
     rows: int
@@ -47,19 +47,18 @@ class Packed:
         self._dense = dense_layers(self._layers, dtype, onednn=onednn)
 
     def __call__(self, rows: Sequence[TokenRow]) -> torch.Tensor:
-        alike = [list(group) for _, group in groupby(rows, key=lambda row: len(row.ids))]
-        runs = [Run(len(group), len(group[0].ids)) for group in alike]
+        alike = [list(group) for _, group in groupby(rows, key=len)]
+        runs = [EqualRows(len(group), group[0].length) for group in alike]
         hidden = torch.cat([self._embedded(group) for group in alike])
         *layers, last = self._layers
         for layer in layers:
             hidden = self._output(layer, hidden, self._context(layer.attention.self, hidden, hidden, runs))
-        firsts = hidden[[0, *accumulate(len(row.ids) for row in rows[:-1])]]
+        firsts = hidden[[0, *accumulate(row.length for row in rows[:-1])]]
         context = self._context_of_firsts(last.attention.self, firsts, hidden, runs)
         return self._head(self._output(last, firsts, context)[:, None])
 
     def _embedded(self, rows: Sequence[TokenRow]) -> torch.Tensor:
-        ids = torch.tensor([row.ids for row in rows])
-        segments = None if rows[0].segments is None else torch.tensor([row.segments for row in rows])
+        ids, segments, _ = Padded.of(rows)
         return torch.flatten(self._model.base_model.embeddings(input_ids=ids, token_type_ids=segments), 0, 1)
 
     def _output(self, layer: Block, asking: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
@@ -70,7 +69,7 @@ class Packed:
         return layer.output.LayerNorm(self._dense[layer.output.dense].plus(wide, asking))
 
     def _context(
-        self, attention: Block, asking: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
+        self, attention: Block, asking: torch.Tensor, hidden: torch.Tensor, runs: Sequence[EqualRows]
     ) -> torch.Tensor:
         """Each run attends by itself, so that it needs no mask."""
         to_query, to_key, to_value = (self._dense[getattr(attention, name)] for name in self.PROJECTIONS)
@@ -85,7 +84,7 @@ class Packed:
         return torch.cat(contexts)
 
     def _context_of_firsts(
-        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
+        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[EqualRows]
     ) -> torch.Tensor:
         """With one query a row, no token needs a key or a value of its own.
 

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from spanex_metric.models.forward.packed import Block, Packed, Run
+from spanex_metric.models.forward.packed import Block, EqualRows, Packed
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -58,7 +58,7 @@ class PackedDeberta(Packed):
         return by_head.permute(1, 2, 0).contiguous().to(self._dtype)
 
     def _context_of_firsts(
-        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[Run]
+        self, attention: Block, firsts: torch.Tensor, hidden: torch.Tensor, runs: Sequence[EqualRows]
     ) -> torch.Tensor:
         return self._context(attention, firsts, hidden, runs)  # Every token's key meets a distance.
 

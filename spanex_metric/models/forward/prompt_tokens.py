@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import cycle, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,11 +43,7 @@ class PromptTokens:
 
     def in_chat(self, *contents: str) -> str:
         """The user's and the model's turns, in turn."""
-        turns = [{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), contents)]
-        try:
-            return str(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
-        except Exception as error:  # A template is a program, and may raise anything.
-            raise ValueError(f"its chat template fails ({first_line(error)}). Give chat=False") from None
+        return self._in_chats([contents])[0]
 
     def text(self, first: str, second: str | None, follow_up: FollowUp | None = None) -> str:
         content = self.prompt.filled(first, second)
@@ -60,22 +57,45 @@ class PromptTokens:
         """A special token's string in the texts stays text, unless it is the `stand_in` for masked words."""
         return tuple(id_ for id_, _ in self.tokens(first, second, stand_in, follow_up))
 
+    def batch(self, pairs: Sequence[tuple[str, str | None]], stand_in: str | None) -> list[Ids]:
+        """The `ids` of many, which is quicker."""
+        plain = [pair for pair in pairs if self._guarded(pair, stand_in) == pair]
+        found = {}
+        if plain:
+            contents = [self.prompt.filled(*pair) for pair in plain]
+            texts = self._in_chats([[content] for content in contents]) if self.is_chat else contents
+            encoded = self.tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)
+            for pair, ids in zip(plain, encoded.input_ids, strict=True):
+                found[pair] = (*self._before, *ids, *self._after)
+        return [found.get(pair) or self.ids(*pair, stand_in) for pair in pairs]
+
     def tokens(
         self, first: str, second: str | None, stand_in: str | None = None, follow_up: FollowUp | None = None
     ) -> list[Token]:
         """The same ids, each with its place in the `text`."""
-
-        def guarded(special: re.Match[str]) -> str:
-            return special.group() if special.group() == stand_in else _GUARD.join(special.group())
-
-        texts = [text and self._special.sub(guarded, text) for text in (first, second)]
-        text = self.text(texts[0] or "", texts[1], follow_up)
-        if texts == [first, second]:
+        texts = self._guarded((first, second), stand_in)
+        text = self.text(*texts, follow_up)
+        if texts == (first, second):
             encoding = self.tokenizer(text, add_special_tokens=False, verbose=False).encodings[0]
             tokens = list(zip(encoding.ids, encoding.offsets, strict=True))
         else:
             tokens = self._piece_by_piece(text)
         return [*zip(self._before, repeat(_NOWHERE)), *tokens, *zip(self._after, repeat(_NOWHERE))]
+
+    def _guarded(self, pair: tuple[str, str | None], stand_in: str | None) -> tuple[str, str | None]:
+        def guarded(special: re.Match[str]) -> str:
+            return special.group() if special.group() == stand_in else _GUARD.join(special.group())
+
+        return self._special.sub(guarded, pair[0]), pair[1] and self._special.sub(guarded, pair[1])
+
+    def _in_chats(self, chats: Sequence[Sequence[str]]) -> list[str]:
+        turns = []
+        for chat in chats:
+            turns.append([{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), chat)])
+        try:
+            return list(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
+        except Exception as error:  # A template is a program, and may raise anything.
+            raise ValueError(f"its chat template fails ({first_line(error)}). Give chat=False") from None
 
     def _piece_by_piece(self, text: str) -> list[Token]:
         """The template's own special tokens stay special, so only what lies between them is plain text."""

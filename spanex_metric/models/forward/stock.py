@@ -7,7 +7,7 @@ import torch
 
 from spanex_common.messages import first_line
 from spanex_metric.models.forward.borrowing import one_pass
-from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.forward.token_rows import Padded, TokenRow
 
 
 class Stock:
@@ -49,16 +49,10 @@ class Stock:
         return logits
 
     def output(self, rows: Sequence[TokenRow], **options: bool) -> object:
-        width = max(len(row.ids) for row in rows)
-
-        def padded(columns: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
-            tensor = torch.tensor([[*column, *[filler] * (width - len(column))] for column in columns])
-            return tensor.to(self._device, non_blocking=self._device.type == "cuda")
-
-        inputs = {"input_ids": padded([row.ids for row in rows], self._pad_id)}
-        if "attention_mask" in self.optional_inputs:
-            inputs["attention_mask"] = padded([[1] * len(row.ids) for row in rows], 0)
-        if "token_type_ids" in self.optional_inputs and rows[0].segments is not None:
-            inputs["token_type_ids"] = padded([row.segments or () for row in rows], 0)
+        padded = Padded.of(rows, self._pad_id)
+        inputs = {}
+        for name, tensor in zip(("input_ids", "token_type_ids", "attention_mask"), padded, strict=True):
+            if tensor is not None and name in ("input_ids", *self.optional_inputs):
+                inputs[name] = tensor.to(self._device, non_blocking=self._device.type == "cuda")
         with self._one_pass():
             return self.model(**inputs, **options)

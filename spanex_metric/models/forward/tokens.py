@@ -16,7 +16,6 @@ from spanex_common.older_libraries import allow_split_words
 from spanex_dataset.schema import Span
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import Operator
 from spanex_metric.models.forward.token_rows import EncodedTokens, TokenRow
 
 if TYPE_CHECKING:
@@ -31,10 +30,8 @@ class Tokens:
 
     tokenizer: PreTrainedTokenizerBase
     max_length: int
-    operator: Operator
-    mask_id: int | None = None  # By default, the mask token's.
 
-    def encode(self, layout: Layout) -> EncodedTokens:
+    def encode(self, layout: Layout, mask_id: int | None = None) -> EncodedTokens:
         batch, token_words = self._pre_split(layout) if layout.protocol == "authors" else self._as_text(layout)
         kept = self._kept(batch.sequence_ids(0))
         lost: set[int] = set()
@@ -46,16 +43,13 @@ class Tokens:
         def column(name: str) -> tuple[int, ...]:
             return tuple(map(batch[name][0].__getitem__, kept))
 
-        mask_id = self.tokenizer.mask_token_id if self.mask_id is None else self.mask_id
         lone_ids = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.unk_token_id)
         return EncodedTokens(
-            layout=layout,
             visible=frozenset(range(len(layout))) - hidden,
             cut=frozenset(lost),
-            operator=self.operator,
-            intact=TokenRow(column("input_ids"), column("token_type_ids") if "token_type_ids" in batch else None),
+            intact=TokenRow.of(column("input_ids"), column("token_type_ids") if "token_type_ids" in batch else None),
             token_words=token_words,
-            mask_id=mask_id if self.operator.needs_mask else 0,
+            mask_id=mask_id,
             lone_id=next((each for each in lone_ids if each is not None), None),
         )
 
@@ -124,7 +118,7 @@ def own_copy(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokeniz
 def stand_in_id(tokenizer: PreTrainedTokenizerBase, mask_with: str | None) -> int | None:
     """Each token is replaced by one, so that the input keeps its length."""
     if mask_with is None:
-        return None
+        return tokenizer.mask_token_id
     exact = tokenizer.backend_tokenizer.token_to_id(mask_with)
     ids = tokenizer(mask_with, add_special_tokens=False).input_ids
     if exact is None and (len(ids) != 1 or ids == [tokenizer.unk_token_id]):

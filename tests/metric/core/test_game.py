@@ -1,6 +1,7 @@
 import gc
 import weakref
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +9,7 @@ from pytest import approx
 
 from spanex_dataset.schema import Instance
 from spanex_metric.core.cases import Case
-from spanex_metric.core.game import Game, Games, only, without
+from spanex_metric.core.game import Game, Games
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.function import FunctionClassifier
 
@@ -25,7 +26,7 @@ class WordCounter:
 
 
 def games_of(model, **options):
-    return Games(FunctionClassifier(model, Settings("delete")), **options)
+    return Games(FunctionClassifier(model, Settings()), Settings("delete").rules, **options)
 
 
 def cases(*texts):
@@ -39,7 +40,7 @@ def words_left(answers):
 def one_word_at_a_time(game):
     """A search: each question depends on the answer before it."""
     gone = []
-    while words_left(game.ask([without(gone)])) != [0]:
+    while words_left(game.without([gone])) != [0]:
         gone.append(len(gone))
     return len(gone)
 
@@ -47,10 +48,15 @@ def one_word_at_a_time(game):
 def test_a_game_answers_in_the_order_asked_and_runs_each_distinct_row_once():
     model = WordCounter()
     game = Game(*cases("a b b c"), games_of(model))
-    assert words_left(game.ask([without([1]), only([3]), without([2]), without([2, 1, 0])])) == [3, 1, 3, 1]
-    assert words_left(game.ask([only([3]), without([])])) == [1, 4]
+    assert words_left(game.ask(np.array([[1, 0, 1, 1], [0, 0, 0, 1], [1, 1, 0, 1], [0, 0, 0, 1]], bool))) == [
+        3,
+        1,
+        3,
+        1,
+    ]
+    assert words_left(game.only([[3], range(4)])) == [1, 4]
     assert game.intact() == approx([0.96, 0.04])
-    assert game.ask([]).shape == (0, 2)
+    assert game.without([]).shape == (0, 2)
     assert model.batches == [["a b b c", "a b c", "c"]]
 
 
@@ -63,7 +69,7 @@ def test_searches_of_uneven_length_share_their_batches_and_their_answers():
 @given(st.lists(st.lists(st.lists(st.sets(st.integers(0, 4)), max_size=3), max_size=3), max_size=4))
 def test_games_played_together_get_the_answers_that_they_would_alone(rounds_by_game):
     def strategy(game):
-        return [words_left(game.ask(list(map(without, sets)))) for sets in rounds_by_game[game.case.position]]
+        return [words_left(game.without(sets)) for sets in rounds_by_game[game.case.position]]
 
     model = WordCounter()
     played = [Case("", Instance("a b a b c" + " d" * (n % 2)), position=n) for n in range(len(rounds_by_game))]
@@ -109,5 +115,5 @@ def test_the_answers_are_freed_with_their_chunk_and_need_no_garbage_collection()
 
 def test_progress_counts_the_rows_that_ran():
     shares = []
-    games_of(WordCounter(), progress=shares.append, expected_rows=10).play(cases("a b", "c"), one_word_at_a_time)
-    assert shares == approx([0.2, 0.2])
+    games_of(WordCounter(), progress=shares.append).play(cases("a b", "c"), one_word_at_a_time)
+    assert shares == approx([2, 2])

@@ -1,10 +1,12 @@
 import signal
 
 import pytest
+import transformers
 
 import spanex_dataset
 from spanex_metric import evaluate, explain
 from spanex_metric.running import job
+from spanex_metric.running.work import Chunk
 from tests.helpers import Odds, files_in, python, tiny_bert, word_tokenizer
 
 ROWS = spanex_dataset.read("sample")
@@ -27,6 +29,9 @@ def done_chunks(monkeypatch):
         return do(cases, *arguments)
 
     monkeypatch.setattr(job, "do_chunk", counting)
+    monkeypatch.setattr(
+        job, "chunks_of", lambda cases, _: [Chunk(part, 1, 1) for part in (cases[:32], cases[32:]) if part]
+    )
     return sizes
 
 
@@ -46,6 +51,7 @@ def test_after_kill_9_the_same_command_resumes_to_the_same_files(
 import os, spanex_cli
 from spanex_metric.running import job
 do = job.do_chunk
+job.chunks_of = lambda cases, _: [job.Chunk(part, 1, 1) for part in (cases[:32], cases[32:])]
 job.do_chunk = lambda cases, *rest: do(cases, *rest) if len(cases) == 32 else os.kill(os.getpid(), 9)
 spanex_cli.main()
 """
@@ -121,3 +127,29 @@ def test_evaluate_resumes_our_methods_but_not_a_function_which_may_have_changed(
     interrupt(done_chunks, evaluate, bert_folder, rows, **options)
     evaluate(bert_folder, rows, **options)
     assert (done_chunks, (tmp_path / ".chunks").exists()) == (chunks, False)
+
+
+def test_a_models_weights_are_loaded_once_in_a_run(bert_folder, monkeypatch):
+    kind, loads = transformers.AutoModelForSequenceClassification, []
+    load = kind.from_pretrained
+    monkeypatch.setattr(kind, "from_pretrained", lambda *given, **more: loads.append(1) or load(*given, **more))
+    evaluate(bert_folder, ROWS[:2], explain=["leave_one_out", "synergy", "attention"], cross_check=True, k=1, draws=1)
+    assert len(loads) == 1
+
+
+@pytest.mark.parametrize("change", ["weights", "classes"])
+def test_a_folder_that_changes_before_its_turn_is_never_scored_under_its_old_revision(tmp_path, change):
+    def first(pairs):
+        (tiny_bert(seed=1) if change == "weights" else tiny_bert(id2label=dict(enumerate("abc")))).save_pretrained(
+            tmp_path
+        )
+        return [0.6] * len(pairs)
+
+    tiny_bert().save_pretrained(tmp_path)
+    word_tokenizer().save_pretrained(tmp_path)
+    if change == "classes":
+        with pytest.raises(ValueError, match="changed during the run"):
+            evaluate([first, tmp_path], ROWS[:1])
+    else:
+        during, after = (evaluate(models, ROWS[:1], operator="delete") for models in ([first, tmp_path], tmp_path))
+        assert during.summary["models"][1] == after.summary["models"][0]

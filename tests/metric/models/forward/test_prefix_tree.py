@@ -54,11 +54,11 @@ def test_no_more_than_one_prompt_is_held_and_a_slice_that_does_not_fit_is_halved
 
 @torch.no_grad()
 def test_a_prompt_that_just_fills_a_sliding_window_is_run_and_a_longer_one_is_not():
-    model, rows = tiny_llm("mistral", sliding_window=12), [TokenRow(tuple(range(3, 13)), None)]
+    model, rows = tiny_llm("mistral", sliding_window=12), [TokenRow.of(tuple(range(3, 13)), None)]
     tree = engines_named("prefix tree", prompt_engines(model, ANSWERS, None))[0]
     torch.testing.assert_close(tree.logits(rows), answers_one_by_one(model, rows, ANSWERS))
     with pytest.raises(ValueError, match="longer than the window"):
-        tree.logits([TokenRow(tuple(range(3, 14)), None)])
+        tree.logits([TokenRow.of(tuple(range(3, 14)), None)])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from spanex_dataset.schema import Instance
 from spanex_metric import score
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import OPERATORS
 from spanex_metric.models.forward.tokens import Tokens, own_copy
 from tests.helpers import PAIR, tiny_bert
 
@@ -134,7 +133,7 @@ def test_a_whole_input_has_sufficiency_zero_whatever_its_whitespace(kind):
 
 def test_an_empty_hypothesis_keeps_the_pair_format():
     _, tokenizer = family("Roberta")
-    row = Tokens(tokenizer, 512, OPERATORS["delete"]).encode(Layout.of(Instance("Hi", ""))).intact
+    row = Tokens(tokenizer, 512).encode(Layout.of(Instance("Hi", ""))).intact
     assert tokenizer.convert_ids_to_tokens(row.ids) == ["<s>", "Hi", "</s>", "</s>", "</s>"]
 
 
@@ -143,7 +142,7 @@ def test_the_authors_protocol_gives_byte_level_words_a_prefix_space():
     spaced = transformers.AutoTokenizer.from_pretrained(FAMILIES["Roberta"][0], add_prefix_space=True)
     expected = spaced(["I", "do", "n't"], ["No", "."], is_split_into_words=True).input_ids
     for own in (tokenizer, spaced):
-        tokens = Tokens(own_copy("roberta", own), 512, OPERATORS["mask"])
+        tokens = Tokens(own_copy("roberta", own), 512)
         assert list(tokens.encode(Layout.of(Instance("I  don't", "No."), "authors")).intact.ids) == expected
 
 
@@ -153,7 +152,7 @@ def test_truncation_equals_the_tokenizers_own(first, second, limit, side):
     tokenizer.truncation_side = side
     texts = [" ".join(map(str, range(count))) for count in (first, second) if count]
     expected = tokenizer(*texts, truncation=True, max_length=limit)
-    found = Tokens(tokenizer, limit, OPERATORS["mask"]).encode(Layout.of(Instance(*texts))).intact
+    found = Tokens(tokenizer, limit).encode(Layout.of(Instance(*texts))).intact
     assert (list(found.ids), list(found.segments)) == (expected.input_ids, expected.token_type_ids)
 
 
