@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     from spanex_metric.for_training import join_processes
     from training.faithfulness import complete_card
-    from training.finetuning import finetune, needs_training
+    from training.finetuning import check_backbone, finetune, needs_training
 
     processes, out = join_processes(), options.out
     if repo and processes.is_main and not options.dry_run:
@@ -38,6 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
     data.read(download=not options.dry_run)
     if options.dry_run:
         is_due = needs_training(run, data, out, processes)
+        check_backbone(run)
         print(f"Would train {asdict(run)} into {out}." if is_due else f"{out} is already finished.")
         if options.annotated:
             print(f"Its card would have its scores on {options.annotated}.")

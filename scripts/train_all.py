@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     from spanex_metric.for_training import join_processes
     from training.faithfulness import complete_card
-    from training.finetuning import finetune, needs_training
+    from training.finetuning import check_backbone, finetune, needs_training
     from training.keeping import compared_epochs, is_removed, keep_best
 
     processes = join_processes()
@@ -50,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
             else:
                 states[folder] = "to train" if needs_training(run, choice.data, folder, processes) else "finished"
     if options.dry_run:
+        for choice in schedule:
+            check_backbone(choice.any_run)
         _print_plan(schedule, states)
         return
 

@@ -98,6 +98,11 @@ class Instance:
         return (self.premise,) if self.hypothesis is None else (self.premise, self.hypothesis)
 
     @property
+    def likely_task(self) -> str | None:
+        """FEVER's rows are known by their fields or labels, so an NLI label without a task is taken for SNLI's."""
+        return self.task or ("snli" if self.label in LABELS else None)
+
+    @property
     def annotations(self) -> list[Interaction]:
         """The interactions that no explainer wrote."""
         return [interaction for interaction in self.interactions if interaction.explainer is None]

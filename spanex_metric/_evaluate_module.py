@@ -17,7 +17,7 @@ from spanex_common.arguments import Json
 from spanex_common.messages import check_choice, shown
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import READ_OPTIONS, BadSpans, Columns, DataLabels, Reading
-from spanex_metric.batches import Batch, read_batches
+from spanex_metric.batches import Batch, check_alike, read_batches
 from spanex_metric.core.settings import check_flag
 from spanex_metric.scoring import score
 
@@ -117,7 +117,10 @@ class SpanexMetricBase(evaluate.Metric):
             encoding: That of text files without a byte-order mark. Default: UTF-8.
         """
         given = {"columns": columns, "data_labels": data_labels, "bad_spans": bad_spans, "encoding": encoding}
-        self._added.append(Batch.of(predictions, references, _for_reading(self._defaults) | _for_reading(given)))
+        batch = Batch.of(predictions, references, _for_reading(self._defaults) | _for_reading(given))
+        check_alike([*self._added[-1:], batch])
+        if batch.rows:
+            self._added.append(batch)
         self._meet()
 
     def compute(self, *, predictions: object = None, references: object = None, **options: object) -> Json | None:
@@ -144,7 +147,7 @@ class SpanexMetricBase(evaluate.Metric):
             return None
 
         late = {} if has_rows else for_reading
-        batches = [batch._replace(options=batch.options | late) for batch in self._added]
+        batches = [batch.read_with(late) for batch in self._added]
         found = _scores([*batches, *given], **settings)
         self._added = []
         return found

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     predictions: list[object] | None
     features: Json  # A dataset's, which name its class ids.
     options: Json  # For reading.
+    found: Json | None  # What reading it found, if it was a whole source and so is read already.
     size: int = 0  # In instances.
 
     @classmethod
@@ -43,17 +44,31 @@ class Batch(NamedTuple):
             )
         reading = Reading.of(**options)
         features: Json = {}
+        found = None
         if isinstance(references, str | os.PathLike) or is_dataset_dict(references):  # These are whole sources.
             rows: list[object] = list(map(to_row, read_data(references, None, reading).instances))
-            options = {}
+            options, found = {}, {**reading.outcome(), "class_names": reading.class_names}
         elif is_dataset(references):
             rows, features = list(references.with_format(None)), (references.features or Features()).to_dict()
         else:
             rows = list(rows_of(references, reading))
-        batch = cls(*json.loads(json.dumps([rows, predictions, features, options], default=_plain, skipkeys=True)))
+        parts = [rows, predictions, features, options, found]
+        batch = cls(*json.loads(json.dumps(parts, default=_plain, skipkeys=True)))
         if batch.rows or batch.predictions:
             return batch._replace(size=len(_read([batch], is_trial=True).instances))
         return batch
+
+    def read_with(self, options: Json) -> "Batch":
+        if options and self.found is not None:
+            raise ValueError(
+                f"A source that was added is read already. Add it with {', '.join(options)} to a new metric."
+            )
+        return self._replace(options=self.options | options)
+
+
+def check_alike(batches: Iterable[Batch]) -> None:
+    if len({batch.predictions is None for batch in batches if batch.rows}) > 1:
+        raise ValueError("Some instances come with predictions and some without. Give them for all, or none.")
 
 
 def read_batches(batches: Sequence[Batch]) -> tuple[Data, list[object] | None]:
@@ -61,13 +76,13 @@ def read_batches(batches: Sequence[Batch]) -> tuple[Data, list[object] | None]:
     filled = [batch for batch in batches if batch.rows]
     if not filled:
         raise ValueError("There is nothing to score. Pass references=..., or call add or add_batch first.")
-    if len({batch.predictions is None for batch in filled}) > 1:
-        raise ValueError("Some instances were added with predictions and some without. Give them for all, or none.")
+    check_alike(filled)
     first, *others = (_read(list(group)) for _, group in groupby(sorted(filled, key=_options), _options))
     instances, reading = list(first.instances), first.reading
     for other in others:
         instances += other.instances
         reading.include(other.reading.outcome())
+        reading.class_names = reading.class_names or other.reading.class_names
     data = read_data(instances, None, reading) if others else first
     return data, None if filled[0].predictions is None else [to_row(each)["interactions"] for each in data.instances]
 
@@ -85,6 +100,9 @@ def _read(batches: Sequence[Batch], *, is_trial: bool = False) -> Data:
         decode = row_decoder(batch.features, reading)
         rows += map(decode, batch.rows) if decode else batch.rows
         predictions += batch.predictions or ()
+        if batch.found:
+            reading.include(batch.found)
+            reading.class_names = batch.found["class_names"] or reading.class_names
     data = read_data(rows, None, reading)
     if batches[0].predictions is None:
         return data

@@ -24,6 +24,7 @@ from spanex_metric.core.scores import SCORE_OF_COLUMN
 from spanex_metric.core.settings import K, Settings, check_positive, curve_points, target_name
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.given_explanations import makers_of
+from spanex_metric.label_order import LabelOrderError
 from spanex_metric.models import loaded
 from spanex_metric.models.labels import Labels
 from spanex_metric.result import Result
@@ -111,18 +112,21 @@ class FaithfulnessCallback(TrainerCallback):
         if prefix is None:
             return
         if not self._is_meant(trainer, prefix):
-            log.warning("FaithfulnessCallback adds nothing to the evaluation of another dataset. Call score() on it.")
+            log.warning("FaithfulnessCallback adds nothing under another dataset's name. Call score() on it.")
             return
         self.result = None
-        if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
-            log.warning("Step %d has no faithfulness scores: some weights are not finite.", trainer.state.global_step)
-            chosen = _chosen_score(trainer)
-            if chosen:
-                metrics[f"{prefix}_{chosen}"] = math.nan  # Trainer needs it, and NaN is never the best.
-            return
         processes = Processes(trainer.args.device, trainer.args.process_index, trainer.args.world_size)
         with _own_random_state():
-            self.result = Result(self._study(trainer, processes).run())
+            try:
+                if not all(parameter.isfinite().all() for parameter in trainer.model.parameters()):
+                    raise FloatingPointError("some weights are not finite.")
+                self.result = Result(self._study(trainer, processes).run())
+            except (FloatingPointError, LabelOrderError) as error:  # Either may show only once it has trained a while.
+                log.warning("Step %d has no faithfulness scores: %s", trainer.state.global_step, error)
+                chosen = _chosen_score(trainer)
+                if chosen:
+                    metrics[f"{prefix}_{chosen}"] = math.nan  # Trainer needs it, and NaN is never the best.
+                return
             numbers = {}
             for name, value in self.result.metrics.items():
                 if name not in ("accuracy", "macro_f1", "n", "instances"):  # The user's own may have these names.
@@ -136,9 +140,8 @@ class FaithfulnessCallback(TrainerCallback):
         for frame in _trainers_frames():
             if frame.f_code.co_name == "evaluate":
                 given = frame.f_locals.get("eval_dataset")  # The outermost call's counts.
-        if given is None or isinstance(given, str) or given is trainer.eval_dataset or given is self._data:
-            return True
-        return trainer.eval_dataset is None and prefix == "eval"
+        is_trainers_own = isinstance(given, str | None) or trainer.eval_dataset is None or given is trainer.eval_dataset
+        return given is self._data or (is_trainers_own and prefix.partition("_")[0] == "eval")
 
     def _check_choice(self, trainer: Trainer) -> None:
         chosen = _chosen_score(trainer)

@@ -15,6 +15,10 @@ _MOST_ASKED = 100
 _LUCK = 0.02  # Six instances that all fit are enough.
 
 
+class LabelOrderError(ValueError):
+    pass
+
+
 def check_label_order(turn: Turn, cases: Sequence[Case], reading: Reading, settings: Settings) -> None:
     """Only the classes that the two orders number differently can tell them apart."""
     model = turn.model
@@ -38,7 +42,7 @@ def check_label_order(turn: Turn, cases: Sequence[Case], reading: Reading, setti
     fits_most_of_two = sum(2 * by_number[label] > size for label, size in sizes.items()) >= 2
     if fits_most_of_two and _is_clear_lead(by_number.total(), by_name):
         read, own = ",".join(reading.class_names), ",".join(model.labels or ())
-        raise ValueError(
+        raise LabelOrderError(
             f"The labels are numbers, and were read as {read}. They seem to be {model.name}'s class ids: of "
             f"{len(telling)} instances, it gets {by_number.total()} right in its own order, and {by_name} as they were "
             f"read. If they are, give {option('data_labels', own)}. If they were read rightly, say so with "

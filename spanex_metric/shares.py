@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from spanex_common.messages import check_choice
-from spanex_dataset.schema import LABELS, TASKS, Instance
+from spanex_dataset.schema import TASKS, Instance
 from spanex_metric.models.model import Model
 
 ALL = "all"
@@ -21,7 +21,7 @@ class Shares(NamedTuple):
 
 def shares_of(instances: Sequence[Instance], models: Sequence[Model], task: str | None, limit: int | None) -> Shares:
     """The `task` holds for all. Without one, where the data has SNLI and FEVER, a checkpoint gets only its own."""
-    tasks = list(map(_task_of, instances))
+    tasks = [instance.likely_task for instance in instances]
     chosen = None if task is None else str(task).strip().casefold()
     check_choice("task", chosen or ALL, [*sorted(filter(None, set(tasks))), ALL])
     has_both = set(TASKS) <= set(tasks)
@@ -50,8 +50,3 @@ def shares_of(instances: Sequence[Instance], models: Sequence[Model], task: str 
         instances_of_another_task=len(tasks) - len(of_any_task), instances_past_the_limit=len(of_any_task) - len(taken)
     )
     return Shares([instances[number] for number in taken], positions, noted, skipped)
-
-
-def _task_of(instance: Instance) -> str | None:
-    """FEVER's rows are known by their fields or labels, so a row with an NLI label and no task is taken for SNLI's."""
-    return instance.task or ("snli" if instance.label in LABELS else None)

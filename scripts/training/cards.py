@@ -79,11 +79,14 @@ def uploaded_card(text: str, record: Json | None, repo: str) -> str:
         card = ModelCard(text)
     except yaml.YAMLError as error:
         raise ValueError(f"its header is damaged ({first_line(error)}). Undo the edit") from None
-    if card.data.get("model_name"):
-        card.text = card.text.replace(f"{_title(card.data['model_name'])}\n", f"{_title(repo)}\n", 1)
+    name = card.data.get("model_name")
+    if name and name == record.get("name", name):  # Or its owner has chosen it.
+        card.text = card.text.replace(f"{_title(name)}\n", f"{_title(repo)}\n", 1)
         card.data["model_name"] = short_name(repo)
-        if "card" not in record:  # The first headers gave one n for all that was measured on the same data.
-            card.data["eval_results"] = eval_results(record)
+    if name and "card" not in record:  # The first headers gave one n for all that was measured on the same data.
+        ours = {(each.dataset_name, each.dataset_split, each.metric_type): each for each in eval_results(record)}
+        results = card.data["eval_results"]
+        results[:] = [ours.get((each.dataset_name, each.dataset_split, each.metric_type), each) for each in results]
     return str(card)
 
 
@@ -160,6 +163,9 @@ def _warnings(record: Json) -> list[str]:
         warnings.append(f"A run on a subset: {', '.join(subsets)}.")
     if settings["max_steps"]:
         warnings.append(f"A run of {record['steps']:,} steps only, set by --max-steps.")
+    passes = record.get("early_passes", record["processes"] * settings["gradient_accumulation"])
+    if record["format"] == 1 and passes > 1:
+        warnings.append(f"Begun before spanex 0.3, when its loss and gradient may have been multiplied by {passes}.")
     leaked = record["data"]["train"].get("leaked")
     if leaked:
         warnings.append(f"Rows of validation or test that it may have trained on: {leaked:,}.")
@@ -172,6 +178,6 @@ def _settings(record: Json) -> list[tuple[str, str]]:
         name: record["settings"][name] for name in names if not (name == "epochs" and record["settings"]["max_steps"])
     }
     chosen |= {name: record[name] for name in ("steps", "max_length", "precision", "processes")}
-    if record.get("new_head") is not None:
+    if "new_head" in record:
         chosen["head"] = "new" if record["new_head"] else "the backbone's"
     return [(name, str(value)) for name, value in {**chosen, "optimiser": _SCHEDULE, **record["versions"]}.items()]

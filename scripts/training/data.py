@@ -13,7 +13,7 @@ from typing import NamedTuple
 from spanex_common.arguments import Json
 from spanex_common.messages import check_choice, located
 from spanex_dataset.dataset import CORPORA, corpus_in, hub_corpus
-from spanex_dataset.names import label_name, split_name
+from spanex_dataset.names import label_name, splits_named_in
 from spanex_dataset.reading import Data, Reading, parse_record, read_data, with_label_names
 from spanex_dataset.schema import LABELS, TASKS, Instance
 from training.recipes import Run, labels_of
@@ -58,9 +58,10 @@ class TaskData:
         if self.annotated_source is None:
             return None
         data = read_data(self.annotated_source, None, self.reading)
+        is_named = any(each.likely_task == self.task for each in data.instances)
         instances = []
         for each in data.instances:
-            if each.task in (None, self.task) and each.annotations:
+            if (each.likely_task if is_named else each.task) in (None, self.task) and each.annotations:
                 instances.append(replace(each, task=self.task, interactions=tuple(each.annotations), explainers=()))
         if not instances:
             raise ValueError(f"{data.name} has no annotated {self.task} instance. Give another --annotated.")
@@ -73,19 +74,15 @@ class TaskData:
             corpus = corpus_in(Path(self.folder), self.reading) if self.folder else hub_corpus(self.task)
         except ConnectionError as error:
             raise ConnectionError(f"{error} With a local copy, give --data FOLDER.") from None
-        rows, first_other = Rows({name: [] for name in SPLITS}, Counter()), ""
+        rows = Rows({name: [] for name in SPLITS}, Counter())
         for name in SPLITS:
             for record in corpus.get(name, ()):
-                (pair,) = with_label_names([parse_record(record, self.reading if self.folder else None)])
-                with located(record.place):
-                    _check_pair(pair)
-                if (pair.task or "snli") == self.task:
-                    rows.by_split[name].append(pair)
+                pair = parse_record(record, self.reading if self.folder else None)
+                if pair.task in (None, self.task):
+                    with located(record.place):
+                        rows.by_split[name].append(_checked(pair, self.task))
                 else:
                     rows.of_other_tasks[name] += 1
-                    first_other = first_other or f"{record.place}: this is a {pair.task or 'snli'} row"
-        if first_other and not any(rows.by_split.values()):
-            raise ValueError(f"{first_other}, but the task is {self.task}. Change --task")
         return rows
 
     def read(self, *, download: bool) -> None:
@@ -103,9 +100,10 @@ class TaskData:
         strays, repeats = _follow_own_splits(by_split), _drop_held_out(by_split)
         if version == 1:
             by_split = self.rows.by_split
-            counts["train"]["leaked"] = strays + repeats
+            counts["train"]["leaked"] = strays["train"] + repeats
         else:
-            counts["train"] |= {"other_split": strays, "held_out": repeats}
+            counts["train"] |= {"other_split": strays["train"], "held_out": repeats}
+            counts["validation"]["other_split"] = strays["validation"]
             if not any(pair.label for pair in by_split["validation"]):
                 _set_validation_aside(by_split, run.seed)
                 counts["validation"]["set_aside"] = True
@@ -135,21 +133,31 @@ def pair_key(texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(" ".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in texts)
 
 
-def _check_pair(pair: Instance) -> None:
+def _checked(as_written: Instance, task: str) -> Instance:
+    """A row that only seems another task's, by its label, is refused. Leaving it out could cost a whole class."""
+    (pair,) = with_label_names([as_written])
+    if pair.likely_task not in (None, task):
+        raise ValueError(
+            f"this is a {pair.likely_task} row, but the task is {task}. Change --task, or give it a 'task'"
+        )
     if pair.hypothesis is None:
         raise ValueError("there is no hypothesis or claim. Training needs pairs")
     check_choice("label", pair.label or LABELS[0], LABELS)
+    return pair
 
 
-def _follow_own_splits(by_split: dict[str, list[Instance]]) -> int:
-    """Counts the training rows that name validation or test as their split. They make up one that is missing."""
-    named: dict[str, list[Instance]] = {name: [] for name in SPLITS}
-    for pair in by_split["train"]:
-        named[split_name(pair.split or "") or "train"].append(pair)
-    strays = len(by_split["train"]) - len(named["train"])
-    by_split["train"] = named["train"]
-    for name in SPLITS[1:]:
-        by_split[name] = by_split[name] or named[name]
+def _follow_own_splits(by_split: dict[str, list[Instance]]) -> Counter[str]:
+    """Takes out, and counts, the rows that name a later split as their own. They make up one that is missing."""
+    strays: Counter[str] = Counter()
+    moved: dict[str, list[Instance]] = {name: [] for name in SPLITS}
+    for name, pairs in by_split.items():
+        by_split[name] = []
+        for pair in pairs:
+            own = max([name, *splits_named_in(pair.split or "")], key=SPLITS.index)
+            (by_split if own == name else moved)[own].append(pair)
+            strays[name] += own != name
+    for name in SPLITS:
+        by_split[name] = by_split[name] or moved[name]
     return strays
 
 

@@ -58,6 +58,12 @@ def needs_training(run: Run, data: TaskData, out: Path, processes: Processes) ->
     return True
 
 
+def check_backbone(run: Run) -> None:
+    """For a dry run, which downloads none."""
+    if Path(run.model).is_dir():
+        load_backbone(run.model, run.task, labels_of(run.task, FORMAT), run.seed)
+
+
 def finetune(run: Run, data: TaskData, out: Path, processes: Processes, *, save_steps: int) -> None:
     """Leave model, tokenizer, card and record in `out`. A finished run is not repeated."""
     if needs_training(run, data, out, processes):
@@ -95,15 +101,14 @@ def _train_into(out: Path, run: Run, data: TaskData, processes: Processes, save_
     if processes.is_main and not begun:
         write_file(out / _BEGUN, json_document({"format": form, **settings, "resolved precision": precision}))
 
-    grouped_by = run.batch_size
-    if begun and form == 1:  # It ordered its pairs by the size of a pass, and must go on in that order.
-        grouped_by //= begun["processes"] * begun["gradient_accumulation"]
-    resolved = replace(run, precision=precision)
+    # A run of the first format ordered its pairs by the size of a pass, and must go on in that order.
+    early_passes = begun["processes"] * begun["gradient_accumulation"] if begun and form == 1 else 1
+    resolved, grouped_by = replace(run, precision=precision), run.batch_size // early_passes
     outcome = train(resolved, backbone, splits, out / WORK, processes, save_steps=save_steps, grouped_by=grouped_by)
     if processes.is_main:
         record = {"format": form, "settings": settings, "data": {name: each.summary for name, each in splits.items()}}
         record |= {"precision": precision, "processes": processes.count, **outcome}
-        record["new_head"] = None if form == 1 else backbone.has_new_head
+        record |= {"early_passes": early_passes} if form == 1 else {"new_head": backbone.has_new_head}
         record["versions"] = {name: version(name) for name in ("spanex", "torch", "transformers")}
         _finish(out, record)
 

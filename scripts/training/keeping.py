@@ -18,7 +18,7 @@ from training.model_folder import (
     read_record,
     write_record,
 )
-from training.recipes import Run
+from training.recipes import Run, labels_of
 from training.settings import changes, check_unchanged
 
 
@@ -60,6 +60,8 @@ def keep_best(kept: Path, run: Run, data: TaskData) -> None:
                 aside = free_name(kept.parent / RUNS / f"{kept.name}-earlier")
                 write_record(aside, earlier, model_files(kept))
                 log.warning("%s held the only copy of its model, which is now in %s.", kept, aside)
+            if earlier and labels_of(run.task, earlier["format"]) != labels_of(run.task, finished[best]["format"]):
+                log.warning("The model that replaces %s has its classes in another order. See its card.", kept)
             write_record(kept, {**finished[best], "candidates": candidates}, model_files(best))
     print(f"{kept}: kept the run of {_epochs(finished[best])} epochs, validation macro F1 {_f1(finished[best]):.4f}")
 

@@ -33,7 +33,10 @@ def read_record(path: Path) -> Json | None:
     if not path.is_file():
         return None
     with located(f"{path} is damaged; remove its folder and train again"):
-        record = {"format": 1, **dict(json.loads(path.read_bytes()))}
+        record = json.loads(path.read_bytes())
+    if not (isinstance(record, dict) and ("settings" in record or path.name != RECORD)):
+        raise ValueError(f"{path} is not a record that these scripts wrote. Move it, or choose another folder.")
+    record.setdefault("format", 1)
     with located(str(path)):
         check_format(record["format"], FORMAT)
     return record
@@ -41,8 +44,8 @@ def read_record(path: Path) -> Json | None:
 
 def missing_files(folder: Path, record: Json | None) -> list[str]:
     if record and "files" in record:
-        return [name for name in record["files"] if not (folder / name).is_file()]
-    return [pattern for pattern in _NEEDED if not any(folder.glob(pattern))]
+        return [name for name in record["files"] if not _has_content(folder / name)]
+    return [pattern for pattern in _NEEDED if not any(map(_has_content, folder.glob(pattern)))]
 
 
 def check_whole(folder: Path, record: Json | None) -> None:
@@ -77,7 +80,7 @@ def write_record(folder: Path, record: Json, model: Mapping[str, Path] | None = 
         copy = free_name(folder / "README-earlier", ".md")
         files[copy.name] = earlier
         log.warning("%s may have been edited, so it is kept as %s.", folder / CARD, copy.name)
-    files |= {CARD: card, RECORD: json_document({**record, "card": _digest(card)})}
+    files |= {CARD: card, RECORD: json_document({**record, "name": folder.resolve().name, "card": _digest(card)})}
     (write_new_folder if is_vacant(folder) and model else write_files)(folder, files)
 
 
@@ -107,6 +110,10 @@ def _tokenizer_files(folder: Path) -> list[str]:
         except Exception as error:  # The libraries raise many kinds.
             raise ValueError(f"Cannot load the tokenizer in {folder}: {reason_of(error)} Save it again.") from None
         return files_in(Path(scratch))
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and (path.stat().st_size > 0 or path.suffix != ".safetensors")
 
 
 def _digest(content: bytes) -> str:

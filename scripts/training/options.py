@@ -21,6 +21,12 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
     return number
 
 
+def seed(text: str) -> int:
+    if not 0 <= int(text) < 2**32:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to {2**32 - 1}")
+    return int(text)
+
+
 def add_training_options(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, positive(int)
     add("--learning-rate", type=positive(float), help="default: the backbone's recipe")
@@ -28,7 +34,7 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--gradient-accumulation", type=count, default=1, help="split each step into this many passes, to save memory")
     add("--max-length", type=count, default=512, help="tokens in a pair (default: %(default)s)")
     add("--precision", choices=("auto", "fp32", "bf16", "fp16"), default="auto", help="auto: mixed where it is native")
-    add("--seed", type=int, default=0)
+    add("--seed", type=seed, default=0)
     add("--max-train-samples", type=count, help="train on a seeded random subset")
     add("--max-eval-samples", type=count, help="validate and test on seeded random subsets")
     add("--max-steps", type=count, help="train for this many steps, whatever the epochs")

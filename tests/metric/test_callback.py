@@ -165,7 +165,18 @@ trainer.accelerator.end_training()
 def test_an_evaluation_of_another_dataset_does_not_get_the_numbers(tmp_path, caplog):
     trainer = trainer_with([FaithfulnessCallback(ROWS[:2])], tmp_path)
     other = trainer.eval_dataset[2:]
-    for dataset, prefix in ((other, "test"), (other, "eval"), ({"a": other}, "test")):
+    for dataset, prefix in ((other, "test"), (other, "eval"), ({"a": other}, "eval"), (None, "test")):
         assert not any("aopc" in name for name in trainer.evaluate(dataset, metric_key_prefix=prefix))
     assert "another dataset" in caplog.text
     assert "eval_aopc_comp" in trainer.evaluate(trainer.eval_dataset)
+
+
+def test_labels_that_prove_misread_cost_the_scores_and_not_the_training(tmp_path, caplog):
+    rows = [{**row, "label": CLASSES.index(row["label"])} for row in ROWS]
+    model = tiny_bert(id2label=dict(enumerate(CLASSES[1:] + CLASSES[:1])), hidden_dropout_prob=0)
+    trainer = trainer_with(
+        [FaithfulnessCallback(rows, draws=1)], tmp_path, model, max_steps=60, eval_steps=60, save_steps=60
+    )
+    assert trainer.train().global_step == 60
+    assert "--data-labels neutral,contradiction,entailment" in caplog.text
+    assert not any("eval_aopc_comp" in entry for entry in trainer.state.log_history)

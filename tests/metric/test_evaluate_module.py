@@ -121,6 +121,8 @@ def test_a_failed_compute_keeps_what_was_added_and_not_what_it_was_given(metric,
         metric.compute(references=ROWS[2:3], model=bert_folder, operator="delte")
     with pytest.raises(ValueError, match="'cats' is not in the premise"):
         metric.add(reference=PAIR, prediction=[{"premise": "cats"}])
+    with pytest.raises(ValueError, match="with predictions and some without"):
+        metric.add(reference=PAIR, prediction=[])
     assert len(metric) == 2
     assert metric.compute(references=ROWS[2:3], model=bert_folder, operator="delete")["instances"] == 3
     assert len(metric) == 0

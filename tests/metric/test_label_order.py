@@ -6,7 +6,7 @@ import pytest
 
 import spanex_metric
 from spanex_metric import explain, score
-from tests.helpers import CLASSES
+from tests.helpers import CLASSES, write_rows
 
 OWN_ORDER = ("contradiction", "entailment", "neutral")
 
@@ -62,3 +62,13 @@ def test_a_model_that_guesses_or_always_says_the_same_is_not_stopped():
         assert score(guessing, rows(6 + 3 * seed), labels=OWN_ORDER).summary["accuracy"] < 0.9
     mostly_one_class = rows(60)[::3] + rows(3)
     assert score(lambda pairs: [[0.8, 0.1, 0.1]] * len(pairs), mostly_one_class, labels=OWN_ORDER).summary["n"] == 23
+
+
+def test_the_module_stops_on_a_file_or_several_splits_too(tmp_path):
+    metric = evaluate.load(spanex_metric.MODULE_PATH, model=always_right, labels=OWN_ORDER)
+    file = write_rows(tmp_path / "rows.jsonl", map(renumbered, rows(6)))
+    for source in (file, datasets.DatasetDict(test=typed(6).map(renumbered))):
+        with pytest.raises(ValueError, match="They seem to be"):
+            metric.compute(references=source)
+        assert metric.compute(references=source, data_labels=OWN_ORDER)["accuracy"] == 1
+    assert "read as SNLI's" in metric.compute(references=write_rows(file, rows(6)))["notes"][0]

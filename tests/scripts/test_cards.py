@@ -1,6 +1,6 @@
 import pytest
 import write_cards
-from huggingface_hub import ModelCard
+from huggingface_hub import EvalResult, ModelCard
 
 from tests.helpers import ROOT, files_in
 from tests.scripts.inputs import record
@@ -36,6 +36,21 @@ def test_an_uploaded_card_names_its_repository_and_keeps_its_owners_edits(folder
 
 
 def test_a_newer_record_is_refused(tmp_path):
-    (tmp_path / "training.json").write_text('{"format": 3}')
+    (tmp_path / "training.json").write_text('{"format": 3, "settings": {}}')
     with pytest.raises(ValueError, match="Upgrade spanex"):
         read_record(tmp_path / "training.json")
+
+
+def test_someone_elses_record_is_refused(tmp_path):
+    (tmp_path / "training.json").write_text('{"epochs": 3}')
+    with pytest.raises(ValueError, match="not a record that these scripts wrote"):
+        read_record(tmp_path / "training.json")
+
+
+def test_a_result_or_a_name_that_the_owner_put_into_the_header_is_uploaded():
+    card = ModelCard.load(STORED[0] / "README.md")
+    card.data.eval_results.append(
+        EvalResult("text-classification", "anli", "ANLI", "accuracy", 0.25, dataset_split="r1")
+    )
+    uploaded = ModelCard(uploaded_card(str(card), {**record(STORED[0]), "name": "another"}, "me/bert"))
+    assert (measured(uploaded)["r1", "accuracy"], uploaded.data.model_name) == (0.25, "training")

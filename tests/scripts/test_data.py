@@ -89,3 +89,28 @@ def test_columns_may_be_repeated(inputs, tmp_path):
     columns = ("--columns", "premise=a", "--columns", "hypothesis=b")
     finetune.main(options(inputs, tmp_path / "out", "--data", tmp_path / "data", "--max-steps", 1, *columns))
     assert record(tmp_path / "out")["data"]["train"]["used"] == 18
+
+
+def test_held_out_splits_are_known_by_a_word_in_their_name(tmp_path):
+    own, validation, test = (learnable_rows(6, name) for name in ("train", "validation", "test"))
+    stray = {**learnable_rows(1, "stray")[0], "split": "test_r2"}
+    parts = {"train": [stray, *own, *validation, *test], "validation_matched": [stray, *validation], "test_r1": test}
+    datasets.DatasetDict({name: datasets.Dataset.from_list(rows) for name, rows in parts.items()}).save_to_disk(
+        tmp_path
+    )
+    assert [len(split.examples) for split in splits_of(tmp_path).values()] == [6, 6, 6]
+
+
+def test_a_class_is_never_left_out_for_how_it_is_spelt(tmp_path):
+    rows = [{**row, "label": ("SUPPORTS", "neutral", "REFUTES")[row["label"]]} for row in learnable_rows(9, "train")]
+    write_rows(tmp_path / "train.jsonl", rows)
+    for task, line in (("fever", 2), ("snli", 1)):
+        with pytest.raises(ValueError, match=f"line {line}: this is a"):
+            splits_of(tmp_path, task)
+
+
+def test_annotated_rows_without_a_task_are_not_taken_for_fevers_beside_fevers_own(tmp_path):
+    rows = [{**row, "task": "fever" if row["task"] == "fever" else None} for row in spanex_dataset.read("sample")]
+    for given_rows, expected in ((rows, 18), (rows[:3], 3)):
+        file = write_rows(tmp_path / "rows.jsonl", given_rows)
+        assert len(TaskData("fever", None, str(file), Reading.of()).annotated.instances) == expected

@@ -148,12 +148,14 @@ def test_only_a_whole_run_with_these_settings_is_called_finished(inputs, tmp_pat
     arguments = options(inputs, tmp_path / "out", "--max-steps", 1)
     with pytest.raises(ValueError, match="must be a multiple of 3"):
         finetune.main([*arguments, "--gradient-accumulation", "3", "--dry-run"])
+    with pytest.raises(ValueError, match="Cannot load the backbone"):
+        finetune.main([*arguments, "--model", str(tmp_path), "--dry-run"])
     finetune.main([*arguments, "--dry-run"])
     assert ("Would train" in capsys.readouterr().out, list(tmp_path.iterdir())) == (True, [])
     finetune.main(arguments)
     with pytest.raises(ValueError, match="seed was 0, now 1"):
         finetune.main([*arguments, "--seed", "1", "--dry-run"])
-    (tmp_path / "out/model.safetensors").unlink()
+    (tmp_path / "out/model.safetensors").write_bytes(b"")
     for more in ([], ["--dry-run"]):
         with pytest.raises(FileNotFoundError, match=r"has no model\.safetensors"):
             finetune.main([*arguments, *more])

@@ -33,7 +33,7 @@ def test_packed_rows_of_any_length_get_the_stock_logits(kind, options):
     runners = engines_named("packed", classifier_engines(model, 0, 150))
     for longest in (1, 9, 60, 20):
         rows = random_rows(generator, 12, longest, segments=True)
-        expected = [model(torch.tensor([ids]), token_type_ids=torch.tensor([own])).logits for ids, own in rows]
+        expected = [model(torch.tensor([row.ids]), token_type_ids=torch.tensor([row.segments])).logits for row in rows]
         for runner in runners:
             torch.testing.assert_close(runner.logits(rows), torch.cat(expected), atol=1e-4, rtol=0)
 
