@@ -6,10 +6,11 @@ from pathlib import Path
 
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
+from spanex_dataset.reading import Reading
 from spanex_dataset.schema import TASKS
 from training.data import TaskData
 from training.model_folder import model_upload
-from training.options import add_training_options, positive, reading_from, run_from
+from training.options import add_training_options, positive, run_from
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -34,7 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
     processes, out = join_processes(), options.out
     if repo and processes.is_main and not options.dry_run:
         prepare_repo(repo, "model", private=options.private)
-    data = TaskData(run.task, run.data, options.annotated, reading_from(options))
+    data = TaskData(run.task, run.data, options.annotated, Reading.of(vars(options)))
     data.read(download=not options.dry_run)
     if options.dry_run:
         is_due = needs_training(run, data, out, processes)

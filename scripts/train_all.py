@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from spanex_common.exits import clear_errors
 from spanex_common.hub import check_repo_name, prepare_repo
+from spanex_dataset.reading import Reading
 from spanex_dataset.schema import TASKS
 from training.data import TaskData
 from training.model_folder import RUNS, model_upload
-from training.options import add_training_options, positive, reading_from, run_from
+from training.options import add_training_options, positive, run_from
 from training.recipes import EPOCHS, RECIPES, Run, short_name
 
 
@@ -79,7 +80,7 @@ def _schedule(options: argparse.Namespace) -> list[Choice]:
     data_of = {}
     for task in options.task or TASKS:
         folder, annotated = getattr(options, f"{task}_data"), getattr(options, f"{task}_annotated")
-        data_of[task] = TaskData(task, folder, annotated, reading_from(options))
+        data_of[task] = TaskData(task, folder, annotated, Reading.of(vars(options)))
 
     schedule: dict[str, Choice] = {}
     for model, task in product(dict.fromkeys(options.model or RECIPES), data_of):

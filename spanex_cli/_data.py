@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import spanex_dataset
 from spanex_cli._output import examples, say, say_counts
-from spanex_cli._reading import DATA_HELP, BadSpansOption, ColumnsOption, DataLabelsOption, EncodingOption
+from spanex_cli._reading import DATA_HELP, ReadOption, reads_data
 from spanex_common.messages import counted, shown
 from spanex_common.tables import Table
 from spanex_dataset.annotating import stats_tables
@@ -24,6 +24,7 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON instead.")]
 _published = partial(Option, rich_help_panel="Splits, types and revision")
 
 
+@reads_data
 def build(
     source: Annotated[
         list[str] | None, Option(help="A file or folder; repeat it for more. Default: the Hub's.")
@@ -38,10 +39,7 @@ def build(
         list[str] | None, _published(help="SPELLING=TYPE says what a type in the source means.")
     ] = None,
     derive: Annotated[bool, Option("--derive", help="Add surface-match synonyms and danglers.")] = False,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
+    **reading: ReadOption,
 ) -> None:
     """Build the typed dataset, with its splits and card."""
     built = spanex_dataset.build(
@@ -52,29 +50,22 @@ def build(
         splits_from=splits_from or (),
         type_map=_type_map(type_map or []),
         derive=derive,
-        columns=columns,
-        data_labels=data_labels,
-        bad_spans=bad_spans,
-        encoding=encoding,
+        **reading,
     )
     title = f"Built {out}: {counted(built['instances'], 'instance')}, {counted(built['judgements'], 'judgement')}"
     say(Table(title, ("Task", "Split", "Instances"), [list(split.values()) for split in built["splits"]]))
     say(*built["notes"], f"Load it with datasets.load_dataset({json.dumps(str(out))})")
 
 
+@reads_data
 def check(
     data: DataArgument,
     split: SplitOption = "all",
     as_json: JsonOption = False,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
+    **reading: ReadOption,
 ) -> None:
     """List the annotations that break the paper's quality rules. Exits with 1 if there are any."""
-    problems = spanex_dataset.check(
-        data, split=split, columns=columns, data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
-    )
+    problems = spanex_dataset.check(data, split=split, **reading)
     if as_json:
         print(json.dumps(problems, indent=2))
     elif problems:
@@ -89,20 +80,16 @@ def check(
         raise typer.Exit(1)
 
 
+@reads_data
 def stats(
     data: DataArgument,
     out: Annotated[Path | None, Option(help="A folder for the tables as CSV and LaTeX.")] = None,
     split: SplitOption = "all",
     as_json: JsonOption = False,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
+    **reading: ReadOption,
 ) -> None:
     """Count instances and interactions, and measure span lengths and agreement (the paper's Tables 1 to 4)."""
-    figures = spanex_dataset.stats(
-        data, out=out, split=split, columns=columns, data_labels=data_labels, bad_spans=bad_spans, encoding=encoding
-    )
+    figures = spanex_dataset.stats(data, out=out, split=split, **reading)
     if as_json:
         print(json.dumps(figures, indent=2))
     else:
@@ -119,6 +106,7 @@ def stats(
         "brat export train.jsonl --wiki wiki-pages --out project",
     ),
 )
+@reads_data
 def export_brat(
     data: Annotated[str, Argument(help="A file or folder of SNLI- or FEVER-shaped pairs.")],
     out: Annotated[Path, Option(help="A new folder. With --wiki, NAME.jsonl gets plain pairs instead.")],
@@ -126,24 +114,10 @@ def export_brat(
     limit: Annotated[int | None, Option(min=1, help="Export only the first N pairs.")] = None,
     wiki: Annotated[Path | None, Option(help="FEVER's wiki-pages, for claims that hold no sentence.")] = None,
     hints: Annotated[bool, Option(help="Show the phrases of the rows' parse trees.")] = True,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
+    **reading: ReadOption,
 ) -> None:
     """Write pairs as a brat project, with a folder for each annotator."""
-    done = spanex_dataset.export_brat(
-        data,
-        out,
-        annotators=annotators,
-        limit=limit,
-        wiki=wiki,
-        hints=hints,
-        columns=columns,
-        data_labels=data_labels,
-        bad_spans=bad_spans,
-        encoding=encoding,
-    )
+    done = spanex_dataset.export_brat(data, out, annotators=annotators, limit=limit, wiki=wiki, hints=hints, **reading)
     evidence, trees = done.get("evidence"), done.get("trees")
     if evidence:
         say(*(f"Left out: {claim}." for claim in evidence["not_found"]))

@@ -8,14 +8,8 @@ from typer import Argument, Option
 
 import spanex_metric
 from spanex_cli._output import say
-from spanex_cli._reading import (
-    DATA_HELP,
-    READING,
-    BadSpansOption,
-    ColumnsOption,
-    DataLabelsOption,
-    EncodingOption,
-)
+from spanex_cli._reading import DATA_HELP, READING, ReadOption, reads_data
+from spanex_common.arguments import Json
 from spanex_common.exits import is_main_process
 from spanex_common.messages import counted, shown
 from spanex_metric.choices import (
@@ -56,6 +50,7 @@ _EXPLAIN_HELP = f"Explain each model with this method, and compare. Repeat it. O
 _METHOD_HELP = f"One of {', '.join(EXPLAINERS)}. occlusion, synergy and attention rank span pairs; the others words."
 
 
+@reads_data
 def evaluate(
     model: Annotated[
         list[str],
@@ -77,10 +72,6 @@ def evaluate(
     mask_with: MaskOption = None,
     split: SplitOption = None,
     task: Annotated[str | None, Option(help=_TASK_HELP, rich_help_panel=READING)] = None,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
     cross_check: Annotated[
         bool, _measuring("--cross-check", help="Both mask and delete words; a verdict must hold under both.")
     ] = False,
@@ -102,45 +93,19 @@ def evaluate(
         int | None, _running(min=1, metavar="N", help="Tokens in a batch. Default: by device.")
     ] = None,
     report: Annotated[bool, _running(help="Write report.html and its figures.")] = True,
+    **reading: ReadOption,
 ) -> None:
     """Score models on span explanations, and write a report. The same command resumes an interrupted run."""
+    options = _passed_on(locals(), "model", "data", "verbose")
     if len(data) > 1:
         raise ValueError("--data is given more than once. Give explainers' files with --explanations.")
-    result = spanex_metric.evaluate(
-        model,
-        data[0],
-        out=out,
-        explain=explain or (),
-        budget=budget,
-        explanations=explanations or (),
-        labels=_labels_by_model(labels or [], model),
-        operator=operator,
-        protocol=protocol,
-        precision=precision,
-        baselines=baselines,
-        k=k,
-        split=split,
-        task=task,
-        limit=limit,
-        seed=seed,
-        batch_tokens=batch_tokens,
-        report=report,
-        synergy=synergy,
-        draws=draws,
-        target=target,
-        bounds=bounds,
-        cross_check=cross_check,
-        prompt=prompt,
-        mask_with=mask_with,
-        columns=columns,
-        data_labels=data_labels,
-        bad_spans=bad_spans,
-        encoding=encoding,
-    )
+    options["labels"] = _labels_by_model(labels or [], model)
+    result = spanex_metric.evaluate(model, data[0], **options)
     if is_main_process():
         _print_result(result, out, report=report, verbose=verbose)
 
 
+@reads_data
 def explain(
     model: Annotated[str, Option(help="A Hub id or a folder.")],
     data: Annotated[str, Option(help=DATA_HELP)],
@@ -159,42 +124,16 @@ def explain(
     prompt: PromptOption = None,
     mask_with: MaskOption = None,
     split: SplitOption = None,
-    columns: ColumnsOption = None,
-    data_labels: DataLabelsOption = None,
-    bad_spans: BadSpansOption = "error",
-    encoding: EncodingOption = None,
     operator: Annotated[
         Operator | None, _measuring(help="Default: delete for synergy; else mask, if the model has one.")
     ] = None,
     target: TargetOption = "predicted",
     seed: SeedOption = 0,
     precision: PrecisionOption = "fp32",
+    **reading: ReadOption,
 ) -> None:
     """Rank the span pairs, or the words, that a model uses. The same command resumes an interrupted run."""
-    rows = spanex_metric.explain(
-        model,
-        data,
-        out=out,
-        method=method,
-        name=name,
-        top_k=top_k,
-        budget=budget,
-        target=target,
-        operator=operator,
-        labels=labels,
-        layer=layer,
-        head=head,
-        precision=precision,
-        split=split,
-        limit=limit,
-        seed=seed,
-        prompt=prompt,
-        mask_with=mask_with,
-        columns=columns,
-        data_labels=data_labels,
-        bad_spans=bad_spans,
-        encoding=encoding,
-    )
+    rows = spanex_metric.explain(model, data, **_passed_on(locals(), "model", "data"))
     count = sum(len(row["interactions"]) for row in rows)
     found = counted(count, "pair" if EXPLAINERS[method].finds_pairs else "span")
     if is_main_process():
@@ -224,6 +163,12 @@ def report(
     _print_result(result, out or folders[0], report=True, verbose=verbose)
 
 
+def _passed_on(arguments: Json, *own: str) -> Json:
+    """A command's options have the names of its function's arguments. Those that are not given keep its defaults."""
+    given = arguments | arguments["reading"]
+    return {name: value for name, value in given.items() if name not in (*own, "reading") and value is not None}
+
+
 def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
     """Each is MODEL=a,b,c; or all are a,b,c, one for each --model in turn."""
     if all("=" in option for option in options):
@@ -234,6 +179,6 @@ def _labels_by_model(options: list[str], models: list[str]) -> dict[str, str]:
 
 
 def _print_result(result: "spanex_metric.Result", out: Path, *, report: bool, verbose: bool) -> None:
-    from spanex_metric.terminal import result_lines  # Imports pandas, which `--help` does without.
+    from spanex_metric.result import result_lines  # Imports pandas, which `--help` does without.
 
     say(*result_lines(result, out, report=report, verbose=verbose))

@@ -48,7 +48,7 @@ def export_brat(
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
-    reading = Reading.of(columns, data_labels, bad_spans, encoding)
+    reading = Reading.of(locals())
     pairs_only = wiki is not None and Path(out).suffix.casefold() == ".jsonl"
     if not pairs_only:
         check_project(Path(out), annotators)
@@ -84,7 +84,7 @@ def check(
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
-    reading = Reading.of(columns, data_labels, bad_spans, encoding)
+    reading = Reading.of(locals())
     return broken_rules(read_data(data, split, reading).instances)
 
 
@@ -109,7 +109,7 @@ def stats(
         encoding: That of text files without a byte-order mark. Default: UTF-8.
         out: A folder to write the four tables to, each as CSV and LaTeX.
     """
-    found = read_data(data, split, Reading.of(columns, data_labels, bad_spans, encoding))
+    found = read_data(data, split, Reading.of(locals()))
     figures = {"data": found.name, **statistics(found.instances)}
     if out is not None:
         write_stats(figures, Path(out), input_files(data))

@@ -61,7 +61,7 @@ def build(
         check_choice("--type-map target", kind, TYPES)
     if sources and revision:
         raise ValueError("--revision picks a commit of the published files, so it cannot go with --source.")
-    reading = Reading(ReadOptions.of(columns, data_labels, bad_spans, encoding), type_map)
+    reading = Reading(ReadOptions.of(locals()), type_map)
     inputs = []
     for each in sources:
         inputs += input_files(each)

@@ -6,10 +6,10 @@ from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.interactions import check_scores, credited, parse_interactions, ranked_words
-from spanex_dataset.formats.notes import Reading, lists_bad_spans
+from spanex_dataset.formats.notes import Note, Reading, notes_on_bad_spans
 from spanex_dataset.formats.own_files import check_rows_replaceable, is_written_by_us
 from spanex_dataset.formats.published import published_row
-from spanex_dataset.formats.read_options import READ_OPTIONS, BadSpans, Columns, DataLabels, ReadOptions, option
+from spanex_dataset.formats.read_options import READ_OPTIONS, BadSpans, Columns, DataLabels, option
 from spanex_dataset.formats.rows import check_format, parse_record, parse_records
 from spanex_dataset.formats.values import annotator_of, is_ordered, list_of, plain, score_of
 from spanex_dataset.schema import to_row
@@ -24,7 +24,7 @@ __all__ = [
     "Columns",
     "Data",
     "DataLabels",
-    "ReadOptions",
+    "Note",
     "Reading",
     "Renaming",
     "annotator_of",
@@ -39,7 +39,7 @@ __all__ = [
     "is_ordered",
     "is_written_by_us",
     "list_of",
-    "lists_bad_spans",
+    "notes_on_bad_spans",
     "option",
     "parse_interactions",
     "parse_record",
@@ -79,7 +79,7 @@ def read(
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
-    reading = Reading.of(columns, data_labels, bad_spans, encoding)
+    reading = Reading.of(locals())
     return [to_row(instance) for instance in read_data(source, split, reading).instances]
 
 
@@ -102,5 +102,5 @@ def to_published(
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
         encoding: That of text files without a byte-order mark. Default: UTF-8.
     """
-    reading = Reading.of(columns, data_labels, bad_spans, encoding)
+    reading = Reading.of(locals())
     return [published_row(instance) for instance in read_data(data, split, reading).instances]

@@ -18,7 +18,7 @@ from spanex_common.messages import check_choice, shown
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import READ_OPTIONS, BadSpans, Columns, DataLabels, Reading
 from spanex_metric.batches import Batch, check_alike, read_batches
-from spanex_metric.core.settings import check_flag
+from spanex_metric.core.settings import SETTINGS, Settings, checked_flag
 from spanex_metric.scoring import score
 
 _DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."
@@ -86,15 +86,10 @@ class SpanexMetricBase(evaluate.Metric):
             predictions: What `evaluate.combine` calls the `prediction`.
             references: What it calls the `reference`.
         """
+        row = references if reference is None else reference
         prediction = predictions if prediction is None else prediction
-        self.add_batch(
-            predictions=None if prediction is None else [prediction],
-            references=[references if reference is None else reference],
-            columns=columns,
-            data_labels=data_labels,
-            bad_spans=bad_spans,
-            encoding=encoding,
-        )
+        own = None if prediction is None else [prediction]
+        self.add_batch(predictions=own, references=[row], **_for_reading(locals()))
 
     def add_batch(
         self,
@@ -116,8 +111,7 @@ class SpanexMetricBase(evaluate.Metric):
             bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
             encoding: That of text files without a byte-order mark. Default: UTF-8.
         """
-        given = {"columns": columns, "data_labels": data_labels, "bad_spans": bad_spans, "encoding": encoding}
-        batch = Batch.of(predictions, references, _for_reading(self._defaults) | _for_reading(given))
+        batch = Batch.of(predictions, references, _for_reading(self._defaults) | _for_reading(locals()))
         check_alike([*self._added[-1:], batch])
         if batch.rows:
             self._added.append(batch)
@@ -137,6 +131,8 @@ class SpanexMetricBase(evaluate.Metric):
         settings: Json = {name: value for name, value in (self._defaults | options).items() if name not in READ_OPTIONS}
         if settings.get("model") is None and self.process_id == 0:
             raise ValueError("compute needs the model that is explained. Pass model=...")
+        checked = Settings.of(settings)  # On every process, or the others would go on without process 0.
+        settings |= {name: getattr(checked, name) for name in settings.keys() & SETTINGS}
         for_reading = _for_reading(options)
         has_rows, given = references is not None or predictions is not None, []
         if has_rows:
@@ -176,7 +172,7 @@ class SpanexMetricBase(evaluate.Metric):
 
 
 def _scores(batches: list[Batch], model: object, flat: bool = False, **options: Any) -> Json:  # noqa: ANN401
-    check_flag("flat", flat)
+    checked_flag("flat", flat)
     data, explanations = read_batches(batches)
     if flat:
         return score(model, data, explanations, **{"baselines": "all", "synergy": True, **options}).metrics
@@ -190,7 +186,7 @@ def _scores(batches: list[Batch], model: object, flat: bool = False, **options: 
 def _for_reading(options: Json) -> Json:
     """Those that were given, checked and in one spelling."""
     given = {name: options[name] for name in READ_OPTIONS if options.get(name) is not None}
-    checked = Reading.of(**given).options
+    checked = Reading.of(given).options
     return {name: getattr(checked, name) for name in given}
 
 

@@ -42,7 +42,7 @@ class Batch(NamedTuple):
             raise ValueError(
                 f"The predictions must be one list of interactions for each instance, not {shown(predictions)}."
             )
-        reading = Reading.of(**options)
+        reading = Reading.of(options)
         features: Json = {}
         found = None
         if isinstance(references, str | os.PathLike) or is_dataset_dict(references):  # These are whole sources.
@@ -88,11 +88,11 @@ def read_batches(batches: Sequence[Batch]) -> tuple[Data, list[object] | None]:
 
 
 def _options(batch: Batch) -> str:
-    return repr(Reading.of(**batch.options).options)
+    return repr(Reading.of(batch.options).options)
 
 
 def _read(batches: Sequence[Batch], *, is_trial: bool = False) -> Data:
-    reading = Reading.of(**batches[0].options)
+    reading = Reading.of(batches[0].options)
     reading.is_trial = is_trial
     rows: list[object] = []
     predictions: list[object] = []

@@ -21,7 +21,7 @@ from spanex_metric.choices import Operator
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.scores import SCORE_OF_COLUMN
-from spanex_metric.core.settings import K, Settings, check_positive, curve_points, target_name
+from spanex_metric.core.settings import K, Settings, checked_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.given_explanations import makers_of
 from spanex_metric.label_order import LabelOrderError
@@ -77,18 +77,10 @@ class FaithfulnessCallback(TrainerCallback):
         bad_spans: BadSpans = "error",
         encoding: str | None = None,
     ) -> None:
-        self._settings = Settings(
-            operator,
-            k=curve_points(k),
-            baselines="all",
-            seed=seed,
-            synergy=synergy,
-            draws=draws,
-            target=target_name(target),
-        )
-        check_positive("limit", limit)
+        self._settings, reading = Settings.of(locals()), Reading.of(locals())
+        checked_positive("limit", limit)
         with _own_random_state():
-            found = read_data(data, split, Reading.of(columns, data_labels, bad_spans, encoding))
+            found = read_data(data, split, reading)
         instances = found.instances[:limit]
         shares = Shares(instances, {}, [], Counter(instances_past_the_limit=len(found.instances) - len(instances)))
         self._sources = Sources(found, shares, own_cases(instances), makers_of(instances))

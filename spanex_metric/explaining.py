@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +25,7 @@ from spanex_dataset.reading import (
 from spanex_dataset.schema import Instance, Interaction
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
-from spanex_metric.core.settings import Precision, Settings, check_positive, target_name
+from spanex_metric.core.settings import Precision, Settings, checked_positive
 from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Options
@@ -36,7 +35,7 @@ from spanex_metric.models.kinds import model_of, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import with_operator
 from spanex_metric.notebook import Explained, ExplainedRows
-from spanex_metric.results.counts import sentences_on
+from spanex_metric.report.caveats import sentences_on
 from spanex_metric.results.explained import explained_counts
 from spanex_metric.running.job import Job
 from spanex_metric.running.processes import join_if_all_come
@@ -108,31 +107,24 @@ def explain(
         mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
         target: The class to explain: the "predicted" one, the "gold" one, or one by its name.
     """
-    check_positive("limit", limit)
-    options = Options(budget, layer, head, target_name(target))
-    request = Request.of(method, options, name, top_k)
-    settings = Settings(
-        operator or (request.explainer.operator if mask_with is None else None),
-        precision=precision,
-        seed=int(seed) if isinstance(seed, Integral) else seed or 0,
-        target=options.target,
-        mask_with=mask_with,
-    )
+    settings, reading = Settings.of(locals()), Reading.of(locals())
+    checked_positive("limit", limit)
+    request = Request.of(method, Options(budget, layer, head, settings.target), name, top_k)
     file = None if out is None else Path(out)
     if file:
         _check_out(file, instances)
     processes = join_if_all_come()
 
-    data = read_data(instances, split, Reading.of(columns, data_labels, bad_spans, encoding))
+    data = read_data(instances, split, reading)
     cases = own_cases([replace(instance, interactions=(), explainers=()) for instance in data.instances[:limit]])
     request.check_data(cases, data.name)
     (given,) = with_prompt([model], prompt)
     checked = model_of(given, tokenizer, labels).given([case.instance for case in cases])
-    _check_gold_labels(cases, options.target, data.name)
-    checked.check_target(options.target, [case.instance for case in cases])
+    _check_gold_labels(cases, settings.target, data.name)
+    checked.check_target(settings.target, [case.instance for case in cases])
     request.check_model(checked)
 
-    work = request.work(with_operator(settings, [checked]))
+    work = request.work(with_operator(request.settings(settings), [checked]))
     job = Job([work], [checked], cases, processes, progress=progress, out=file, chunks_in=file and file.parent)
     with job.turn_of(checked) as turn:
         check_label_order(turn, cases, data.reading, work.settings)

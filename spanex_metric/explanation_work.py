@@ -18,7 +18,7 @@ from spanex_metric.core.classifier import NO_ATTENTION, NO_GRADIENTS, NO_REPLY
 from spanex_metric.core.controls import CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
-from spanex_metric.core.settings import Settings, check_positive
+from spanex_metric.core.settings import Settings, checked_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.function import find_with
@@ -46,7 +46,7 @@ class Request:
 
     @classmethod
     def of(cls, method: object, options: Options, name: str | None = None, top_k: int | None = None) -> "Request":
-        check_positive("top_k", top_k)
+        checked_positive("top_k", top_k)
         if callable(method):
             explainer = Explainer(_name_of(method), uses=("operator", "target", "seed"))
             find: Find = partial(find_with, method)
@@ -84,6 +84,11 @@ class Request:
             raise ValueError(f"The model {model.name} {lacks[self.explainer.needs]}")
         if self.explainer.gives_types and set(model.labels or ()) != set(LABELS):
             log.warning("The pairs have no types, as the model's classes are not %s. See --labels.", ", ".join(LABELS))
+
+    def settings(self, given: Settings, default_operator: str | None = None) -> Settings:
+        """Unless an operator or a mask is given, it searches with its own."""
+        own = self.explainer.operator if given.mask_with is None else None
+        return given.for_explaining(given.operator or own or default_operator)
 
     def work(self, settings: Settings, title: str | None = None) -> Work:
         play = partial(self._row_of, settings)

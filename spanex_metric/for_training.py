@@ -6,13 +6,13 @@ from spanex_metric.models.hardware import is_native
 from spanex_metric.models.labels import TASK_IN_CONFIG, class_names
 from spanex_metric.models.stored import folder_digest
 from spanex_metric.models.token_model import check_has_vocabulary
-from spanex_metric.results.accuracy import accuracy_and_f1
+from spanex_metric.results.result_data import Accuracy
 from spanex_metric.running.processes import Processes, join_processes
 
 __all__ = [
     "TASK_IN_CONFIG",
+    "Accuracy",
     "Processes",
-    "accuracy_and_f1",
     "check_has_vocabulary",
     "class_names",
     "folder_digest",

@@ -11,7 +11,7 @@ from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, parse
 from spanex_dataset.schema import LABELS, TYPES, Instance, Interaction
 from spanex_metric.core.explanation import is_relevant
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.settings import check_positive
+from spanex_metric.core.settings import checked_positive
 from spanex_metric.models.forward.tokens import Tokens, own_copy
 
 if TYPE_CHECKING:
@@ -39,10 +39,10 @@ def token_masks(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
     """
-    check_positive("max_length", max_length)
+    checked_positive("max_length", max_length)
     own = own_copy(getattr(tokenizer, "name_or_path", None) or "the model", tokenizer)
     tokens = Tokens(own, max_length or int(tokenizer.model_max_length))
-    return partial(_mapped, tokens, Reading.of(columns, data_labels, bad_spans))
+    return partial(_mapped, tokens, Reading.of(locals()))
 
 
 def _mapped(tokens: Tokens, reading: Reading, given: Mapping[str, object]) -> Json:

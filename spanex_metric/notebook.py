@@ -55,7 +55,7 @@ def highlight(
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
         bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
     """
-    reading = Reading.of(columns, data_labels, bad_spans)
+    reading = Reading.of(locals())
     parsed = parse_row(instance, reading)
     reading.finish()
     if interactions is not None:

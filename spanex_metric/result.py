@@ -10,18 +10,21 @@ import pandas as pd
 
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, log
+from spanex_common.tables import Table
 from spanex_metric.choices import Scale
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.results.filtering import Names, filtered
 from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.result_folder import read_results
 from spanex_metric.results.rows import in_input_order, main_rows
-from spanex_metric.results.saving import check_out, save
+from spanex_metric.store.folder import read_results
+from spanex_metric.store.saving import check_out, save
+from spanex_metric.store.summary import summarise
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
+    from spanex_metric.report.subject import Subject
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +36,7 @@ class Result:
     @cached_property
     def summary(self) -> Json:
         """The mean scores, `n`, the settings, counts of what was skipped or cut, and means by `groups`."""
-        return self._data.summary
+        return summarise(self._data)
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -43,7 +46,7 @@ class Result:
         """
         from spanex_metric.analysis.flat_numbers import flat_numbers
 
-        return flat_numbers(self._data.main_frame, self.summary, self.analysis.verdicts)
+        return flat_numbers(self._data, self.analysis.verdicts)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -60,11 +63,13 @@ class Result:
     @cached_property
     def analysis(self) -> "Analysis":
         """The verdicts, the paper's analyses, synergy and the comparison of explainers, with intervals."""
-        from spanex_metric.analysis.analysis import Analysis  # Imports SciPy, which is slow.
+        return self._subject.analysis
 
-        data = self._data
-        pairs = data.scored.pair_lines
-        return Analysis(data.scored.frame, data.instances, self.summary, pairs, data.cross_check, data.explained)
+    @cached_property
+    def _subject(self) -> "Subject":
+        from spanex_metric.report.subject import Subject  # Imports SciPy, which is slow.
+
+        return Subject.of(self._data)
 
     def where(self, *, correct: bool | None = None, label: Names = None, task: Names = None) -> "Result":
         """The part of this result that passes every filter given, with its own analysis and report. No model is run.
@@ -87,16 +92,16 @@ class Result:
         """
         check_choice("scale", scale, list(SCALES))
         data = self._data
-        check_out(Path(out), data.settings, data.models, report=report, explains=len(data.explained) > 0)
+        check_out(Path(out), [run.settings for run in data.runs], report=report, explains=len(data.explained) > 0)
         self._save(Path(out), report=report, scale=scale)
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:
         def make_report() -> dict[str, bytes]:
             from spanex_metric.report.page import report_files  # Imports matplotlib, which is slow.
 
-            return report_files(self._data, self.analysis, scale)
+            return report_files(self._subject, scale)
 
-        save(folder, self._data, make_report if report else None)
+        save(folder, self._data, summarise(self._data), make_report if report else None)
 
     def __repr__(self) -> str:
         explainers = self.summary["explainers"]
@@ -108,7 +113,7 @@ class Result:
     def _repr_html_(self) -> str:
         from spanex_metric.report.opening import notebook_html
 
-        return notebook_html(self._data, self.analysis, repr(self))
+        return notebook_html(self._subject, repr(self))
 
 
 def load_results(*folders: PathLike) -> Result:
@@ -121,6 +126,13 @@ def load_results(*folders: PathLike) -> Result:
         raise ValueError("No result folder is given. Name at least one.")
     stored = {os.fspath(folder): read_results(Path(folder)) for folder in folders}
     return Result(pooled(stored) if len(stored) > 1 else stored[os.fspath(folders[0])])
+
+
+def result_lines(result: Result, out: Path, *, report: bool, verbose: bool = False) -> list[str | Table]:
+    """What the command prints."""
+    from spanex_metric.report.terminal import terminal_lines
+
+    return terminal_lines(result._subject, out, report=report, verbose=verbose)
 
 
 def _described(means: Json) -> str:

@@ -15,16 +15,7 @@ from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, input
 from spanex_metric.choices import Baselines, Method, Operator
 from spanex_metric.core.cases import explicit_cases, own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
-from spanex_metric.core.settings import (
-    K,
-    Precision,
-    Protocol,
-    Settings,
-    bounds_search,
-    check_positive,
-    curve_points,
-    target_name,
-)
+from spanex_metric.core.settings import K, Precision, Protocol, Settings, checked_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
@@ -36,10 +27,10 @@ from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
 from spanex_metric.result import Result
 from spanex_metric.results.run import Selection
-from spanex_metric.results.saving import check_out
 from spanex_metric.running.processes import Processes, join_processes
 from spanex_metric.shares import shares_of
 from spanex_metric.sources import Sources
+from spanex_metric.store.saving import check_out
 from spanex_metric.study import Study
 
 if TYPE_CHECKING:
@@ -108,22 +99,8 @@ def score(
         task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
             that is known to be for one of them gets those.
     """
-    settings = Settings(
-        operator=operator,
-        protocol=protocol,
-        precision=precision,
-        k=curve_points(k),
-        baselines=baselines,
-        seed=seed,
-        batch_tokens=batch_tokens,
-        synergy=synergy,
-        draws=draws,
-        target=target_name(target),
-        bounds=bounds_search(bounds),
-        cross_check=cross_check,
-        mask_with=mask_with,
-    )
-    data = read_data(instances, None, Reading.of(columns, data_labels, bad_spans, encoding))
+    settings, reading = Settings.of(locals()), Reading.of(locals())
+    data = read_data(instances, None, reading)
     explained = (
         data.instances if explanations is None else with_explanations(data.instances, explanations, data.reading)
     )
@@ -213,29 +190,14 @@ def evaluate(
         task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
             that is known to be for one of them gets those.
     """
-    settings = Settings(
-        operator=operator,
-        protocol=protocol,
-        precision=precision,
-        k=curve_points(k),
-        baselines=baselines,
-        seed=seed,
-        batch_tokens=batch_tokens,
-        synergy=synergy,
-        draws=draws,
-        target=target_name(target),
-        bounds=bounds_search(bounds),
-        cross_check=cross_check,
-        mask_with=mask_with,
-    )
-    check_positive("limit", limit)
+    settings, reading = Settings.of(locals()), Reading.of(locals())
+    checked_positive("limit", limit)
     requests = requests_of(() if explain is None else explain, Options(budget, target=settings.target))
-    reading = Reading.of(columns, data_labels, bad_spans, encoding)
     sources = _explanation_sources(explanations)
     folder, named = None if out is None else Path(out), named_models(models)
     if folder:
         inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
-        check_out(folder, [settings], named, report=report, explains=bool(requests), inputs=inputs)
+        check_out(folder, [settings], report=report, explains=bool(requests), inputs=inputs)
     processes = join_processes()
 
     found = read_data(data, split, reading)

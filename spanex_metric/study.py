@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from spanex_common.messages import log
+from spanex_dataset.reading import Note
 from spanex_metric.core.cases import Case
 from spanex_metric.core.explanation import grouped
 from spanex_metric.core.game import Game
 from spanex_metric.core.plan import Plan
 from spanex_metric.core.settings import Settings
-from spanex_metric.explanation_work import Request, unexplained
+from spanex_metric.explanation_work import unexplained
 from spanex_metric.label_order import check_label_order
 from spanex_metric.models.labels import check_gold_labels
 from spanex_metric.models.model import Model, for_cross_check, with_operator
 from spanex_metric.results.answer_notes import notes_on_answers
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, with_own_explanations
 from spanex_metric.results.pairs import PAIR_SCHEMA, Row, pair_rows
-from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import Played, in_working_order, score_table, with_positions
 from spanex_metric.results.run import HowRead, Origin, PrecisionCheck, Run, ScoredModel
-from spanex_metric.results.scored import Scored
 from spanex_metric.running.job import Job, Turn, library_versions
 from spanex_metric.running.processes import Processes
 from spanex_metric.running.work import Done, Work
@@ -65,7 +65,8 @@ class Study:
         self._scoring = [_work(plan)]
         if settings.cross_check:
             self._scoring.append(_work(replace(plan, settings=for_cross_check(self._settings, models)), "cross-check"))
-        self._explaining = [each.work(self._settings_for(each, settings), each.name) for each in sources.requests]
+        operator = self._settings.operator
+        self._explaining = [each.work(each.settings(settings, operator), each.name) for each in sources.requests]
         works = [*self._scoring, *self._explaining]
         self.job = Job(works, models, sources.cases, processes, progress=progress, out=folder, chunks_in=folder)
 
@@ -85,14 +86,14 @@ class Study:
             sources.shares.skipped,
             library_versions(),
             sources.selection,
-            HowRead(reading.options.given(), tuple(reading.notes), tuple(reading.bad_spans)),
+            HowRead(reading.options.given(), tuple(starmap(Note, reading.notes.items())), tuple(reading.bad_spans)),
             origins=tuple(dict.fromkeys(chain(*origins))),
         )
         instances = {case.key: case.instance for case in sources.cases}
         explanations = in_working_order(self._with_positions(explained))
         data = ResultData(own, instances, (run,), cross_check[0] if cross_check else None, explanations)
         for record in records:
-            for note in notes_on_answers(record, data.main_frame):
+            for note in notes_on_answers(record, data.explanation_rows):
                 log.warning("%s", note)
         return data
 
@@ -106,12 +107,6 @@ class Study:
         for request in self._sources.requests:
             request.check_model(model)
         return model.given(instances)
-
-    def _settings_for(self, request: Request, given: Settings) -> Settings:
-        """Only what `explain` takes, so that both find the same, and saved work outlasts other changes."""
-        own_operator = request.explainer.operator if given.operator is None and not given.mask_with else None
-        shared = {name: getattr(given, name) for name in ("precision", "seed", "batch_tokens", "target", "mask_with")}
-        return Settings(own_operator or self._settings.operator, **shared)
 
     def _part(self, turn: Turn) -> _Part:
         model, sources = turn.model, self._sources

@@ -35,7 +35,7 @@ def rank_words(
         name: The explainer's name in results.
         columns: From our names of fields to the row's, such as {"premise": "passage"}.
     """
-    reading = Reading.of(columns)
+    reading = Reading.of(locals())
     parsed = parse_texts(instance, reading)
     reading.finish()
     by_word = _by_word(Layout.of(parsed), scores, tokenizer)

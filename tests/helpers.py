@@ -202,7 +202,7 @@ HOT_OR_COLD = with_logits(lambda words: [0, 0, 3 * bool({"hot", "cold"} & words)
 
 def read_with_notes(source, **options):
     """The rows, and the notes on reading them."""
-    data = read_data(source, options.pop("split", None), Reading.of(**options))
+    data = read_data(source, options.pop("split", None), Reading.of(options))
     return [to_row(instance) for instance in data.instances], list(data.reading.notes)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TypeVar
 
-from spanex_dataset.reading import READ_OPTIONS, Reading
+from spanex_dataset.reading import READ_OPTIONS
 from training.recipes import RECIPES, Recipe, Run, full_name
 
 Number = TypeVar("Number", int, float)
@@ -47,10 +47,6 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
 def add_upload_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--private", action="store_true", help="create Hub repositories as private")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
-
-
-def reading_from(options: argparse.Namespace) -> Reading:
-    return Reading.of(**{name: getattr(options, name) for name in READ_OPTIONS if getattr(options, name) is not None})
 
 
 def run_from(options: argparse.Namespace, **overrides: object) -> Run:

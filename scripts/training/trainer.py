@@ -13,7 +13,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from spanex_common.arguments import Json
 from spanex_common.older_libraries import allow_numbered_cpus, warmup_argument
 from spanex_common.writing import writing_to
-from spanex_metric.for_training import Processes, accuracy_and_f1, max_length
+from spanex_metric.for_training import Accuracy, Processes, max_length
 from training.backbone import Backbone
 from training.data import Example, Split
 from training.recipes import WARMUP_SHARE, WEIGHT_DECAY, Run
@@ -213,11 +213,12 @@ def _tokenized(
     return rows
 
 
-def _metrics(output: transformers.EvalPrediction) -> dict[str, float]:
+def _metrics(output: transformers.EvalPrediction) -> Json:
     logits = output.predictions[0] if isinstance(output.predictions, tuple) else output.predictions
     if not np.isfinite(logits).all():
         raise _diverged("the model's outputs are not finite")
-    return {**accuracy_and_f1(output.label_ids.tolist(), logits.argmax(-1).tolist()), "n": len(logits)}
+    accuracy, macro_f1, n = Accuracy.of(output.label_ids.tolist(), logits.argmax(-1).tolist())
+    return {"accuracy": accuracy, "macro_f1": macro_f1, "n": n}
 
 
 def _diverged(sign: str) -> ValueError:

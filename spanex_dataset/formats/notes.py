@@ -3,15 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Literal, NamedTuple
 
 from spanex_common.arguments import Json
 from spanex_common.messages import counted, log, shown
 from spanex_dataset.formats.fields import KNOWN_FIELDS
-from spanex_dataset.formats.read_options import BadSpans, Columns, DataLabels, ReadOptions, option
+from spanex_dataset.formats.read_options import ReadOptions, option
 from spanex_dataset.formats.unused import Unused, is_harmless, unused_notes
 
 _BAD_SPANS_SHOWN = 10
-_ONE_BAD_SPAN, _MORE_BAD_SPANS = "Left out: ", "Those are the first of "
+
+NoteKind = Literal["caveat", "bad span"]
+
+
+class Note(NamedTuple):
+    text: str
+    kind: NoteKind = "caveat"
 
 
 class BadSpanError(ValueError):
@@ -27,7 +34,7 @@ class Reading:
     def __init__(self, options: ReadOptions | None = None, type_map: Mapping[str, str] | None = None) -> None:
         self.options, self.is_users = options or ReadOptions(), options is not None
         self.type_map = type_map  # With one, the types' spellings are kept.
-        self.notes: dict[str, None] = {}
+        self.notes: dict[str, NoteKind] = {}
         self.bad_spans: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
@@ -43,14 +50,9 @@ class Reading:
         self._unused: dict[str, Unused] = {}
 
     @classmethod
-    def of(
-        cls,
-        columns: Columns = None,
-        data_labels: DataLabels = None,
-        bad_spans: BadSpans = "error",
-        encoding: str | None = None,
-    ) -> "Reading":
-        return cls(ReadOptions.of(columns, data_labels, bad_spans, encoding))
+    def of(cls, arguments: Mapping[str, object] | None = None) -> "Reading":
+        """Of a user's data, with those of a function's arguments that are options for reading."""
+        return cls(ReadOptions.of(arguments or {}))
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
@@ -112,10 +114,10 @@ class Reading:
             elif kind not in self._kinds_shown:
                 notes.append(sentence)
         self._kinds_shown.update(self._remarks)
-        for note in notes + self._bad_span_notes():
-            if note not in self.notes:
-                self.notes[note] = None
-                log.warning("%s", note)
+        for text, note_kind in [*map(Note, notes), *self._bad_span_notes()]:
+            if text not in self.notes:
+                self.notes[text] = note_kind
+                log.warning("%s", text)
         self._unused.clear()
         self._remarks.clear()
         self._remark_counts.clear()
@@ -132,7 +134,7 @@ class Reading:
 
     def include(self, outcome: Json) -> None:
         """Take over what another reading found."""
-        self.notes |= dict.fromkeys(outcome["notes"])
+        self.notes |= outcome["notes"]
         self.bad_spans += outcome["bad_spans"]
         self.skipped.update(outcome["skipped"])
 
@@ -144,23 +146,23 @@ class Reading:
                     f"Choose from: {shown(list(self.field_names), 400)}."
                 )
 
-    def _bad_span_notes(self) -> list[str]:
+    def _bad_span_notes(self) -> list[Note]:
         new, self._new_bad_spans = self._new_bad_spans, []
         if not new:
             return []
-        total = counted(len(new), "bad span")
         if self.options.bad_spans == "error":
             raise ValueError(
-                f"{new[0]}. The data has {total} in all. To leave such interactions out, and have them listed, "
-                f"give {option('bad_spans', 'skip')}."
+                f"{new[0]}. The data has {counted(len(new), 'bad span')} in all. To leave such interactions out, and "
+                f"have them listed, give {option('bad_spans', 'skip')}."
             )
         self.bad_spans += new
         self.skipped["bad_spans"] += len(new)
-        listed = [f"{_ONE_BAD_SPAN}{each}." for each in new[:_BAD_SPANS_SHOWN]]
-        if len(new) > _BAD_SPANS_SHOWN:
-            listed.append(f"{_MORE_BAD_SPANS}{total} that were left out. A result's summary lists them all.")
-        return listed
+        return notes_on_bad_spans(new)
 
 
-def lists_bad_spans(note: str) -> bool:
-    return note.startswith((_ONE_BAD_SPAN, _MORE_BAD_SPANS))
+def notes_on_bad_spans(bad_spans: Sequence[str]) -> list[Note]:
+    texts = [f"Left out: {each}." for each in bad_spans[:_BAD_SPANS_SHOWN]]
+    if len(bad_spans) > _BAD_SPANS_SHOWN:
+        total = counted(len(bad_spans), "bad span")
+        texts.append(f"Those are the first of {total} that were left out. A result's summary lists them all.")
+    return [Note(text, "bad span") for text in texts]

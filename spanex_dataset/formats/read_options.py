@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from spanex_common.arguments import Json, is_list_like
 from spanex_common.messages import check_choice, shown
@@ -33,11 +33,13 @@ class ReadOptions:
     encoding: str | None = None
 
     @classmethod
-    def of(cls, columns: Columns, data_labels: DataLabels, bad_spans: BadSpans, encoding: str | None) -> "ReadOptions":
+    def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+        bad_spans: BadSpans = arguments.get("bad_spans") or "error"
+        encoding = arguments.get("encoding")
         check_choice("bad_spans", bad_spans, get_args(BadSpans))
         if encoding is not None:
             _check_encoding(encoding)
-        return cls(_columns(columns), _data_labels(data_labels), bad_spans, encoding)
+        return cls(_columns(arguments.get("columns")), _data_labels(arguments.get("data_labels")), bad_spans, encoding)
 
     def given(self) -> Json:
         """Those that are not the default, as the command takes them."""

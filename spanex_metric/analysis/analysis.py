@@ -1,42 +1,31 @@
 """Every analysis of a result, as pandas tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
 
 import pandas as pd
-import pyarrow as pa
 
-from spanex_common.arguments import Json
 from spanex_common.messages import check_choice
-from spanex_dataset.schema import Instance
-from spanex_metric.analysis import claims, findings
+from spanex_metric.analysis import claims
 from spanex_metric.analysis.bootstrap import in_scheme_order
-from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.eraser import eraser_iou_f1
-from spanex_metric.analysis.findings import Sentence
+from spanex_metric.analysis.findings import SEARCHED
+from spanex_metric.analysis.judgement import Judgement
 from spanex_metric.analysis.leaderboard import Records, leaderboard
-from spanex_metric.analysis.pairing import CUT, LEAD, Evidence
+from spanex_metric.analysis.pairing import CUT, LEAD
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
 from spanex_metric.analysis.ranking import ranking, shares
-from spanex_metric.analysis.synergy_findings import together
-from spanex_metric.analysis.verdicts import Verdict, verdicts_on, verdicts_table
+from spanex_metric.analysis.verdicts import verdicts_table
 from spanex_metric.core.controls import CONTROL_NAMES, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import SCALES
-from spanex_metric.results.compact import Compact
-from spanex_metric.results.explained import EXPLAINED_SCHEMA, instances_by_model
-from spanex_metric.results.pairs import PAIR_SCHEMA, SYNERGY_GROUP, SYNERGY_SCORES, pair_lines
-from spanex_metric.results.rows import is_control, is_peoples, text_keys
-from spanex_metric.results.run import Origin
-from spanex_metric.results.scored import Scored
+from spanex_metric.results.explained import instances_by_model
+from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import is_control, is_peoples
 
 _CELL = ["task", "label", "level"]
-
-
-def scores_on(scale: str) -> list[str]:
-    check_choice("scale", scale, list(SCALES))
-    return list(SCALES[scale])
 
 
 class Analysis:
@@ -47,20 +36,8 @@ class Analysis:
     "", and a table may be empty.
     """
 
-    def __init__(
-        self,
-        rows: pd.DataFrame,
-        instances: Mapping[str, Instance],
-        summary: Json,
-        pairs: pd.DataFrame | None = None,
-        cross_check: Scored | None = None,
-        explained: pa.Table | None = None,
-    ) -> None:
-        self._explained = EXPLAINED_SCHEMA.empty_table() if explained is None else explained
-        self._instances, self._summary = instances, summary
-        texts, seed = text_keys(instances), summary["runs"][0]["seed"]
-        self._evidence = Evidence(rows, pair_lines(Compact(PAIR_SCHEMA)) if pairs is None else pairs, texts, seed)
-        self._cross_check = Evidence(cross_check.frame, cross_check.pair_lines, texts, seed) if cross_check else None
+    def __init__(self, data: ResultData, judgement: Judgement) -> None:
+        self._data, self._judgement, self._evidence = data, judgement, judgement.evidence
         self._estimates = self._evidence.estimates
 
     @cached_property
@@ -69,7 +46,7 @@ class Analysis:
 
         The `verdict` is yes, no or unclear. It comes with its `effect`, the interval, `n` and the `reason`.
         """
-        return verdicts_table(self._verdicts)
+        return verdicts_table(self._judgement.verdicts)
 
     @cached_property
     def types(self) -> pd.DataFrame:
@@ -148,11 +125,9 @@ class Analysis:
         They are ranked by the `difference` of comprehensiveness and sufficiency. A line's `standing` is "best", "tied"
         with it or "behind" it. One that searched with the scoring operator is `flattered`.
         """
-        origins = []
-        for run in self._summary["runs"]:
-            origins += [Origin(**origin) for origin in run.get("origins", ())]
-        records = Records(self._summary["operator"], origins, self._plausibility_rows, self._explained)
-        return leaderboard(self._evidence, self._cross_check, records)
+        origins = list(chain.from_iterable(run.origins for run in self._data.runs))
+        records = Records(self._data.operator, origins, self._plausibility_rows, self._data.explained)
+        return leaderboard(self._evidence, self._judgement.cross_check, records)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
@@ -188,12 +163,13 @@ class Analysis:
     @cached_property
     def findings(self) -> list[str]:
         """In sentences, every difference that survives the correction for all comparisons, and any cross-check."""
-        return [sentence.text for sentence in chain(*self._sentences.values()) if sentence.is_finding]
+        return [each.text for each in chain(*self._judgement.sentences.values()) if each.is_finding]
 
     @cached_property
     def undecided(self) -> list[str]:
         """In sentences, the comparisons that gave no finding."""
-        return [sentence.text for sentence in chain(*self._sentences.values()) if not sentence.is_finding]
+        said = [each.text for each in chain(*self._judgement.sentences.values()) if not each.is_finding]
+        return [*said, SEARCHED] if self._judgement.has_explainers_synergy else said
 
     @cached_property
     def _rankings(self) -> dict[str, pd.DataFrame]:
@@ -201,55 +177,12 @@ class Analysis:
         return {scale: ranking(typed[typed.score.isin(scores)]) for scale, scores in SCALES.items()}
 
     @cached_property
-    def _claims(self) -> list[claims.Claim]:
-        return claims.claims_of(self._evidence, self._cross_check)
-
-    @cached_property
-    def _verdicts(self) -> list[Verdict]:
-        return verdicts_on(self._claims, self._summary["operator"])
-
-    @cached_property
-    def _sentences(self) -> dict[str, list[Sentence]]:
-        evidence, operator, target = self._evidence, self._summary["operator"], self._summary["target"]
-        only_relevant = self._judges_only_relevant
-
-        def claims_on(topic: str) -> list[claims.Claim]:
-            return [claim for claim in self._claims if claim.topic == topic]
-
-        def verdicts(question: str) -> list[Verdict]:
-            return [verdict for verdict in self._verdicts if verdict.claim.topic == question]
-
-        cut, models = (
-            headline_cuts(evidence.contrasts).by_words,
-            evidence.main.groupby("task").model.nunique().to_dict(),
-        )
-        by_topic = {
-            claims.RELIES: findings.against_chance(verdicts(claims.RELIES), operator, target, only_relevant),
-            claims.BY_TYPE: findings.by_type(claims_on(claims.BY_TYPE), models),
-            claims.TOGETHER: together(
-                verdicts(claims.TOGETHER), claims_on(claims.SYNERGY_BY_TYPE), evidence.pairs, target
-            ),
-            claims.EXPLAINERS: findings.between_explainers(claims_on(claims.EXPLAINERS), cut),
-            claims.MODELS: findings.between_models(claims_on(claims.MODELS), only_relevant),
-        }
-        return {topic: list(sentences) for topic, sentences in by_topic.items()}
-
-    def _said_on(self, topic: str) -> list[str]:
-        """The findings first."""
-        in_order = sorted(self._sentences[topic], key=lambda sentence: not sentence.is_finding)
-        return [sentence.text for sentence in in_order]
-
-    @cached_property
-    def _judges_only_relevant(self) -> bool:
-        return bool(self._evidence.annotated.relevant.any())
-
-    @cached_property
     def _plausibility_rows(self) -> dict[str, PlausibilityRows]:
         """By model; or under "", if all models have the same explanations."""
-        own = instances_by_model(self._instances, self._explained)
+        own = instances_by_model(self._data.instances, self._data.explained)
         found = {}
         for model in self._evidence.main.model.unique() if own else [""]:
-            instances = own.get(model, self._instances)
+            instances = own.get(model, self._data.instances)
             found[model] = plausibility_rows({key: instances[key] for key in self._explainers_on(model).index})
         return found
 

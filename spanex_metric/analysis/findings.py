@@ -15,6 +15,11 @@ from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import OPERATORS
 from spanex_metric.core.target import PREDICTED, described
 
+SEARCHED = (
+    "An explainer that searches a model for synergy finds some even in an untrained one. Its pairs' synergy is "
+    "evidence only on another model, or under the operator that it did not search with."
+)
+
 
 class Sentence(NamedTuple):
     text: str

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from spanex_common.arguments import Json
 from spanex_metric.analysis.claims import RELIES, TOGETHER
-from spanex_metric.results.rows import is_control, score_columns
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import score_columns
 
 _EFFECTS = {RELIES: "lead_over_chance", TOGETHER: "synergy"}
 
 
-def flat_numbers(frame: pd.DataFrame, summary: Json, verdicts: pd.DataFrame) -> dict[str, float]:
+def flat_numbers(data: ResultData, verdicts: pd.DataFrame) -> dict[str, float]:
     """Among several models, explainers or tasks, each one's numbers are named MODEL/EXPLAINER/TASK/NAME."""
-    own, columns = frame[~is_control(frame)], score_columns(frame)
+    own, columns = data.explanation_rows, score_columns(data.main_frame)
     has_several_models, has_several_explainers = own.model.nunique() > 1, own.explainer.nunique() > 1
     numbers: dict[str, float] = {}
 
@@ -25,9 +25,9 @@ def flat_numbers(frame: pd.DataFrame, summary: Json, verdicts: pd.DataFrame) -> 
             if value is not None and math.isfinite(value):
                 numbers["/".join([*path, name])] = float(value)
 
-    add({name: summary[name] for name in (*columns, "n", "instances")})
-    for line in summary["models"]:
-        add({name: line[name] for name in ("accuracy", "macro_f1")}, line["name"])
+    add({**{name: own[name].mean() for name in columns}, "n": len(own), "instances": len(data.instances)})
+    for model, figures in data.accuracies.items():
+        add({"accuracy": figures.accuracy, "macro_f1": figures.macro_f1}, model)
     if has_several_models or has_several_explainers:
         for (model, explainer), rows in own.groupby(["model", "explainer"], sort=False):
             add({**rows[columns].mean(), "n": len(rows)}, model, explainer)

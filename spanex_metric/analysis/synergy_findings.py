@@ -15,10 +15,6 @@ from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.results.pairs import SYNERGY_GROUP
 
 _FLOORED = " Some of its probabilities are exactly 0, so their rounding alone may cause this."
-SEARCHED = (
-    "An explainer that searches a model for synergy finds some even in an untrained one. Its pairs' synergy is "
-    "evidence only on another model, or under the operator that it did not search with."
-)
 
 
 def together(
@@ -38,10 +34,6 @@ def together(
             own = pairs[(pairs.model == model) & (pairs.explainer == explainer) & (pairs.task == task)]
             yield _finding(claim, subject, "the class that each is judged on", own)
     yield from _by_type(by_type, pairs, target)
-
-    claims = [*by_type, *(verdict.claim for verdict in verdicts)]
-    if any(claim.side and claim.names[1] != ANNOTATION for claim in claims):
-        yield Sentence(SEARCHED, is_finding=False)
 
 
 def _by_type(claims: Sequence[Claim], pairs: pd.DataFrame, target: str) -> Iterator[Sentence]:

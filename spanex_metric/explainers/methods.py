@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from spanex_common.messages import first_line, shown
-from spanex_metric.core.settings import check_positive
+from spanex_metric.core.settings import checked_positive
 from spanex_metric.core.target import PREDICTED
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Options:
     target: str = PREDICTED
 
     def __post_init__(self) -> None:
-        check_positive("budget", self.budget)
+        checked_positive("budget", self.budget)
         if self.budget is None or self.budget < SMALLEST_BUDGET:
             raise ValueError(f"A budget of {self.budget} passes is too small. Give {SMALLEST_BUDGET} or more.")
         if not (isinstance(self.layer, int) and isinstance(self.head, int | None)):

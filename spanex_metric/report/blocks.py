@@ -112,6 +112,7 @@ class Section:
     title: str
     blocks: Sequence[Block] = ()
     gaps: Sequence[str] = ()
+    terms: Sequence[str] = ()  # Those that are in the glossary are explained at its end.
 
 
 def all_blocks(blocks: Iterable[Block]) -> Iterator[Block]:

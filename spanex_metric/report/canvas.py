@@ -1,4 +1,4 @@
-"""What both kinds of plot share: a sheet of fixed width, its legend, and its files."""
+"""A sheet of fixed width, its legend, and its files."""
 
 import io
 import warnings
@@ -51,7 +51,7 @@ def series_styles(names: Iterable[str]) -> Styles:
 
 
 @contextmanager
-def canvas(height: float, legend: Styles, title: str = "") -> Iterator[tuple[Figure, Drawing]]:
+def canvas(height: float, legend: Styles) -> Iterator[tuple[Figure, Drawing]]:
     """A figure with `height` to draw in below its legend, and the drawing that gets its SVG and PDF afterwards.
 
     Plots place their own parts, as matplotlib's layout takes longer than all the rest.
@@ -60,10 +60,10 @@ def canvas(height: float, legend: Styles, title: str = "") -> Iterator[tuple[Fig
     columns = max(1, min(len(legend), 130 // (8 + max(map(len, legend)))))
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        above = LINE * (ceil(len(legend) / columns) + bool(title) + 0.7)
+        above = LINE * (ceil(len(legend) / columns) + 0.7)
         figure = Figure(figsize=(WIDTH, height + above))
         handles = [Line2D([], [], markersize=5, **style) for style in legend.values()]
-        figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False, title=title)
+        figure.legend(handles, legend, loc="upper center", ncols=columns, frameon=False)
         yield figure, Drawing(files, (height + above) / WIDTH, above / WIDTH)
         files["svg"] = _saved(figure, "svg", {"Date": None})
         for text in figure.findobj(Text):

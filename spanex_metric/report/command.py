@@ -4,13 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from spanex_dataset.reading import GIVEN_NAME, SAMPLE_NAME
-from spanex_metric.report.wording import listed
+from spanex_metric.core.settings import Settings
+from spanex_metric.report.wording import listed, setting_text
 from spanex_metric.results.run import FUNCTION, Run, Where
-
-_OPTIONS = (
-    *("split", "task", "limit", "operator", "protocol", "precision", "k"),
-    *("baselines", "seed", "draws", "target", "bounds", "mask_with"),
-)
 
 
 def commands(runs: Sequence[Run]) -> str:
@@ -58,16 +54,16 @@ def _evaluate(run: Run) -> list[str]:
 
 
 def _setting_options(run: Run) -> list[str]:
-    stored, words = run.to_json(), []
+    values, words = (run.selection.chosen() if run.selection else {}) | vars(run.settings), []
     if any(origin.operator not in (None, run.settings.operator) for origin in run.methods):
-        del stored["operator"]  # None was given. Naming it would replace the method's own as well.
-    for option in _OPTIONS:
-        value = stored.get(option)
-        if value is not None:
-            text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-            words += [f"--{option.replace('_', '-')}", text]
-    words += [] if run.settings.synergy else ["--no-synergy"]
-    return words + (["--cross-check"] if run.settings.cross_check else [])
+        del values["operator"]  # None was given. Naming it would replace the method's own as well.
+    for name, value in values.items():
+        option = name.replace("_", "-")
+        if isinstance(value, bool):
+            words += [] if value == getattr(Settings(), name) else [f"--{option}" if value else f"--no-{option}"]
+        elif value is not None:
+            words += [f"--{option}", setting_text(value)]
+    return words
 
 
 def _filter_options(where: Where) -> list[str]:

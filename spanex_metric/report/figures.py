@@ -9,14 +9,12 @@ from spanex_dataset.schema import scheme_order
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.controls import PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
-from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS
+from spanex_metric.core.scores import PER_WORD_COLUMNS
 from spanex_metric.report.blocks import Drawing
 from spanex_metric.report.canvas import series_styles
-from spanex_metric.report.curve_plot import curve_plot
 from spanex_metric.report.dot_plot import dot_plot
 from spanex_metric.report.palette import BLACK, BLUE, GREY, VERMILION
 from spanex_metric.report.wording import score_title, shortened
-from spanex_metric.results.rows import judged_explainer
 
 _TYPE_STYLES = {
     "relevant to the label": {"color": VERMILION, "marker": "o"},
@@ -52,23 +50,6 @@ def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str
     )
     axis_label = "Per perturbed word" if scores[0] in PER_WORD_COLUMNS else "Raw score"
     return dot_plot(lines, series_styles(sorted(set(lines.series))), axis_label, share_x=False)
-
-
-def curves_figure(comparison: pd.DataFrame, model: str, title: str) -> Drawing | None:
-    views = {"top_k": "Top k interactions", "word_share": "Share of the words (%)"}
-    lines = comparison[(comparison.model == model) & comparison["view"].isin(list(views))]
-    lines = lines[lines.score.isin(RAW_COLUMNS)]
-    lines = lines[lines.groupby("view")["at"].transform("nunique") > 1]  # One point is no curve.
-    names = judged_explainer(lines).map(_short)
-    styles = dict(series_styles(sorted(set(names))))
-    styles |= {f"chance for {name}": {"color": style["color"], "linestyle": "--"} for name, style in styles.items()}
-    lines = lines.assign(
-        row=lines["view"],
-        column=lines.score.map(lambda score: score_title(score, short=True)),
-        x_label=lines["view"].map(views),
-        series=names.mask(lines.explainer == MATCHED, "chance for " + names),
-    )
-    return curve_plot(lines, styles, _short(title))
 
 
 def _by_type(lines: pd.DataFrame, axis_label: str) -> Drawing | None:

@@ -15,9 +15,10 @@ from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
 from spanex_metric.report.blocks import Numbers
+from spanex_metric.report.subject import Subject
 from spanex_metric.report.tables import DIRECTIONS
 from spanex_metric.report.wording import Interval, Mark, Tone, listed, number_text
-from spanex_metric.results.file_names import model_stems
+from spanex_metric.store.file_names import model_stems
 
 _SCORES = ("Comp. ↑", "Suff. ↓", "Comp. − suff. ↑")
 _TONES: dict[str, Tone] = {BEST: "good", TIED: "middling", BEHIND: ""}
@@ -25,18 +26,19 @@ _IN_A_SENTENCE = {MATCHED: "chance", ANNOTATION: "the annotations"}
 _OFTEN_SHORT = 0.05
 
 
-def leaderboards(board: pd.DataFrame, summary: Json) -> Iterator[Numbers]:
-    stems = model_stems(model["name"] for model in summary["models"])
-    for model, lines in board.groupby("model", sort=False):
-        note = " ".join([_outcome(lines, summary["operator"]), *_notes(lines, summary)])
-        yield Numbers(f"leaderboard-{stems[model]}", _table(model, lines, summary["operator"]), note)
+def leaderboards(subject: Subject) -> Iterator[Numbers]:
+    stems, operator = model_stems(subject.data.models), subject.data.operator
+    for model, lines in subject.analysis.leaderboard.groupby("model", sort=False):
+        note = " ".join([_outcome(lines, operator), *_notes(lines, subject.data.explainers)])
+        yield Numbers(f"leaderboard-{stems[model]}", _table(model, lines, operator), note)
 
 
-def without_a_leaderboard(board: pd.DataFrame, summary: Json) -> Iterator[str]:
-    if not board.empty or len(summary["explainers"].keys() - {ANNOTATION}) > 1:
-        for model in summary["models"]:
-            if model["name"] not in set(board.model):
-                yield f"{model['name']} has no leaderboard, which needs instances that all its explainers rank."
+def without_a_leaderboard(subject: Subject) -> Iterator[str]:
+    board = subject.analysis.leaderboard
+    if not board.empty or len(set(subject.data.explainers) - {ANNOTATION}) > 1:
+        for model in subject.data.models:
+            if model not in set(board.model):
+                yield f"{model} has no leaderboard, which needs instances that all its explainers rank."
 
 
 def best_explainer(board: pd.DataFrame, operator: str) -> str:
@@ -140,7 +142,7 @@ def _leaders(names: pd.Series, standings: pd.Series) -> str:
     return f"{best}; {', '.join(tied)} cannot be told from it" if tied else f"{best}, ahead of every other"
 
 
-def _notes(lines: pd.DataFrame, summary: Json) -> Iterator[str]:
+def _notes(lines: pd.DataFrame, explainers: Iterable[str]) -> Iterator[str]:
     yield f"A line that is not tied is behind the best, by a paired test that is corrected for every two. {DIRECTIONS}"
     if lines.plausibility.notna().any():
         yield "Word F1 is against the annotations."
@@ -157,7 +159,7 @@ def _notes(lines: pd.DataFrame, summary: Json) -> Iterator[str]:
             yield f"‡ The explanations of {line.explainer} were made for {line.made_for}."
         if line.short >= _OFTEN_SHORT:
             yield f"In {line.short:.0%} of cases, {line.explainer} names too few words, and random ones fill the size."
-    absent = sorted(summary["explainers"].keys() - set(lines.explainer))
+    absent = sorted(set(explainers) - set(lines.explainer))
     if absent:
         yield f"Not listed, being unranked or on too few of these instances: {', '.join(absent)}."
 

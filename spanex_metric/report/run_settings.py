@@ -6,30 +6,27 @@ from spanex_common.messages import shown
 from spanex_common.tables import Table
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
-from spanex_metric.core.settings import Points
+from spanex_metric.core.settings import SETTINGS, Points
 from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.report.blocks import Numbers
-from spanex_metric.report.wording import listed
+from spanex_metric.report.wording import listed, setting_text
 from spanex_metric.results import filtering
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.run import FUNCTION, Origin, Run, ScoredModel, Where
 
-_PROTOCOLS = {"text": "as the paper defines the scores", "authors": "as the authors' evaluator computes them"}
-_BASELINES = {"none": "none", "paper": "the paper's", "all": "the paper's, and size-matched chance"}
-
 
 def settings_in_brief(data: ResultData) -> list[str]:
     """What a reader must know before any number."""
-    summary, where = data.summary, data.runs[0].where
-    check = f" (cross-checked with {other_operator(summary['operator'])})" if summary["cross_check"] else ""
-    stand_in = f" with {shown(summary['mask_with'])} as the mask" if summary["mask_with"] else ""
-    parts = [f"{summary['operator']} operator{check}{stand_in}"]
-    if summary["protocol"] != "text":
-        parts.append(f"{summary['protocol']} protocol")
-    if summary["precision"] != "fp32":
-        parts.append(summary["precision"])
-    if summary["target"] != PREDICTED:
-        parts.append(f"explaining {described(summary['target'])}")
+    settings, where = data.settings, data.runs[0].where
+    check = f" (cross-checked with {other_operator(data.operator)})" if settings.cross_check else ""
+    stand_in = f" with {shown(settings.mask_with)} as the mask" if settings.mask_with else ""
+    parts = [f"{data.operator} operator{check}{stand_in}"]
+    if settings.protocol != "text":
+        parts.append(f"{settings.protocol} protocol")
+    if data.precision != "fp32":
+        parts.append(data.precision)
+    if settings.target != PREDICTED:
+        parts.append(f"explaining {described(settings.target)}")
     if where != Where():
         parts.append(f"only {filtering.described(where)}")
     return parts
@@ -42,29 +39,15 @@ def curve_points(k: Points) -> str:
 
 
 def settings_table(run: Run, name: str, title: str) -> Numbers:
-    settings, selection = run.settings, run.selection
-    values = {
-        "Data": run.data,
-        "Split": selection and selection.split,
-        "Task": selection and selection.task,
-        "Limit": selection and selection.limit and f"the first {selection.limit:,} instances",
-        **{f"Read with --{name.replace('_', '-')}": given for name, given in run.how_read.read_options.items()},
-        "Filter": filtering.described(run.where),
-        "Explanation files": selection and ", ".join(selection.explanations),
-        "Operator": settings.operator,
-        "Mask": settings.mask_with and shown(settings.mask_with),
-        "Cross-check": settings.cross_check and f"under {other_operator(str(settings.operator))}",
-        "Protocol": f"{settings.protocol}: {_PROTOCOLS[settings.protocol]}",
-        "Target": described(settings.target),
-        "Rankings scored at": curve_points(settings.k),
-        "Baselines": _BASELINES[settings.baselines],
-        "Draws of chance": settings.baselines == "all" and str(settings.draws),
-        "Synergy": "tested" if settings.synergy else "not tested",
-        "Bounds": f"a beam of {settings.bounds}" if isinstance(settings.bounds, int) else settings.bounds,
-        "Explainers' budget": run.budget and f"{run.budget:,} passes for each instance",
-        "Seed": str(settings.seed),
-    }
-    rows = [(setting, str(value)) for setting, value in values.items() if value]
+    values: dict[str, object] = {"Data": run.data}
+    if run.selection:
+        values |= {option.capitalize(): value for option, value in run.selection.chosen().items()}
+        values["Explanation files"] = ", ".join(run.selection.explanations)
+    values |= {f"Read with --{name.replace('_', '-')}": given for name, given in run.how_read.read_options.items()}
+    values["Filter"] = filtering.described(run.where)
+    values |= {about.title: getattr(run.settings, setting) for setting, about in SETTINGS.items()}
+    values["Explainers' passes for each instance"] = run.budget or None
+    rows = [(title, setting_text(value)) for title, value in values.items() if value not in (None, "")]
     for model in run.models:
         rows += _model_rows(model)
     rows.append(("Versions", ", ".join(f"{library} {version}" for library, version in run.versions.items())))
@@ -73,7 +56,7 @@ def settings_table(run: Run, name: str, title: str) -> Numbers:
 
 def origins_table(data: ResultData) -> Numbers:
     rows = []
-    for explainer in sorted(data.summary["explainers"].keys() - {ANNOTATION}):
+    for explainer in sorted(set(data.explainers) - {ANNOTATION}):
         origins: dict[Origin, None] = {}
         sources = []
         for run in data.runs:

@@ -1,39 +1,23 @@
 """The report's tables, from the analysis tables. Each names its scale and its direction."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from spanex_common.arguments import Json
 from spanex_common.tables import Table
 from spanex_metric.analysis.bootstrap import Estimate, lines_of
-from spanex_metric.analysis.cuts import Cut, headline_cuts
-from spanex_metric.analysis.eraser import ERASER_IOU_F1
-from spanex_metric.analysis.pairing import LEAD
 from spanex_metric.analysis.ranking import PLACES
-from spanex_metric.core.bounds import NORMALISED_COLUMNS
-from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.scores import PER_WORD_COLUMNS, RAW_COLUMNS, SCALES, SCORE_OF_COLUMN
+from spanex_metric.core.scores import PER_WORD_COLUMNS, SCALES, SCORE_OF_COLUMN
 from spanex_metric.report.blocks import Numbers
 from spanex_metric.report.wording import Interval, Mark, Tone, dagger, score_title
-from spanex_metric.results.rows import is_control
+from spanex_metric.results.result_data import ResultData
 
 SCALE_NAMES = {"per-word": "Scores per perturbed word", "raw": "Raw scores"}
 DIRECTIONS = "↑: higher is better. ↓: lower is better."
 
 _SIGNED_DIRECTIONS = "↑: above zero is better. ↓: below zero is better."
-_HEADINGS = {
-    ERASER_IOU_F1: "ERASER's IOU F1 ↑",
-    LEAD: "Lead over chance ↑",
-    "synergy": "Synergy over controls ↑",
-    "pairs": "The pairs' synergy",
-    "controls": "The controls'",
-    "difference": "Difference ↑",
-    "naopc_comp": "Normalised comp. ↑",
-    "naopc_suff": "Normalised suff. ↓",
-}
-_SIZES = {"same_k": "same k", "same_words": "same words", "top_k": "k = {}", "word_share": "{}% of words"}
+_HEADINGS = {"pairs": "The pairs' synergy", "controls": "The controls'", "difference": "Difference ↑"}
 _PLACE_TONES: dict[str, Tone] = dict(zip(PLACES, ("good", "middling", "bad"), strict=True))
 
 
@@ -64,23 +48,11 @@ def estimates_table(lines: pd.DataFrame, scores: Sequence[str], *, signed: bool 
     return Table("", [*headings, "n", *map(_heading, scores)], rows)
 
 
-def accuracy(summary: Json) -> Numbers:
-    rows = []
-    for model in summary["models"]:
-        rows.append([model["name"], model["accuracy"], model["macro_f1"], model["labelled_instances"]])
+def accuracy(data: ResultData) -> Numbers:
+    rows = [[name, *figures] for name, figures in data.accuracies.items()]
     header = ("Model", "Accuracy ↑", "Macro F1 ↑", "Labelled instances")
-    has_any = any(model["accuracy"] is not None for model in summary["models"])
+    has_any = any(figures.accuracy is not None for figures in data.accuracies.values())
     return Numbers("accuracy", Table("Predictions on the intact texts, from 0 to 1.", header, rows if has_any else []))
-
-
-def normalised(rows: pd.DataFrame) -> Numbers:
-    lines = []
-    for names, own in rows.groupby(["model", "explainer"], sort=False):
-        lines.append([*names, len(own), *map(float, own[list(NORMALISED_COLUMNS)].mean())])
-    title = "Normalised scores: from 0, the lowest that any order of the words reaches, to 1, the highest."
-    header = ["Model", "Spans", "Explanations", *map(_heading, NORMALISED_COLUMNS)]
-    note = f"Unlike raw scores, they do not depend on how far a model can be moved at all. {DIRECTIONS}"
-    return Numbers("normalised", Table(title, header, lines), note)
 
 
 def ranking(ranked: pd.DataFrame, shares: Mapping[str, float], scale: str) -> Numbers:
@@ -97,17 +69,6 @@ def ranking(ranked: pd.DataFrame, shares: Mapping[str, float], scale: str) -> Nu
     return Numbers(f"ranking-{scale}", table, f"{note} {_ranking_sentence(shares)}" if shares else note)
 
 
-def comparison(name: str, means: pd.DataFrame, contrasts: pd.DataFrame, model: str) -> Numbers:
-    """Explainers at the same k and number of words. A lead over chance stands in its verdict alone."""
-    rows: list[list[object]] = []
-    for cut in headline_cuts(means):
-        own, gaps = cut.of(means), cut.of(contrasts)
-        rows += _comparison_rows(cut, own[own.model == model], gaps[gaps.model == model])
-    header = ["Size", "Spans", "n", "Words", "Short", *map(_heading, RAW_COLUMNS), "Comp. − annotation's ↑"]
-    table = Table(f"Raw scores of {model}, with every explanation cut to one size.", header, rows)
-    return Numbers(name, table.without_empty_columns(), DIRECTIONS)
-
-
 def _ranking_sentence(shares: Mapping[str, float]) -> str:
     first, half, neither = (f"{shares[place]:.0%}" for place in PLACES)
     sentence = (
@@ -120,17 +81,6 @@ def _ranking_sentence(shares: Mapping[str, float]) -> str:
         f"{sentence} Comprehensiveness and sufficiency disagree strongly in {shares['disagree_strongly']:.0%} of the "
         f"rows, and moderately in {shares['disagree_moderately']:.0%}."
     )
-
-
-def _comparison_rows(cut: Cut, means: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[list[object]]:
-    leads = dict(lines_of(gaps[(gaps.score == "aopc_comp") & (gaps.versus == ANNOTATION)], "explainer"))
-    for (name,), own in _by_group(means[~is_control(means)], "explainer").items():
-        words, lead = own["words"], leads.get((name,))
-        yield [
-            *(_SIZES[cut.view].format(cut.at), name, words.n, f"{words.mean:.1f}", f"{own['short'].mean:.0%}"),
-            *(Interval.of(own[score]) for score in RAW_COLUMNS),
-            Interval.of(lead, signed=True) if lead else None,
-        ]
 
 
 def _by_group(lines: pd.DataFrame, *keys: str) -> dict[tuple[str, ...], dict[str, Estimate]]:
@@ -146,6 +96,4 @@ def _heading(score: str) -> str:
         return _HEADINGS[score]
     if score in PER_WORD_COLUMNS:
         return f"{SCORE_OF_COLUMN[score].title} per word {SCORE_OF_COLUMN[score].arrow}"
-    if score in SCORE_OF_COLUMN:
-        return score_title(score, short=True)
-    return score.replace("_", " ").capitalize().replace("f1", "F1").replace("Iou", "IOU") + " ↑"
+    return score_title(score, short=True) if score in SCORE_OF_COLUMN else score

@@ -1,16 +1,14 @@
 """The words that a reader of the page may not know. Each section explains those that it uses."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection
 
-from spanex_metric.report.blocks import Block, Bullets, Numbers, Picture, Text, all_blocks
+import pandas as pd
 
 TERMS = {
     "comprehensiveness": "How far the class's probability falls without the spans. Comp. for short; higher is better.",
     "sufficiency": "How far it falls with nothing but the spans. Suff. for short; lower is better.",
     "post-hoc accuracy": "How often the spans alone give the same prediction.",
     "per word": "The score divided by the number of words that were masked or deleted.",
-    "log-odds": "The same drop in log(p / (1 − p)), which still moves where p is close to 1.",
     "synergy": "What two spans do to a class's logit jointly, beyond what each does by itself.",
     "controls": "Pairs that keep one of the two spans, and give it another partner.",
     "annotation": "The spans that came with the data, as opposed to an explainer's.",
@@ -28,28 +26,19 @@ TERMS = {
     "dangler_sys_p1": "A span of the first text that nothing in the second is linked with.",
     "dangler_sys_p2": "A span of the second text that nothing in the first is linked with.",
     "word F1": "How far the explainer's top words are the annotated ones. For annotators, each against the others.",
-    "IOU F1": "The same for spans, where two match if they share at least half of their words.",
-    "exact": "A pair matches only with the same words on both sides.",
-    "relaxed": "A pair matches with one shared word on each side.",
-    "same k": "Cut to as many pairs as an annotator marked on that instance; same words likewise.",
-    "short": "How often a ranking ends before the size, and random words fill it.",
     "passes": "How often the explainer ran the model.",
 }
 
 
-def terms_in(texts: Iterable[str]) -> dict[str, str]:
-    text = " ".join(set(texts)).replace("Comp.", "comprehensiveness").replace("Suff.", "sufficiency")
-    return {term: meaning for term, meaning in TERMS.items() if re.search(rf"\b{term}\b", text, re.IGNORECASE)}
+SCORE_TERMS = ("comprehensiveness", "sufficiency", "post-hoc accuracy", "per word")
 
 
-def texts_of(blocks: Iterable[Block]) -> Iterator[str]:
-    """A figure's names are in the table of its numbers."""
-    for block in all_blocks(blocks):
-        if isinstance(block, Numbers):
-            yield from (block.table.title, *block.table.header, block.note)
-            for row in block.table.rows:
-                yield from (cell for cell in row if isinstance(cell, str))
-        elif isinstance(block, Bullets):
-            yield from block.items
-        elif isinstance(block, Text | Picture):
-            yield block.text if isinstance(block, Text) else block.caption
+def glossary(terms: Collection[str]) -> dict[str, str]:
+    return {term: meaning for term, meaning in TERMS.items() if term in terms}
+
+
+def names_in(table: pd.DataFrame) -> list[str]:
+    """The terms that its rows are named by."""
+    terms = [*table.type.unique(), *table.get("explainer", table.type).unique()]
+    terms += ["level"] if (table.level != "").any() else []
+    return terms + (["relevant"] if (table.type != "").any() else [])

@@ -12,7 +12,7 @@ from spanex_metric.analysis.verdicts import MARGINS, NO, UNCLEAR, YES, Verdict, 
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
 from spanex_metric.report.blocks import Numbers
-from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.report.subject import Subject
 from spanex_metric.report.wording import Interval, Mark, Tone
 
 EFFECTS = {
@@ -55,19 +55,20 @@ class Line(NamedTuple):
         return "slight" if self.verdict.answer == YES and under_the_margin(claim) else ""
 
 
-def verdict_lines(analysis: Analysis, models: Sequence[str]) -> list[Line]:
+def verdict_lines(subject: Subject) -> list[Line]:
     """Model by model, with the annotations first."""
+    models, verdicts = list(subject.data.models), subject.judgement.verdicts
 
     def order(verdict: Verdict) -> tuple[object, ...]:
         model, spans, task = verdict.claim.names
         return models.index(model), spans != ANNOTATION, spans, scheme_order([task])
 
     lines = []
-    has_tasks = len({verdict.claim.names[2] for verdict in analysis._verdicts}) > 1
-    for number, verdict in enumerate(sorted(analysis._verdicts, key=order), 1):
+    has_tasks = len({verdict.claim.names[2] for verdict in verdicts}) > 1
+    for number, verdict in enumerate(sorted(verdicts, key=order), 1):
         model, spans, task = verdict.claim.names
         question = verdict.claim.topic
-        only_relevant = (spans, question) == (ANNOTATION, RELIES) and analysis._judges_only_relevant
+        only_relevant = (spans, question) == (ANNOTATION, RELIES) and subject.judgement.only_relevant
         lines.append(
             Line(model, spans, task if has_tasks else None, question, f"verdict-{number}", verdict, only_relevant)
         )
@@ -103,13 +104,15 @@ def by_model(lines: Sequence[Line], name: str = "verdicts") -> Numbers:
     return Numbers(name, Table(title, header, rows).without_empty_columns(), note + scope(lines))
 
 
-def with_reasons(lines: Sequence[Line], question: str, operator: str, names: PlainNames) -> Numbers:
+def with_reasons(subject: Subject, question: str) -> Numbers:
     """The number of instances leads to them."""
-    rows = []
+    lines, rows = verdict_lines(subject), []
     for line in lines:
         if line.question == question:
             claim, answer = line.verdict.claim, line.verdict.answer
-            filters = {"model": names(line.model), "spans": line.spans} | ({"task": line.task} if line.task else {})
+            filters = {"model": subject.names(line.model), "spans": line.spans} | (
+                {"task": line.task} if line.task else {}
+            )
             view = urlencode(filters | ({"type": "(relevant)"} if line.only_relevant else {}), quote_via=quote)
             row: list[object] = [line.model, line.spans, line.task]
             row += [Mark(answer, _TONES[answer], anchor=line.anchor), line.effect]
@@ -117,11 +120,15 @@ def with_reasons(lines: Sequence[Line], question: str, operator: str, names: Pla
             row.append(claim.other and Mark(answer_to(claim.other), estimate=_effect(claim.other)))
             rows.append([*row, line.verdict.reason])
     header = ["Model", "Spans", "Task", "Verdict", "Effect ↑", "Instances"]
-    header += [f"Under {other_operator(operator)}", "Reason"]
+    header += [f"Under {other_operator(subject.data.operator)}", "Reason"]
     table = Table(f"{_HEADINGS[question]} The effect is {EFFECTS[question]}.", header, rows)
     note = f"A yes is above zero, and a no rules out an effect of {MARGINS[question]}."
     note += scope(lines) if question == RELIES else f" {OWN_SYNERGY}"
     return Numbers(f"verdicts-{question}", table.without_empty_columns(), note)
+
+
+def has_explainers_synergy(lines: Sequence[Line]) -> bool:
+    return any((line.question, line.verdict.answer) == (TOGETHER, YES) and line.spans != ANNOTATION for line in lines)
 
 
 def scope(lines: Sequence[Line]) -> str:

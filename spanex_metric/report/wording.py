@@ -69,6 +69,12 @@ def number_text(value: float, digits: int = 3, *, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
 
 
+def setting_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
 def dagger(is_small: bool) -> str:
     return " †" if is_small else ""
 

@@ -1,1 +1,1 @@
-"""Score rows, their summary, and the folder that keeps them."""
+"""Rows of scores and the run that made them, in memory."""

@@ -11,11 +11,10 @@ import pyarrow as pa
 from spanex_common.arguments import one_or_several
 from spanex_common.messages import check_choice
 from spanex_dataset.names import label_meaning
-from spanex_metric.core.settings import check_flag
+from spanex_metric.core.settings import checked_flag
 from spanex_metric.models.labels import common_classes
-from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.run import Where
-from spanex_metric.results.scored import Scored
 
 Names = str | Iterable[str] | None
 
@@ -33,7 +32,7 @@ def filtered(data: ResultData, correct: bool | None, label: Names, task: Names) 
     if where.task is not None:
         cases = cases[cases.task.isin(where.task)]
     if correct is not None:
-        check_flag("correct", correct)
+        checked_flag("correct", correct)
         cases = cases[cases.label != ""]
         is_correct = correctness(data, cases)
         if is_correct.isna().any():  # Or else every prediction would pass for wrong.
@@ -85,9 +84,9 @@ def _names(column: str, given: Names, spelt: Callable[[str], str], cases: pd.Dat
 def correctness(data: ResultData, rows: pd.DataFrame) -> pd.Series:
     """It is missing without a gold label, and where a model's class names do not cover the labels."""
     is_correct, labelled = pd.Series(pd.NA, rows.index, "boolean"), rows.loc[rows.label != "", _PREDICTION]
-    for model in data.summary["models"]:
-        own = labelled[labelled.model == model["name"]]
-        classes = common_classes(model["labels"] or (), set(own.label.unique()))
+    for model in data.models.values():
+        own = labelled[labelled.model == model.name]
+        classes = common_classes(model.labels or (), set(own.label.unique()))
         if classes is not None:
             is_correct[own.index] = own.predicted.map(classes) == own.label.map(classes)
     return is_correct

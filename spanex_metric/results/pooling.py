@@ -13,12 +13,12 @@ import pyarrow as pa
 from spanex_common.messages import shown
 from spanex_dataset.reading import parse_row
 from spanex_dataset.schema import Instance, Interaction
-from spanex_metric.results.result_data import ResultData
+from spanex_metric.core.settings import SETTINGS
+from spanex_metric.results.filtering import described
+from spanex_metric.results.result_data import ResultData, Scored
 from spanex_metric.results.rows import IS_MAIN, ROW_KEY, flat_frame, in_working_order
 from spanex_metric.results.run import Run, ScoredModel
-from spanex_metric.results.scored import Scored
 
-_SHARED_SETTINGS = ("operator", "protocol", "k", "target", "bounds", "cross_check", "mask_with", "where")
 _SOURCE_KEY = ["model", "instance", "explainer"]
 _KEY_COLUMNS = [*ROW_KEY, "probability"]
 
@@ -27,9 +27,10 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     runs: list[tuple[str, Run]] = []
     for folder, data in by_folder.items():
         runs += [(folder, run) for run in data.runs]
-    for setting in _SHARED_SETTINGS:
-        _check_one(setting, [(folder, run.to_json()[setting]) for folder, run in runs])
-    # Nobody chose the one draw of an early format, and it stands for the same chance.
+    for name, about in SETTINGS.items():
+        if about.must_agree:
+            _check_one(name, [(folder, getattr(run.settings, name)) for folder, run in runs])
+    _check_one("filter", [(folder, described(run.where) or None) for folder, run in runs])
     _check_one("number of draws", [(folder, run.settings.draws) for folder, run in runs if not run.predates_draws])
     unproven = _models_without_proof(runs)
     instances = _all_instances(by_folder)

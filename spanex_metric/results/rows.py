@@ -143,7 +143,7 @@ def with_positions(table: pa.Table, positions: Mapping[str, int]) -> pa.Table:
 
 
 def in_input_order(rows: pa.Table) -> pa.Table:
-    """Model by model. Results of the early formats have no `row`, and keep their order."""
+    """Model by model. Rows without a `row` keep their order."""
     return _sorted_within_models(rows, ["row"])
 
 
@@ -222,7 +222,7 @@ def _with_mean_draws(rows: Compact, where: pc.Expression) -> pd.DataFrame:
 
 
 def score_columns(frame: pd.DataFrame) -> list[str]:
-    """The scores that a flat frame has. Early results have the six alone, and bounds are an option."""
+    """The scores that a flat frame has. Not every run has more than the six."""
     further = [name for name in FURTHER_COLUMNS if frame[name].notna().any()]
     return [*SCORE_COLUMNS, *further, *(NORMALISED_COLUMNS if frame.comp_upper.notna().any() else ())]
 

@@ -5,8 +5,8 @@ import pytest
 import spanex_dataset
 from spanex_cli._output import say
 from spanex_metric import evaluate, score
+from spanex_metric.result import result_lines
 from spanex_metric.results.counts import caveats
-from spanex_metric.terminal import result_lines
 from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from spanex_common.messages import counted, shown
-from spanex_metric.analysis.analysis import Analysis
 from spanex_metric.analysis.bootstrap import RESAMPLES
 from spanex_metric.analysis.claims import ERROR_RATE, RELIES, TOGETHER
 from spanex_metric.analysis.verdicts import MARGINS
@@ -11,13 +10,13 @@ from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.target import described
 from spanex_metric.report.blocks import Block, Bullets, Fold, Passage, Section, Text
+from spanex_metric.report.caveats import routine_counts
 from spanex_metric.report.command import beyond_the_command, commands
-from spanex_metric.report.plain_names import PlainNames
 from spanex_metric.report.run_settings import curve_points, origins_table, settings_table
+from spanex_metric.report.subject import Subject
 from spanex_metric.report.verdict_tables import OWN_SYNERGY
 from spanex_metric.report.wording import listed
 from spanex_metric.results import filtering
-from spanex_metric.results.counts import routine_counts
 from spanex_metric.results.result_data import ResultData
 
 
@@ -32,7 +31,7 @@ def methods(data: ResultData, paragraph: str, others: Sequence[Section]) -> Sect
     blocks: list[Block] = [
         Passage("Methods paragraph", paragraph),
         origins_table(data),
-        Bullets(routine_counts(data.summary)),
+        Bullets(routine_counts(data)),
         Fold("settings", "Settings and versions", settings),
         Fold("command", "The command that repeats this run", repeating),
         Fold("left-out", "What this run cannot show", [Bullets(gaps)]),
@@ -40,26 +39,26 @@ def methods(data: ResultData, paragraph: str, others: Sequence[Section]) -> Sect
     return Section("methods", "Methods", blocks)
 
 
-def methods_paragraph(data: ResultData, analysis: Analysis, names: PlainNames) -> str:
-    return names(" ".join([*_scoring(data), *_testing(data, analysis)]))
+def methods_paragraph(subject: Subject) -> str:
+    return subject.names(" ".join([*_scoring(subject.data), *_testing(subject)]))
 
 
 def _scoring(data: ResultData) -> Iterator[str]:
-    summary, run = data.summary, data.runs[0]
+    settings, run = data.settings, data.runs[0]
     only = filtering.described(run.where)
     yield (
-        f"We evaluated {listed(data.models)} on {counted(summary['instances'], 'instance')} ({summary['data']}"
-        f"{only and f'; only {only}'}) with spanex {run.versions['spanex']}, in {summary['precision']}."
+        f"We evaluated {listed(list(data.models))} on {counted(len(data.instances), 'instance')} ({data.name}"
+        f"{only and f'; only {only}'}) with spanex {run.versions['spanex']}, in {data.precision}."
     )
-    action = OPERATORS[summary["operator"]].action
-    stand_in = f" with {shown(summary['mask_with'])}" if summary["mask_with"] else ""
-    source = "as in the evaluator released by" if summary["protocol"] == "authors" else "following"
+    action = OPERATORS[data.operator].action
+    stand_in = f" with {shown(settings.mask_with)}" if settings.mask_with else ""
+    source = "as in the evaluator released by" if settings.protocol == "authors" else "following"
     yield (
-        f"Comprehensiveness is the drop in the probability of {described(summary['target'])} after {action} an "
+        f"Comprehensiveness is the drop in the probability of {described(settings.target)} after {action} an "
         f"explanation's words{stand_in}, and sufficiency the drop after {action} all others, {source} Ray Choudhury "
         "et al. (2023)."
     )
-    explainers = sorted(summary["explainers"].keys() - {ANNOTATION})
+    explainers = sorted(set(data.explainers) - {ANNOTATION})
     if explainers:
         budget = f"; the budget for an instance was {run.budget:,} forward passes" if run.budget else ""
         yield f"Explainers' spans came from {listed(explainers)}{budget}."
@@ -67,12 +66,12 @@ def _scoring(data: ResultData) -> Iterator[str]:
         yield f"A ranking's scores are averaged over {curve_points(run.settings.k)}."
 
 
-def _testing(data: ResultData, analysis: Analysis) -> Iterator[str]:
-    summary, questions = data.summary, set(analysis.verdicts.question)
+def _testing(subject: Subject) -> Iterator[str]:
+    data, questions = subject.data, set(subject.analysis.verdicts.question)
     if RELIES in questions:
         draws = listed([f"{count:,}" for count in sorted({run.settings.draws for run in data.runs})])
         chance = "one random explanation" if draws == "1" else f"the mean of {draws} random explanations"
-        scope = ", and annotations count only if they justify the gold label" if analysis._judges_only_relevant else ""
+        scope = ", and annotations count only if they justify the gold label" if subject.judgement.only_relevant else ""
         yield f"Reliance is comprehensiveness less that of {chance} with as many words in each text{scope}."
     if TOGETHER in questions:
         yield (
@@ -90,5 +89,5 @@ def _testing(data: ResultData, analysis: Analysis) -> Iterator[str]:
         )
     if TOGETHER in questions:
         yield OWN_SYNERGY
-    if summary["cross_check"]:
-        yield f"Each verdict must also hold after {OPERATORS[other_operator(summary['operator'])].action} the words."
+    if data.settings.cross_check:
+        yield f"Each verdict must also hold after {OPERATORS[other_operator(data.operator)].action} the words."

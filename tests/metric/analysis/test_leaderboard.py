@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from spanex_metric import evaluate, load_results
-from spanex_metric.terminal import result_lines
+from spanex_metric.result import result_lines
 from tests.helpers import Odds, antonym_rows, as_function_of_words, needs_words, ranked_by, word_tokenizer
 
 MODELS = {"antonyms": needs_words("hot", "cold"), "tea": needs_words("tea")}

@@ -8,8 +8,8 @@ import pytest
 
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from spanex_metric import evaluate, score
-from spanex_metric.results.file_names import COSTS, SCORE_FILES, explanation_files_in, further_files, report_files
-from spanex_metric.terminal import result_lines
+from spanex_metric.result import result_lines
+from spanex_metric.store.file_names import COSTS, SCORE_FILES, explanation_files_in, further_files, report_files
 from tests.helpers import files_in
 
 

@@ -13,7 +13,7 @@ import pytest
 from spanex_metric import evaluate, load_results
 from spanex_metric.report import page
 from spanex_metric.results import saving
-from spanex_metric.results.result_folder import stored_summary
+from spanex_metric.store.folder import stored_summary
 from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, write_rows
 
 ROWS = antonym_rows(3)

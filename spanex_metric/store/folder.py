@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from spanex_common.arguments import Json
@@ -18,8 +17,22 @@ from spanex_common.writing import json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
 from spanex_metric.results.compact import ROWS_AT_A_TIME, Compact, release_memory
-from spanex_metric.results.explained import EXPLAINED_SCHEMA, explained_models, of_model
-from spanex_metric.results.file_names import (
+from spanex_metric.results.explained import explained_models, of_model
+from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
+from spanex_metric.results.result_data import ResultData, Scored
+from spanex_metric.results.rows import (
+    SCHEMA,
+    further_draws,
+    in_input_order,
+    in_schema,
+    in_working_order,
+    main_rows,
+    view_rows,
+    with_numbered_annotators,
+    without_unused_columns,
+)
+from spanex_metric.results.run import Run
+from spanex_metric.store.file_names import (
     CHECK_PAIRS,
     CHECK_SCORES,
     COSTS,
@@ -35,26 +48,11 @@ from spanex_metric.results.file_names import (
     explanation_files,
     further_files,
 )
-from spanex_metric.results.pairs import PAIR_SCHEMA, measured_pairs, skipped_pairs
-from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import (
-    SCHEMA,
-    further_draws,
-    in_input_order,
-    in_schema,
-    in_working_order,
-    main_rows,
-    view_rows,
-    with_numbered_annotators,
-    without_unused_columns,
-)
-from spanex_metric.results.run import Run
-from spanex_metric.results.scored import Scored
-
-FORMAT = 5
+from spanex_metric.store.records import run_from
+from spanex_metric.store.upgrade import FORMAT, upgraded_run, upgraded_scores
 
 
-def score_tables(data: ResultData) -> dict[str, Callable[[], pa.Table]]:
+def _score_tables(data: ResultData) -> dict[str, Callable[[], pa.Table]]:
     """Each is made when it is called, so that one at a time is in memory."""
     rows, pairs, check = data.scored.rows, data.scored.pairs, data.cross_check
     further = {
@@ -66,16 +64,16 @@ def score_tables(data: ResultData) -> dict[str, Callable[[], pa.Table]]:
         further[CHECK_SCORES] = lambda: with_numbered_annotators(without_unused_columns(check.rows.read()))
         further[CHECK_PAIRS] = lambda: with_numbered_annotators(check.pairs.read())
     tables = {VIEWS: lambda: view_rows(rows), SCORES: lambda: main_rows(rows)}
-    return tables | {name: further[name] for name in further_files(data.settings)}
+    return tables | {name: further[name] for name in further_files(run.settings for run in data.runs)}
 
 
-def score_files(data: ResultData) -> dict[str, bytes]:
+def score_files(data: ResultData, summary: Json) -> dict[str, bytes]:
     files = {}
-    for name, table in score_tables(data).items():
+    for name, table in _score_tables(data).items():
         files[name] = parquet_bytes(in_input_order(table()) if name == SCORES else table())
     release_memory()
     files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
-    files[GROUPS] = csv_bytes(data.summary["groups"])
+    files[GROUPS] = csv_bytes(summary["groups"])
     release_memory()
     return files | _explained_files(in_input_order(data.explained))
 
@@ -88,11 +86,11 @@ def _explained_files(explained: pa.Table) -> dict[str, bytes]:
     return files
 
 
-def all_files(data: ResultData, scores: Mapping[str, bytes], report: Mapping[str, bytes]) -> dict[str, bytes]:
+def all_files(summary: Json, scores: Mapping[str, bytes], report: Mapping[str, bytes]) -> dict[str, bytes]:
     """In the order to write them: the summary vouches for whole scores, and claims the report's files beforehand."""
     digests = {name: digest(content) for name, content in {**scores, **report}.items()}
-    summary = {"spanex_results_format": FORMAT, **data.summary, "digests": digests, "report_files": list(report)}
-    return {**scores, SUMMARY: json_document(summary), **report}
+    stored = {"spanex_results_format": FORMAT, **summary, "digests": digests, "report_files": list(report)}
+    return {**scores, SUMMARY: json_document(stored), **report}
 
 
 def read_results(folder: Path) -> ResultData:
@@ -108,17 +106,18 @@ def read_results(folder: Path) -> ResultData:
 
     def parts(names: Sequence[str], schema: pa.Schema) -> Iterator[pa.Table]:
         for name in names:
-            if name in (VIEWS, *further):
-                yield from _parts(folder / name, schema)
+            for part in _parts(folder / name) if name in (SCORES, VIEWS, *further) else ():
+                is_scores = schema is SCHEMA
+                yield in_schema(upgraded_scores(part, summary["spanex_results_format"]) if is_scores else part, schema)
 
     def compact(names: Sequence[str], schema: pa.Schema) -> Compact:
         return Compact(schema, parts(names, schema))
 
     def all_rows() -> Iterator[pa.Table]:
-        yield in_working_order(_whole(folder / SCORES, SCHEMA))
+        yield in_working_order(pa.concat_tables(parts([SCORES], SCHEMA)))
         yield from parts((VIEWS, DRAWS), SCHEMA)
 
-    scored = Scored(Compact(SCHEMA, map(_with_targets, all_rows())), compact(PAIR_FILES, PAIR_SCHEMA))
+    scored = Scored(Compact(SCHEMA, all_rows()), compact(PAIR_FILES, PAIR_SCHEMA))
     cross_check = Scored(compact([CHECK_SCORES], SCHEMA), compact([CHECK_PAIRS], PAIR_SCHEMA))
     instances = {record.row["instance"]: parse_record(record) for record in file_records(folder / INSTANCES)}
     data = ResultData(scored, instances, runs, cross_check if CHECK_SCORES in further else None)
@@ -127,7 +126,7 @@ def read_results(folder: Path) -> ResultData:
 
 def _read_explained(folder: Path, digests: Mapping[str, str]) -> pa.Table:
     _check_digest(folder / COSTS, digests[COSTS])
-    costs, lines = _whole(folder / COSTS, EXPLAINED_SCHEMA).drop_columns("json"), []
+    costs, lines = pa.concat_tables(_parts(folder / COSTS)), []
     for name in explanation_files(explained_models(costs)).values():
         _check_digest(folder / name, digests.get(name))
         lines += [json.dumps(record.row) for record in file_records(folder / name)]
@@ -156,7 +155,7 @@ def stored_summary(folder: Path) -> Json | None:
 
 def stored_runs(folder: Path, summary: Json) -> tuple[Run, ...]:
     try:
-        return tuple(map(Run.from_json, summary["runs"]))
+        return tuple(run_from(upgraded_run(run, summary["spanex_results_format"])) for run in summary["runs"])
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"{folder / SUMMARY} has a damaged record of its runs ({first_line(error)}). "
@@ -176,17 +175,6 @@ def has_digest(path: Path, expected: str | None) -> bool:
     return path.suffix != ".parquet" and digest(content.replace(b"\r\n", b"\n")) == expected  # git changes line ends.
 
 
-def _with_targets(rows: pa.Table) -> pa.Table:
-    """Before format 3, the target was always the prediction."""
-    for name, source in (("target", "predicted"), ("target_probability", "probability")):
-        rows = rows.set_column(SCHEMA.names.index(name), name, pc.coalesce(rows[name], rows[source]))
-    return rows
-
-
-def _whole(path: Path, schema: pa.Schema) -> pa.Table:
-    return pa.concat_tables([schema.empty_table(), *_parts(path, schema)])
-
-
-def _parts(path: Path, schema: pa.Schema) -> Iterator[pa.Table]:
+def _parts(path: Path) -> Iterator[pa.Table]:
     for batch in pq.ParquetFile(pa.BufferReader(read_bytes(path))).iter_batches(ROWS_AT_A_TIME):
-        yield in_schema(pa.Table.from_batches([batch]), schema)
+        yield pa.Table.from_batches([batch])

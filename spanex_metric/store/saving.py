@@ -1,52 +1,44 @@
 """Write results into a folder without losing anything that is there."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from spanex_common.arguments import Json
 from spanex_common.messages import log
 from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
 from spanex_dataset.reading import is_written_by_us
-from spanex_metric.core.bounds import NORMALISED_COLUMNS
-from spanex_metric.core.scores import FURTHER_COLUMNS
 from spanex_metric.core.settings import Settings
-from spanex_metric.results.explained import scores_in
-from spanex_metric.results.file_names import (
+from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.rows import VIEW_COLUMNS
+from spanex_metric.results.run import FUNCTION, Run
+from spanex_metric.store.file_names import (
     CHECK_FILES,
     COSTS,
     DRAWS,
     EXPLANATIONS,
     INSTANCES,
     PAIR_FILES,
+    REPORT_FILES,
     SCORE_FILES,
     SUMMARY,
     VIEWS,
     explanation_files_in,
     further_files,
     is_report_file,
-    report_files,
 )
-from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.result_folder import (
+from spanex_metric.store.folder import (
     all_files,
     digest,
     has_digest,
-    read_results,
     score_files,
-    score_tables,
     stored_runs,
     stored_summary,
 )
-from spanex_metric.results.rows import VIEW_COLUMNS
-from spanex_metric.results.run import Run
-
-_ROUNDING = 1e-5  # Batching alone can move a score by less than this.
-_MAGNIFIED_ROUNDING = 1e-3  # The same in these, which add up logits or divide by a small range.
-_MAGNIFIED = ("synergy", *FURTHER_COLUMNS, *NORMALISED_COLUMNS)
+from spanex_metric.store.upgrade import FORMAT
 
 Files = Mapping[str, bytes]
 
@@ -54,40 +46,36 @@ Files = Mapping[str, bytes]
 def check_out(
     folder: Path,
     runs: Sequence[Settings],
-    models: Iterable[str],
     *,
     report: bool,
     explains: bool,
     inputs: Sequence[Path] = (),
 ) -> None:
     """Fail now, rather than after the work, if saving would replace anything but earlier results."""
-    names = [*SCORE_FILES, *further_files(runs), *(report_files(models) if report else ())]
+    names = [*SCORE_FILES, *further_files(runs), *(REPORT_FILES if report else ())]
     _check(folder, [*names, COSTS, *explanation_files_in(folder)] if explains else names, inputs)
     if explains:
         check_writable(folder / EXPLANATIONS)
 
 
-def save(folder: Path, data: ResultData, make_report: Callable[[], Files] | None) -> None:
+def save(folder: Path, data: ResultData, summary: Json, make_report: Callable[[], Files] | None) -> None:
     """The scores are on disk before the report is begun."""
-    scores = score_files(data)
-    if make_report is None:
-        _write(folder, data, scores, {})
-        return
-    if not _has_these_scores(folder, data, scores):
-        _write(folder, data, scores, {})
+    scores = score_files(data, summary)
+    if make_report is None or not _holds_the_same(folder, data, scores):
+        _write(folder, data, scores, all_files(summary, scores, {}))
     try:
-        _write(folder, data, scores, make_report())
+        if make_report:
+            _write(folder, data, scores, all_files(summary, scores, make_report()))
     except BaseException:
         log.warning("The scores are saved in %s, but the report was not written. `spanex report` makes it.", folder)
         raise
 
 
-def _write(folder: Path, data: ResultData, scores: Files, report: Files) -> None:
-    files = all_files(data, scores, report)
+def _write(folder: Path, data: ResultData, scores: Files, files: Files) -> None:
     with locked(folder):
         _check(folder, list(files), ())
         earlier = _earlier_files(folder)
-        is_worth_keeping = not _has_these_scores(folder, data, scores) or _is_edited(folder, earlier, files)
+        is_worth_keeping = not _holds_the_same(folder, data, scores) or _is_edited(folder, earlier)
         with staged(folder, files):
             if earlier and is_worth_keeping:
                 _set_aside(folder, earlier)
@@ -146,58 +134,32 @@ def _has_columns(path: Path, columns: Sequence[str]) -> bool:
         return False
 
 
-def _has_these_scores(folder: Path, data: ResultData, scores: Files) -> bool:
+def _holds_the_same(folder: Path, data: ResultData, scores: Files) -> bool:
+    """A function or a loaded model has no revision, so only the very same files show that it is the same."""
     summary = stored_summary(folder)
-    if summary is None or summary["digests"].get(INSTANCES) != digest(scores[INSTANCES]):
+    if summary is None or summary["spanex_results_format"] != FORMAT:
         return False
     try:
         if list(map(_what_ran, stored_runs(folder, summary))) != list(map(_what_ran, data.runs)):
             return False
-        if _has_these_files(folder, summary["digests"], scores):  # Reading them back would double the memory.
-            return True
-        stored = read_results(folder)
-    except (OSError, ValueError):  # Damaged results are still someone's.
+        names = [INSTANCES] if all(map(_has_revisions, data.runs)) else list(scores)
+        return all(summary["digests"].get(name) == digest(scores[name]) for name in names)
+    except ValueError:  # Damaged results are still someone's.
         return False
-    # A function or a loaded model has no revision, so only the scores can tell one from another.
-    before, now = (list(chain.from_iterable(scores_in(each.explained))) for each in (stored, data))
-    if len(before) != len(now) or not np.allclose(before, now, rtol=_MAGNIFIED_ROUNDING, atol=_ROUNDING):
-        return False
-    both = zip(score_tables(stored).values(), score_tables(data).values(), strict=True)
-    return all(_are_close(earlier(), later()) for earlier, later in both)
-
-
-def _has_these_files(folder: Path, digests: Mapping[str, str], files: Files) -> bool:
-    for name, content in files.items():
-        path, expected = folder / name, digest(content)
-        if not (digests.get(name) == expected and path.is_file() and has_digest(path, expected)):
-            return False
-    return True
-
-
-def _is_edited(folder: Path, names: Sequence[str], new: Files) -> bool:
-    """The first summaries have no digests of the report. Such a file is known to be ours only if it equals the new."""
-    expected = {name: digest(content) for name, content in new.items()}
-    expected |= (stored_summary(folder) or {}).get("digests", {})
-    return not all(has_digest(folder / name, expected.get(name)) for name in names if name != SUMMARY)
 
 
 def _what_ran(run: Run) -> tuple[object, ...]:
-    models = [(model.name, model.revision, model.prompt) for model in run.models]
-    return run.data, run.settings, run.where, models, run.methods
+    models = [(model.name, model.revision, model.labels, model.prompt) for model in run.models]
+    return run.data, run.settings, run.where, run.selection and run.selection.chosen(), models, run.methods
 
 
-def _are_close(one: pa.Table, other: pa.Table) -> bool:
-    if one.schema != other.schema or len(one) != len(other):
-        return False
-    for name in set(one.column_names) - {"curve", "row"}:  # The scores stand for the curve, and order may change.
-        if pa.types.is_floating(one[name].type):
-            tolerance = _MAGNIFIED_ROUNDING if name in _MAGNIFIED else _ROUNDING
-            is_same = np.allclose(one[name].to_numpy(), other[name].to_numpy(), rtol=0, atol=tolerance, equal_nan=True)
-        else:
-            is_same = one[name].equals(other[name])
-        if not is_same:
-            return False
-    return True
+def _has_revisions(run: Run) -> bool:
+    return all(model.revision for model in run.models) and all(each.method != FUNCTION for each in run.methods)
+
+
+def _is_edited(folder: Path, names: Sequence[str]) -> bool:
+    digests = (stored_summary(folder) or {}).get("digests", {})
+    return not all(has_digest(folder / name, digests.get(name)) for name in names if name != SUMMARY)
 
 
 def _set_aside(folder: Path, names: Sequence[str]) -> None:

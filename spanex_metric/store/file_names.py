@@ -1,7 +1,7 @@
 """The files that a result folder may get. They are known before any work, so that a clash is refused at once."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from spanex_metric.core.scores import SCALES, SCORE_COLUMNS
@@ -53,18 +53,18 @@ def explanation_files_in(folder: Path) -> list[str]:
     return [f"{EXPLANATIONS}/{name}" for name in names if re.match("[0-9]+-", name)]
 
 
-def report_files(models: Iterable[str]) -> list[str]:
+def _report_files() -> Iterator[str]:
+    yield from (PAGE, *(f"tables/{name}.tex" for name in LATEX), *(f"tables/{name}.csv" for name in TABLES))
     figures = ["differences", *(f"types-{column}" for column in SCORE_COLUMNS)]
     for scale in SCALES:
         figures += [f"models-{scale}", f"agreement-{scale}"]
-    figures += [f"curves-{stem}" for stem in model_stems(models).values()]
-
-    names = [PAGE, *(f"tables/{name}.tex" for name in LATEX), *(f"tables/{name}.csv" for name in TABLES)]
     for figure in figures:
-        names += [f"figures/{figure}.svg", f"figures/{figure}.pdf"]
-    return names
+        yield from (f"figures/{figure}.svg", f"figures/{figure}.pdf")
+
+
+REPORT_FILES = tuple(_report_files())
 
 
 def is_report_file(name: object) -> bool:
-    """Whether any report may have written it, for any models."""
-    return name in report_files(()) or bool(re.fullmatch(r"figures/curves-[0-9][\w.-]*\.(svg|pdf)", str(name)))
+    """Whether a summary that lists it may be believed. It never leads out of the folder."""
+    return name == PAGE or bool(re.fullmatch(r"(figures|tables)/\w[\w.-]*", str(name)))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanex_common.arguments import Json
 from spanex_common.messages import counted
 from spanex_common.tables import Table, printable
 from spanex_dataset.schema import scheme_order
@@ -15,15 +14,16 @@ from spanex_metric.analysis.claims import BY_TYPE, MODELS, RELIES, TOGETHER
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.scores import MAIN_SCORES, PER_WORD_COLUMNS, RAW_COLUMNS
+from spanex_metric.report.caveats import routine_counts
 from spanex_metric.report.leaderboard import leaderboards, without_a_leaderboard
 from spanex_metric.report.opening import Opening
 from spanex_metric.report.plain_names import PlainNames
+from spanex_metric.report.subject import Subject
 from spanex_metric.report.verdict_tables import EFFECTS, scope
 from spanex_metric.report.wording import Interval, shortened
-from spanex_metric.result import Result
-from spanex_metric.results.counts import routine_counts
-from spanex_metric.results.file_names import PAGE, PAIRS, SCORES
+from spanex_metric.results.result_data import Accuracy
 from spanex_metric.results.rows import is_control, with_rankings_whole
+from spanex_metric.store.file_names import PAGE, PAIRS, SCORES
 
 Output = list[str | Table]
 
@@ -40,32 +40,32 @@ _HEADINGS = {
 }
 
 
-def result_lines(result: Result, out: Path, *, report: bool, verbose: bool = False) -> Output:
-    opening, names = Opening.of(result._data, result.analysis), PlainNames(result._data.runs)
-    answer = _fitted(_answer(result, opening, verbose=verbose), names)
-    boards = _fitted(_leaderboards(result, verbose=verbose), names)
+def terminal_lines(subject: Subject, out: Path, *, report: bool, verbose: bool = False) -> Output:
+    opening, names = Opening.of(subject), subject.names
+    answer = _fitted(_answer(opening, verbose=verbose), names)
+    boards = _fitted(_leaderboards(subject, verbose=verbose), names)
     paths: Output = [f"Scores: {out / SCORES}"]
-    paths += [f"Synergy: {out / PAIRS}"] if result.summary["synergy"] else []
+    paths += [f"Synergy: {out / PAIRS}"] if len(subject.data.scored.pair_lines) else []
     paths += [f"Report: {out / PAGE}"] if report else []
     notes = [_fitted([f"- {note}"], names) for note in opening.notes]
 
     def means(*by: str) -> Output:
-        return _fitted(_means(result, by, verbose=verbose), names)
+        return _fitted(_means(subject, by, verbose=verbose), names)
 
     if verbose:
-        details = _fitted(_details(result), names)
+        details = _fitted(_details(subject), names)
         return [*answer, *_within(notes, None), *boards, *means("level", "type"), *details, "", *paths]
 
     # The notes come before the types in their claim on the lines.
     room = _HEIGHT - _height([*answer, *paths])
     answer += _within(notes, max(_FEWEST_NOTE_LINES, room - _height(means())))
     by_type = means("type")
-    is_one = len(result.summary["models"]) == 1 and not boards
+    is_one = len(subject.data.models) == 1 and not boards
     fits = _height([*answer, *by_type, *paths]) <= _HEIGHT
     return [*answer, *boards, *(by_type if is_one and fits else means()), *paths]
 
 
-def _answer(result: Result, opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
+def _answer(opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
     yield from (f"Data: {opening.subject}", "")
     short = {} if verbose else _short_names(line.spans for line in opening.lines)
     for model in dict.fromkeys(line.model for line in opening.lines):
@@ -83,34 +83,34 @@ def _answer(result: Result, opening: Opening, *, verbose: bool) -> Iterator[str 
     yield from filter(None, [opening.best_explainer])
 
 
-def _leaderboards(result: Result, *, verbose: bool) -> Iterator[str | Table]:
+def _leaderboards(subject: Subject, *, verbose: bool) -> Iterator[str | Table]:
     """The line on the best explainer says enough, if it is the only one."""
-    board = result.analysis.leaderboard
+    board = subject.analysis.leaderboard
     if verbose or board[board.kind == "explainer"].explainer.nunique() > 1:
-        for block in leaderboards(board, result.summary):
+        for block in leaderboards(subject):
             rows = block.table.rows
             if not verbose:
                 rows = [[cell.value if isinstance(cell, Interval) else cell for cell in row] for row in rows]
             yield from ("", Table(f"Leaderboard: {block.table.title}", block.table.header, rows), block.note)
-    yield from without_a_leaderboard(board, result.summary)
+    yield from without_a_leaderboard(subject)
 
 
-def _means(result: Result, by: Sequence[str], *, verbose: bool) -> Iterator[str | Table]:
-    frame, summary = result._data.main_frame, result.summary
+def _means(subject: Subject, by: Sequence[str], *, verbose: bool) -> Iterator[str | Table]:
+    frame = subject.data.main_frame
     if not verbose and (frame.explainer == MATCHED).any():
         frame = frame[~is_control(frame) | (frame.explainer == MATCHED)]
     columns = [*RAW_COLUMNS, *(PER_WORD_COLUMNS if verbose else ()), *NORMALISED_COLUMNS]
     header = ("spans", *by, "n", *(_HEADINGS[column] for column in columns))
     short = {} if verbose else _short_names([*frame.explainer.unique(), *frame.type.unique()])
     yield ""
-    for model in summary["models"]:
+    for model, accuracy in subject.data.accuracies.items():
         rows = []
-        for names, own in _groups(frame[frame.model == model["name"]], by):
+        for names, own in _groups(frame[frame.model == model], by):
             means = [None if pd.isna(mean) else float(mean) for mean in own[columns].mean()]
             rows.append([*(short.get(name, name) or None for name in names), len(own), *means])
-        yield Table(_title(model), header, rows).without_empty_columns()
+        yield Table(_title(model, accuracy), header, rows).without_empty_columns()
     more = "/w is per perturbed word." if verbose else "--verbose shows more."
-    also = ", also those that do not justify the label" if result.analysis._judges_only_relevant else ""
+    also = ", also those that do not justify the label" if subject.judgement.only_relevant else ""
     yield f"Raw means of all n explanations{also}. {more}"
 
 
@@ -126,17 +126,17 @@ def _groups(scores: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[list[str]
             yield [f"  {'chance' if control == MATCHED else control}", *total], rows
 
 
-def _title(model: Json) -> str:
-    if model["accuracy"] is None:
-        return f"Means of {model['name']}"
-    return f"Means of {model['name']} (accuracy {model['accuracy']:.3f}, macro F1 {model['macro_f1']:.3f})"
+def _title(model: str, figures: Accuracy) -> str:
+    if figures.accuracy is None:
+        return f"Means of {model}"
+    return f"Means of {model} (accuracy {figures.accuracy:.3f}, macro F1 {figures.macro_f1:.3f})"
 
 
-def _details(result: Result) -> Iterator[str]:
+def _details(subject: Subject) -> Iterator[str]:
     yield ""
     for topic in (RELIES, BY_TYPE, TOGETHER, MODELS):
-        yield from (f"- {sentence}" for sentence in result.analysis._said_on(topic))
-    yield from (f"- {sentence}" for sentence in routine_counts(result.summary))
+        yield from (f"- {sentence}" for sentence in subject.judgement.said_on(topic))
+    yield from (f"- {sentence}" for sentence in routine_counts(subject.data))
 
 
 def _within(notes: Sequence[Output], room: int | None) -> Output:
