@@ -9,7 +9,7 @@ import spanex_dataset
 import spanex_metric
 from spanex_dataset.segmentation import words_of
 from spanex_metric.choices import EXPLAINERS
-from spanex_metric.report.tables import estimates_table
+from spanex_metric.report.content.tables import estimates_table
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall")
 METHODS = [name for name, explainer in EXPLAINERS.items() if explainer.finds_pairs]

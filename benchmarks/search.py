@@ -11,7 +11,7 @@ import pandas as pd
 
 import spanex_metric
 from spanex_common.tables import Table
-from spanex_metric.analysis.bootstrap import estimates, lines_of
+from spanex_metric.analysis.stats.bootstrap import estimates, lines_of
 from spanex_metric.models.forward.batches import Batcher
 from spanex_metric.report.wording import Interval
 from spanex_metric.running import job

@@ -8,7 +8,7 @@ from top_pairs import MODELS
 
 import spanex_metric
 from spanex_common.tables import Table
-from spanex_metric.analysis.bootstrap import lines_of
+from spanex_metric.analysis.stats.bootstrap import lines_of
 from spanex_metric.choices import Operator
 from spanex_metric.report.wording import Interval
 

@@ -36,7 +36,7 @@ from spanex_metric.core.views import comparison_views
 from spanex_metric.explainers import synergy
 from spanex_metric.explainers.methods import Options
 from spanex_metric.models.hardware import best_device
-from spanex_metric.models.kinds import model_of
+from spanex_metric.models.kinds.recognising import model_of
 
 NAME = "synergy"
 TRIALS = (

@@ -28,7 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
     if repo:
         check_repo_name(repo)
 
-    from spanex_metric.for_training import join_processes
+    from spanex_metric.training.for_scripts import join_processes
     from training.faithfulness import complete_card
     from training.finetuning import check_backbone, finetune, needs_training
 

@@ -12,19 +12,19 @@ from spanex_dataset.schema import TASKS
 from training.data import TaskData
 from training.model_folder import RUNS, model_upload
 from training.options import add_training_options, positive, run_from
-from training.recipes import EPOCHS, RECIPES, Run, short_name
+from training.recipes import EPOCHS, RECIPES, TrainingRun, short_name
 
 
 class Choice(NamedTuple):
     """One model to keep, and the runs that it is chosen from."""
 
     kept: Path
-    runs: dict[Path, Run]
+    runs: dict[Path, TrainingRun]
     data: TaskData
     repo: str | None
 
     @property
-    def any_run(self) -> Run:
+    def any_run(self) -> TrainingRun:
         return next(iter(self.runs.values()))
 
 
@@ -32,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     schedule = _schedule(options)
 
-    from spanex_metric.for_training import join_processes
+    from spanex_metric.training.for_scripts import join_processes
     from training.faithfulness import complete_card
     from training.finetuning import check_backbone, finetune, needs_training
     from training.keeping import compared_epochs, is_removed, keep_best

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
-    from spanex_metric.callback import FaithfulnessCallback
+    from spanex_metric.attributions.word_scores import rank_words
     from spanex_metric.explainers.public_game import Game
-    from spanex_metric.explaining import explain
-    from spanex_metric.masks import token_masks
+    from spanex_metric.explaining import explain, highlight
     from spanex_metric.models.prompt import Prompted
-    from spanex_metric.notebook import highlight
     from spanex_metric.result import Result, load_results
     from spanex_metric.scoring import evaluate, score
-    from spanex_metric.word_scores import rank_words
+    from spanex_metric.training.callback import FaithfulnessCallback
+    from spanex_metric.training.masks import token_masks
 
 __all__ = [
     "MODULE_PATH",
@@ -39,17 +38,17 @@ MODULE_PATH = str(Path(__file__).with_name("spanex_metric.py"))
 
 _HOMES = {
     "Analysis": "analysis.analysis",
-    "FaithfulnessCallback": "callback",
+    "FaithfulnessCallback": "training.callback",
     "Game": "explainers.public_game",
     "Prompted": "models.prompt",
     "Result": "result",
     "evaluate": "scoring",
     "explain": "explaining",
-    "highlight": "notebook",
+    "highlight": "explaining",
     "load_results": "result",
-    "rank_words": "word_scores",
+    "rank_words": "attributions.word_scores",
     "score": "scoring",
-    "token_masks": "masks",
+    "token_masks": "training.masks",
 }
 
 

@@ -17,9 +17,9 @@ from spanex_common.arguments import Json
 from spanex_common.messages import check_choice, shown
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import READ_OPTIONS, BadSpans, Columns, DataLabels, Reading
-from spanex_metric.batches import Batch, check_alike, read_batches
 from spanex_metric.core.settings import SETTINGS, Settings, checked_flag
 from spanex_metric.scoring import score
+from spanex_metric.study.added_batches import Batch, check_alike, read_batches
 
 _DESCRIPTION = "AOPC comprehensiveness, AOPC sufficiency and post-hoc accuracy of span explanations."
 _INPUTS = """

@@ -1,9 +1,9 @@
-"""Run an explainer over instances."""
+"""Run an explainer over instances, and show explanations."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,25 +20,27 @@ from spanex_dataset.reading import (
     Reading,
     check_rows_replaceable,
     input_files,
+    parse_row,
     read_data,
 )
-from spanex_dataset.schema import Instance, Interaction
+from spanex_dataset.schema import Instance, Interaction, to_row
 from spanex_metric.choices import Method, Operator
 from spanex_metric.core.cases import Case, own_cases
 from spanex_metric.core.settings import Precision, Settings, checked_positive
 from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Options
-from spanex_metric.explanation_work import Request
-from spanex_metric.label_order import check_label_order
-from spanex_metric.models.kinds import model_of, with_prompt
+from spanex_metric.models.kinds.recognising import model_of, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import with_operator
-from spanex_metric.notebook import Explained, ExplainedRows
-from spanex_metric.report.caveats import sentences_on
+from spanex_metric.report.content.caveats import sentences_on
+from spanex_metric.report.notebook import Explained, ExplainedRows
 from spanex_metric.results.explained import explained_counts
 from spanex_metric.running.job import Job
 from spanex_metric.running.processes import join_if_all_come
+from spanex_metric.study.explanation_work import Request
+from spanex_metric.study.given_explanations import with_explanations
+from spanex_metric.study.label_order import check_label_order
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -180,3 +182,28 @@ def _note_counts(found: pa.Table) -> None:
         log.warning("Truncation hid some words of %s from the model.", counted(truncated, "instance"))
     for sentence in sentences_on(explained_counts(found)):
         log.warning("%s", sentence)
+
+
+def highlight(
+    instance: object,
+    interactions: Iterable[object] | None = None,
+    *,
+    columns: Columns = None,
+    data_labels: DataLabels = None,
+    bad_spans: BadSpans = "error",
+) -> Json:
+    """The instance as a row that a notebook shows as highlighted text.
+
+    Args:
+        instance: One row.
+        interactions: Interactions to show in place of its own.
+        columns: From our names of fields to the data's, such as {"premise": "passage"}.
+        data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.
+        bad_spans: "skip" leaves out and lists the interactions whose span is not in its text. Default: an "error".
+    """
+    reading = Reading.of(locals())
+    parsed = parse_row(instance, reading)
+    reading.finish()
+    if interactions is not None:
+        (parsed,) = with_explanations([parsed], [interactions], reading)
+    return Explained(to_row(parsed))

@@ -24,7 +24,7 @@ from spanex_metric.store.summary import summarise
 
 if TYPE_CHECKING:
     from spanex_metric.analysis.analysis import Analysis
-    from spanex_metric.report.subject import Subject
+    from spanex_metric.report.content.subject import Subject
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,7 +67,7 @@ class Result:
 
     @cached_property
     def _subject(self) -> "Subject":
-        from spanex_metric.report.subject import Subject  # Imports SciPy, which is slow.
+        from spanex_metric.report.content.subject import Subject  # Imports SciPy, which is slow.
 
         return Subject.of(self._data)
 
@@ -97,7 +97,7 @@ class Result:
 
     def _save(self, folder: Path, *, report: bool, scale: Scale = "per-word") -> None:
         def make_report() -> dict[str, bytes]:
-            from spanex_metric.report.page import report_files  # Imports matplotlib, which is slow.
+            from spanex_metric.report.page.files import report_files  # Imports matplotlib, which is slow.
 
             return report_files(self._subject, scale)
 
@@ -111,7 +111,7 @@ class Result:
         return f"Result({'; '.join(each)})"
 
     def _repr_html_(self) -> str:
-        from spanex_metric.report.opening import notebook_html
+        from spanex_metric.report.page.templates import notebook_html
 
         return notebook_html(self._subject, repr(self))
 

@@ -19,19 +19,19 @@ from spanex_metric.core.settings import K, Precision, Protocol, Settings, checke
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
-from spanex_metric.explanation_work import requests_of
-from spanex_metric.given_explanations import beside, makers_of, with_explanations
 from spanex_metric.models.hardware import best_device
-from spanex_metric.models.kinds import model_of, named_models, with_prompt
+from spanex_metric.models.kinds.recognising import model_of, named_models, with_prompt
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
 from spanex_metric.result import Result
 from spanex_metric.results.run import Selection
 from spanex_metric.running.processes import Processes, join_processes
-from spanex_metric.shares import shares_of
-from spanex_metric.sources import Sources
 from spanex_metric.store.saving import check_out
-from spanex_metric.study import Study
+from spanex_metric.study.explanation_work import requests_of
+from spanex_metric.study.given_explanations import beside, makers_of, with_explanations
+from spanex_metric.study.shares import shares_of
+from spanex_metric.study.sources import Sources
+from spanex_metric.study.study import Study
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase

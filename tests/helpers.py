@@ -21,7 +21,7 @@ from spanex_dataset.schema import to_row
 from spanex_metric.core.game import Game, Games
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.forward.token_rows import TokenRow
-from spanex_metric.models.function import FunctionClassifier
+from spanex_metric.models.kinds.function import FunctionClassifier
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"

@@ -40,9 +40,11 @@ def test_docstring_examples():
     assert doctest.testmod(segmentation) == (0, 2)
 
 
-def apply_diffs(page, root):
+def follow_the_recipes(root):
     """Each file's added lines go around its one line of context, or make a new file."""
-    diffs = "".join(re.findall(r"```diff\n(.*?)```", page.read_text(), re.DOTALL))
+    for package in ("spanex_metric", "spanex_cli"):
+        shutil.copytree(ROOT / package, root / package)
+    diffs = "".join(re.findall(r"```diff\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL))
     for name, lines in re.findall(r"^--- (.*)\n((?:[ +].*\n)+)", diffs, re.MULTILINE):
         changed, context = re.sub(r"(?m)^.", "", lines), re.search(r"(?m)^ (.*\n)", lines)
         file = root / name
@@ -51,8 +53,7 @@ def apply_diffs(page, root):
 
 @pytest.mark.slow
 def test_a_score_a_model_and_an_explainer_can_be_added_as_contributing_says(tmp_path, bert_folder):
-    shutil.copytree(ROOT / "spanex_metric", tmp_path / "spanex_metric")
-    apply_diffs(ROOT / "CONTRIBUTING.md", tmp_path)
+    follow_the_recipes(tmp_path)
     code = """
 import types, spanex_cli, spanex_metric
 from tests.helpers import ROOT, antonym_rows, needs_words
@@ -67,6 +68,29 @@ spanex_cli.main()
     done = python("-c", code, *command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
     assert done.out.splitlines() == ["1.0 0.5 None", "Wrote 36 pairs for 36 instances to pairs.jsonl"], done.err
     assert "Confidence halved ↑" in (tmp_path / "results/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_a_setting_can_be_added_as_contributing_says(tmp_path, bert_folder):
+    follow_the_recipes(tmp_path)
+    code = """
+import pytest, spanex_cli, spanex_metric, sys
+from tests.helpers import ROOT
+spanex_metric.evaluate(sys.argv[3], "sample", limit=2, trial=6, out="six", report=False)
+with pytest.raises(ValueError, match="trial is -1"):
+    spanex_metric.evaluate(sys.argv[3], "sample", trial=-1)
+with pytest.raises(SystemExit):
+    spanex_cli.main()
+with pytest.raises(ValueError, match="trial"):
+    spanex_metric.load_results("six", "results")
+stored = ("six", "results", ROOT / "tests/stored/format-1/results")
+print([spanex_metric.load_results(folder).summary["trial"] for folder in stored])
+"""
+    command = ("evaluate", "--model", bert_folder, "--data", "sample", "--limit", "2", "--trial", "7")
+    done = python("-c", code, *command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
+    assert done.out.splitlines()[-1] == "[6, 7, None]", done.err
+    page = (tmp_path / "results/report.html").read_text()
+    assert "Number of the trial" in page and "--trial 7" in page
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import transformers
 from spanex_common.hub import reason_of
 from spanex_common.older_libraries import without_conversion
 from spanex_dataset.names import label_name
-from spanex_metric.for_training import TASK_IN_CONFIG, check_has_vocabulary, class_names, quietly
+from spanex_metric.training.for_scripts import TASK_IN_CONFIG, check_has_vocabulary, class_names, quietly
 
 
 class Backbone(NamedTuple):

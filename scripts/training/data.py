@@ -16,7 +16,7 @@ from spanex_dataset.dataset import CORPORA, corpus_in, hub_corpus
 from spanex_dataset.names import label_name, splits_named_in
 from spanex_dataset.reading import Data, Reading, parse_record, read_data, with_label_names
 from spanex_dataset.schema import LABELS, TASKS, Instance
-from training.recipes import Run, labels_of
+from training.recipes import TrainingRun, labels_of
 
 SPLITS = ("train", "validation", "test")
 _LEFT_OUT = {
@@ -93,7 +93,7 @@ class TaskData:
             _ = self.annotated
             self.reading.finish()
 
-    def splits(self, run: Run, version: int) -> dict[str, Split]:
+    def splits(self, run: TrainingRun, version: int) -> dict[str, Split]:
         """As a run with this version of the record has them. In the first, nothing was left out for being held out."""
         by_split = dict(self.rows.by_split)
         counts: dict[str, Json] = {name: {"other_task": self.rows.of_other_tasks[name]} for name in SPLITS}

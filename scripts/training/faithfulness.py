@@ -5,14 +5,14 @@ from pathlib import Path
 from spanex_common.arguments import Json
 from spanex_metric import Result, evaluate
 from spanex_metric.choices import SCORE_COLUMNS
-from spanex_metric.for_training import Processes
+from spanex_metric.training.for_scripts import Processes
 from training.data import TaskData, digest, pair_key
 from training.finetuning import claimed
 from training.model_folder import CARD, RECORD, read_record, write_record
-from training.recipes import Run
+from training.recipes import TrainingRun
 
 
-def complete_card(folder: Path, run: Run, data: TaskData, processes: Processes) -> None:
+def complete_card(folder: Path, run: TrainingRun, data: TaskData, processes: Processes) -> None:
     """Score the saved model unless it has been scored on this data, and write its card again."""
     record, annotated = read_record(folder / RECORD) or {}, data.annotated
     scored_on = (record.get("faithfulness") or {}).get("digest")

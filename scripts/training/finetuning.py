@@ -20,19 +20,19 @@ from spanex_common.writing import (
     write_file,
     writing_to,
 )
-from spanex_metric.for_training import Processes, is_native
+from spanex_metric.training.for_scripts import Processes, is_native
 from training.backbone import load_backbone
 from training.cards import is_checkpoint_card
 from training.data import Split, TaskData, left_out
 from training.model_folder import CARD, FORMAT, RECORD, WORK, check_whole, files_in, read_record, write_record
-from training.recipes import Run, labels_of
+from training.recipes import TrainingRun, labels_of
 from training.settings import changes, check_unchanged, settings_of
 from training.trainer import FINAL, has_checkpoint, train
 
 _BEGUN = f"{WORK}/settings.json"
 
 
-def needs_training(run: Run, data: TaskData, out: Path, processes: Processes) -> bool:
+def needs_training(run: TrainingRun, data: TaskData, out: Path, processes: Processes) -> bool:
     """False if `out` holds this run, finished. It refuses whatever the training would, and changes nothing."""
     record = read_record(out / RECORD)
     if record:
@@ -58,13 +58,13 @@ def needs_training(run: Run, data: TaskData, out: Path, processes: Processes) ->
     return True
 
 
-def check_backbone(run: Run) -> None:
+def check_backbone(run: TrainingRun) -> None:
     """For a dry run, which downloads none."""
     if Path(run.model).is_dir():
         load_backbone(run.model, run.task, labels_of(run.task, FORMAT), run.seed)
 
 
-def finetune(run: Run, data: TaskData, out: Path, processes: Processes, *, save_steps: int) -> None:
+def finetune(run: TrainingRun, data: TaskData, out: Path, processes: Processes, *, save_steps: int) -> None:
     """Leave model, tokenizer, card and record in `out`. A finished run is not repeated."""
     if needs_training(run, data, out, processes):
         with claimed(out, processes):
@@ -89,7 +89,7 @@ def _begun(out: Path) -> Json | None:
     return read_record(out / _BEGUN) if has_checkpoint(out / WORK) else None
 
 
-def _train_into(out: Path, run: Run, data: TaskData, processes: Processes, save_steps: int) -> None:
+def _train_into(out: Path, run: TrainingRun, data: TaskData, processes: Processes, save_steps: int) -> None:
     begun, precision = _begun(out), _precision(run.precision, processes)
     form = begun["format"] if begun else FORMAT
     splits, settings = data.splits(run, form), settings_of(run, data, form)

@@ -18,11 +18,11 @@ from training.model_folder import (
     read_record,
     write_record,
 )
-from training.recipes import Run, labels_of
+from training.recipes import TrainingRun, labels_of
 from training.settings import changes, check_unchanged
 
 
-def compared_epochs(kept: Path, run: Run, data: TaskData, backbones: Iterable[Path] = ()) -> dict[int, float]:
+def compared_epochs(kept: Path, run: TrainingRun, data: TaskData, backbones: Iterable[Path] = ()) -> dict[int, float]:
     """The validation F1 of each run that the kept model was chosen from. One with other settings is refused."""
     check_replaceable(kept, "a model that this script kept", _is_kept_model, backbones)
     record = read_record(kept / RECORD)
@@ -39,7 +39,7 @@ def is_removed(folder: Path) -> bool:
     return record is None or bool(missing_files(folder, record))
 
 
-def keep_best(kept: Path, run: Run, data: TaskData) -> None:
+def keep_best(kept: Path, run: TrainingRun, data: TaskData) -> None:
     """By validation macro F1. Ties go to the shorter run."""
     with locked(kept.parent):
         f1_by_epochs, earlier = compared_epochs(kept, run, data), read_record(kept / RECORD)
@@ -66,7 +66,7 @@ def keep_best(kept: Path, run: Run, data: TaskData) -> None:
     print(f"{kept}: kept the run of {_epochs(finished[best])} epochs, validation macro F1 {_f1(finished[best]):.4f}")
 
 
-def _finished_runs(root: Path, run: Run, data: TaskData) -> dict[Path, Json]:
+def _finished_runs(root: Path, run: TrainingRun, data: TaskData) -> dict[Path, Json]:
     finished = {}
     for path in sorted(root.glob(f"*/{RECORD}")):
         record = read_record(path)
@@ -75,7 +75,7 @@ def _finished_runs(root: Path, run: Run, data: TaskData) -> dict[Path, Json]:
     return finished
 
 
-def _changes_besides_epochs(record: Json, run: Run, data: TaskData) -> list[str]:
+def _changes_besides_epochs(record: Json, run: TrainingRun, data: TaskData) -> list[str]:
     return changes(record["settings"], replace(run, epochs=_epochs(record)), data, record["format"])
 
 

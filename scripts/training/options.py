@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import TypeVar
 
 from spanex_dataset.reading import READ_OPTIONS
-from training.recipes import RECIPES, Recipe, Run, full_name
+from training.recipes import RECIPES, Recipe, TrainingRun, full_name
 
 Number = TypeVar("Number", int, float)
 
@@ -49,11 +49,11 @@ def add_upload_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
 
 
-def run_from(options: argparse.Namespace, **overrides: object) -> Run:
+def run_from(options: argparse.Namespace, **overrides: object) -> TrainingRun:
     values = vars(options).copy()
     values.update(overrides)
     values["model"] = full_name(values["model"])
     recipe = RECIPES.get(values["model"], Recipe())
     values["learning_rate"] = values["learning_rate"] or recipe.learning_rate
     values["batch_size"] = values["batch_size"] or recipe.batch_size
-    return Run(**{field.name: values[field.name] for field in fields(Run)})
+    return TrainingRun(**{field.name: values[field.name] for field in fields(TrainingRun)})

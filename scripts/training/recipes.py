@@ -47,7 +47,7 @@ def full_name(backbone: str) -> str:
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """What a run is told. `batch_size` counts the pairs of one step over all processes."""
 
     model: str

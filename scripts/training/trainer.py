@@ -13,10 +13,10 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from spanex_common.arguments import Json
 from spanex_common.older_libraries import allow_numbered_cpus, warmup_argument
 from spanex_common.writing import writing_to
-from spanex_metric.for_training import Accuracy, Processes, max_length
+from spanex_metric.training.for_scripts import Accuracy, Processes, max_length
 from training.backbone import Backbone
 from training.data import Example, Split
-from training.recipes import WARMUP_SHARE, WEIGHT_DECAY, Run
+from training.recipes import WARMUP_SHARE, WEIGHT_DECAY, TrainingRun
 
 FINAL = "final"
 
@@ -26,7 +26,7 @@ _OVERFLOWS_IN_FP16 = 25  # It finds the scale of its loss by skipping the steps 
 
 
 def train(
-    run: Run,
+    run: TrainingRun,
     backbone: Backbone,
     splits: Mapping[str, Split],
     work: Path,
@@ -78,7 +78,7 @@ def has_checkpoint(work: Path) -> bool:
     return any(work.glob(f"checkpoint-*/{_WHOLE}"))
 
 
-def _arguments(run: Run, work: Path, processes: Processes, save_steps: int) -> transformers.TrainingArguments:
+def _arguments(run: TrainingRun, work: Path, processes: Processes, save_steps: int) -> transformers.TrainingArguments:
     arguments = transformers.TrainingArguments(
         output_dir=str(work),
         num_train_epochs=run.epochs,
@@ -123,7 +123,7 @@ class _LengthGrouped(torch.utils.data.Sampler[int]):
     pairs a second time.
     """
 
-    def __init__(self, lengths: list[int], run: Run, grouped_by: int) -> None:
+    def __init__(self, lengths: list[int], run: TrainingRun, grouped_by: int) -> None:
         self.lengths, self.grouped_by, self.seed, self.epoch = lengths, grouped_by, run.seed, 0
         self.filling = [len(lengths)] * (-len(lengths) % run.batch_size)
 

@@ -10,7 +10,7 @@ from spanex_common.arguments import Json
 from spanex_common.writing import check_writable, is_vacant, json_lines, write_new_folder
 from spanex_dataset.annotation.brat_layout import ENTITIES, HINT_PREFIX, PAIRS_FILE, RELATIONS, document
 from spanex_dataset.annotation.hints import Hints, hints_of
-from spanex_dataset.annotation.pairs import Choice
+from spanex_dataset.annotation.pairs import ChosenPairs
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.schema import SYSTEM_TYPES, Annotator, Instance, Interaction, Span, to_row
 
@@ -28,7 +28,9 @@ def check_project(out: Path, annotators: int | None) -> None:
     check_writable(out)
 
 
-def write_project(choice: Choice, reading: Reading, out: Path, annotators: int | None, *, with_hints: bool) -> Json:
+def write_project(
+    choice: ChosenPairs, reading: Reading, out: Path, annotators: int | None, *, with_hints: bool
+) -> Json:
     left_out = choice.left_out.copy()
     trees: Counter[str] = Counter(aligned=0, not_aligned=0, missing=0)
     pairs, hints = [], []

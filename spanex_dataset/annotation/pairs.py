@@ -21,7 +21,7 @@ _LABELS_REMEMBERED = 10
 
 
 @dataclass
-class Choice:
+class ChosenPairs:
     pairs: list[tuple[Record, Instance]] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     not_found: list[str] = field(default_factory=list)  # The claims whose sentence the wiki pages lack, and why.
@@ -31,10 +31,12 @@ class Choice:
         return {"given": sources["given"], "retrieved": sources["retrieved"], "not_found": self.not_found}
 
 
-def choose_pairs(records: Sequence[Record], reading: Reading, limit: int | None, wiki_folder: Path | None) -> Choice:
+def choose_pairs(
+    records: Sequence[Record], reading: Reading, limit: int | None, wiki_folder: Path | None
+) -> ChosenPairs:
     """No row after the last one that is needed is parsed or looked up."""
     wiki = Wiki(wiki_folder, records, reading) if wiki_folder else None
-    choice, rest = Choice(), iter(records)
+    choice, rest = ChosenPairs(), iter(records)
     label_examples: dict[str | None, Instance] = {}
     while True:
         batch = list(islice(rest, None if limit is None else limit - len(choice.pairs)))
@@ -63,7 +65,7 @@ def _without_pointers(record: Record) -> Record:
     return record._replace(row=Fields(record.row, **blank))
 
 
-def _consider(record: Record, instance: Instance, wiki: Wiki | None, choice: Choice) -> None:
+def _consider(record: Record, instance: Instance, wiki: Wiki | None, choice: ChosenPairs) -> None:
     groups = groups_to_look_up(record) if wiki else None
     evidence = None if isinstance(record.row, Instance) or groups is not None else record.row.get("evidence")
     needed_texts = instance.texts if groups is None else instance.texts[1:]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_common.writing import json_lines, write_file
-from spanex_dataset.annotation.pairs import Choice
+from spanex_dataset.annotation.pairs import ChosenPairs
 from spanex_dataset.formats.own_files import check_rows_replaceable
 from spanex_dataset.schema import Instance, to_row
 
@@ -17,7 +17,7 @@ def check_pairs_file(out: Path, inputs: Iterable[Path]) -> None:
     check_rows_replaceable(out, "brat export", _is_plain_pair, inputs)
 
 
-def write_pairs(choice: Choice, out: Path) -> Json:
+def write_pairs(choice: ChosenPairs, out: Path) -> Json:
     rows, left_out = [], choice.left_out.copy()
     for _, pair in choice.pairs:
         left_out["interactions, which plain pairs do not have"] += len(pair.interactions)

@@ -10,5 +10,5 @@ class Record(NamedTuple):
     position: int = 0  # Among the rows of its source.
 
 
-class Cells(dict[str, object]):
+class TextRow(dict[str, object]):
     """A row of a table, in which every value is text."""

@@ -9,7 +9,7 @@ from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.fields import BARE_OFFSETS, LIST_FIELDS, PART_NAMES
 from spanex_dataset.formats.lines import has_span, have_bare_offsets, joined
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Cells, Record
+from spanex_dataset.formats.record import Record, TextRow
 from spanex_dataset.formats.tools import doccano, eraser, esnli, label_studio, label_studio_flat
 from spanex_dataset.schema import Instance
 
@@ -18,7 +18,7 @@ _ANLI_COLUMNS = {"premise": "context", "id": "uid"}
 
 def in_our_format(stored: Sequence[Record], reading: Reading, path: Path | None = None) -> list[Record]:
     """`path` is the file that they come from, if any."""
-    is_table = bool(stored) and isinstance(stored[0].row, Cells)  # Its rows know their positions already.
+    is_table = bool(stored) and isinstance(stored[0].row, TextRow)  # Its rows know their positions already.
     numbered = stored if is_table else [record._replace(position=number) for number, record in enumerate(stored)]
     if all(isinstance(record.row, Instance) for record in numbered):
         return list(numbered)

@@ -11,7 +11,7 @@ from spanex_common.messages import counted, shown
 from spanex_dataset.formats.columns import no_text_advice
 from spanex_dataset.formats.fields import KNOWN_FIELDS, PART_NAMES
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Cells, Record
+from spanex_dataset.formats.record import Record, TextRow
 from spanex_dataset.names import column_name
 
 MAX_TITLE_LINES = 20
@@ -54,7 +54,9 @@ def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> It
     for position, (number, cells) in enumerate(counted_rows):
         if cells not in (header, ["```"]) and any(cell.strip() for cell in cells):  # That ends a block of Markdown.
             unnamed = (f"unnamed_{number}" for number in range(len(columns) + 1, len(cells) + 1))
-            yield Record(f"{place} {number}", Cells(zip([*columns, *unnamed], cells, strict=False)), position=position)
+            yield Record(
+                f"{place} {number}", TextRow(zip([*columns, *unnamed], cells, strict=False)), position=position
+            )
 
 
 def header_fit(cells: Iterable[str], reading: Reading) -> int:

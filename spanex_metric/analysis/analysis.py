@@ -8,14 +8,14 @@ import pandas as pd
 
 from spanex_common.messages import check_choice
 from spanex_metric.analysis import claims
-from spanex_metric.analysis.bootstrap import in_scheme_order
 from spanex_metric.analysis.eraser import eraser_iou_f1
 from spanex_metric.analysis.findings import SEARCHED
 from spanex_metric.analysis.judgement import Judgement
 from spanex_metric.analysis.leaderboard import Records, leaderboard
 from spanex_metric.analysis.pairing import CUT, LEAD
 from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
-from spanex_metric.analysis.ranking import ranking, shares
+from spanex_metric.analysis.stats.bootstrap import in_scheme_order
+from spanex_metric.analysis.type_ranks import ranking, shares
 from spanex_metric.analysis.verdicts import verdicts_table
 from spanex_metric.core.controls import CONTROL_NAMES, PAPER_CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import Estimate, estimates, groups_of, lines_of
 from spanex_metric.analysis.cuts import headline_cuts
 from spanex_metric.analysis.pairing import LEAD, Evidence
-from spanex_metric.analysis.significance import holm, significance
+from spanex_metric.analysis.stats.bootstrap import Estimate, estimates, groups_of, lines_of
+from spanex_metric.analysis.stats.significance import holm, significance
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.results.pairs import SYNERGY_GROUP

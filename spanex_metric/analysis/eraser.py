@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import Estimate, estimate_from_sums
+from spanex_metric.analysis.stats.bootstrap import Estimate, estimate_from_sums
 
 ERASER_IOU_F1 = "eraser_iou_f1"
 

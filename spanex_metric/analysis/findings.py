@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from spanex_common.messages import counted
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, Estimate
 from spanex_metric.analysis.claims import Claim
 from spanex_metric.analysis.cuts import Cut
+from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP, Estimate
 from spanex_metric.analysis.verdicts import Verdict, under_the_margin
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP, lines_of
 from spanex_metric.analysis.claims import ERROR_RATE
 from spanex_metric.analysis.cuts import A_FIFTH, Cut, headline_cuts
 from spanex_metric.analysis.pairing import Evidence
 from spanex_metric.analysis.plausibility import CEILING, PlausibilityRows
-from spanex_metric.analysis.significance import holm, significance
+from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP, lines_of
+from spanex_metric.analysis.stats.significance import holm, significance
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import estimates, groups_of
+from spanex_metric.analysis.stats.bootstrap import estimates, groups_of
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import is_relevant
 from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer, score_columns, without_views

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
 from spanex_metric.analysis.claims import Claim
 from spanex_metric.analysis.findings import Sentence, effect_text, in_task, interval_text, margin_note
+from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP
 from spanex_metric.analysis.verdicts import Verdict
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.synergy import class_of_type

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import special
 
-from spanex_metric.analysis.bootstrap import SMALLEST_GROUP
 from spanex_metric.analysis.claims import ERROR_RATE, QUESTIONS, RELIES, TOGETHER, VERDICT_GROUP, VERDICTS_SHARE, Claim
+from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP
 from spanex_metric.core.operators import other_operator
 
 YES, NO, UNCLEAR = "yes", "no", "unclear"

@@ -14,12 +14,12 @@ from spanex_metric.analysis.claims import BY_TYPE, MODELS, RELIES, TOGETHER
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.scores import MAIN_SCORES, PER_WORD_COLUMNS, RAW_COLUMNS
-from spanex_metric.report.caveats import routine_counts
-from spanex_metric.report.leaderboard import leaderboards, without_a_leaderboard
-from spanex_metric.report.opening import Opening
+from spanex_metric.report.content.caveats import routine_counts
+from spanex_metric.report.content.explainer_tables import leaderboards, without_a_leaderboard
+from spanex_metric.report.content.opening import Opening
+from spanex_metric.report.content.subject import Subject
+from spanex_metric.report.content.verdict_tables import EFFECTS, scope
 from spanex_metric.report.plain_names import PlainNames
-from spanex_metric.report.subject import Subject
-from spanex_metric.report.verdict_tables import EFFECTS, scope
 from spanex_metric.report.wording import Interval, shortened
 from spanex_metric.results.result_data import Accuracy
 from spanex_metric.results.rows import is_control, with_rankings_whole

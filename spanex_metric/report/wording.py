@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from spanex_metric.analysis.bootstrap import Estimate
+from spanex_metric.analysis.stats.bootstrap import Estimate
 from spanex_metric.core.scores import PER_WORD_COLUMNS, SCORE_OF_COLUMN
 
 Tone = Literal["good", "middling", "bad", ""]

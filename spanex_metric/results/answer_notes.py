@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from spanex_metric.models.function import ENGINE as FUNCTION
+from spanex_metric.models.kinds.function import ENGINE as FUNCTION
 from spanex_metric.results.run import ScoredModel
 
 _LOW_MASS = 0.5

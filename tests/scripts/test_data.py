@@ -10,11 +10,13 @@ from spanex_dataset.schema import Instance
 from tests.helpers import CLASSES, write_rows
 from tests.scripts.inputs import learnable_rows, options, record
 from training.data import SPLITS, Rows, TaskData
-from training.recipes import Run
+from training.recipes import TrainingRun
 
 
 def splits_in(data, version=2, seed=0):
-    return data.splits(Run("x", data.task, data.folder, 1, 1e-3, 1, 1, 64, "fp32", seed, None, None, None), version)
+    return data.splits(
+        TrainingRun("x", data.task, data.folder, 1, 1e-3, 1, 1, 64, "fp32", seed, None, None, None), version
+    )
 
 
 def splits_of(folder, task="snli", **more):

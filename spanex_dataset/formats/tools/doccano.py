@@ -11,7 +11,7 @@ from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.tools.links import Link, Mark, interactions, note_emoji_before
+from spanex_dataset.formats.tools.links import Link, MarkedSpan, interactions, note_emoji_before
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.schema import Instance
 
@@ -77,8 +77,8 @@ def _is_span(item: object) -> bool:
     return isinstance(item, list | tuple) and len(item) == 3 and values.whole_number(item[0]) is not None
 
 
-def _take_marks(row: Fields, part: int) -> dict[object, Mark]:
-    marks: dict[object, Mark] = {}
+def _take_marks(row: Fields, part: int) -> dict[object, MarkedSpan]:
+    marks: dict[object, MarkedSpan] = {}
     for name in _SPAN_LISTS:
         listed = row.get(name)
         if not isinstance(listed, list) or any(isinstance(item, str) for item in listed):
@@ -96,7 +96,7 @@ def _take_marks(row: Fields, part: int) -> dict[object, Mark]:
             key = values.name_of(span.get("id"), "id") or (name, number)
             if key in marks:
                 raise ValueError(f"the id {shown(key)} is used twice. Give each span its own")
-            marks[key] = Mark(part, offsets, _names(span.get("label")))
+            marks[key] = MarkedSpan(part, offsets, _names(span.get("label")))
     return marks
 
 

@@ -11,7 +11,7 @@ from spanex_dataset.formats.read_options import option
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import take_texts
 from spanex_dataset.formats.spans import reads_as
-from spanex_dataset.formats.tools.links import Link, Mark, interactions, note_emoji_before
+from spanex_dataset.formats.tools.links import Link, MarkedSpan, interactions, note_emoji_before
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import column_name
 
@@ -75,7 +75,7 @@ def _check_marked_texts(results: Sequence[Fields], data: Fields, renaming: Renam
 def _interactions(
     results: Sequence[Fields], texts: Sequence[str], renaming: Renaming, reading: Reading
 ) -> list[Fields]:
-    marks: dict[object, Mark] = {}
+    marks: dict[object, MarkedSpan] = {}
     links, given_spans = [], set()
     for number, result in enumerate(results):
         value = values.fields_of(result.get("value", {}), "a value")
@@ -96,7 +96,7 @@ def _interactions(
     return interactions(marks, [link for link in links if bad.isdisjoint((link.source, link.target))], reading)
 
 
-def _mark(value: Fields, tag: str, texts: Sequence[str], renaming: Renaming, reading: Reading) -> Mark:
+def _mark(value: Fields, tag: str, texts: Sequence[str], renaming: Renaming, reading: Reading) -> MarkedSpan:
     """A tag is usually named after its text. If not, only the span's words can tell which text it is in."""
     part = 0 if len(texts) == 1 else renaming.part_of(tag)
     if part is None:
@@ -111,7 +111,7 @@ def _mark(value: Fields, tag: str, texts: Sequence[str], renaming: Renaming, rea
     if "text" not in value:
         note_emoji_before(value.get("end"), text, reading)
     as_given = {name: value.get(name) for name in ("start", "end", "text")}
-    return Mark(part, _fitting_offsets(value, text) or as_given, _names(value.get("labels", [])))
+    return MarkedSpan(part, _fitting_offsets(value, text) or as_given, _names(value.get("labels", [])))
 
 
 def _fitting_offsets(value: Fields, text: str) -> dict[str, object] | None:

@@ -10,7 +10,7 @@ from spanex_dataset.names import level_name, type_name
 from spanex_dataset.schema import LEVELS, PARTS, TYPES
 
 
-class Mark(NamedTuple):
+class MarkedSpan(NamedTuple):
     part: int
     span: Mapping[str, object]  # Its start and end, and maybe its text.
     labels: Sequence[str]  # High and Low are levels, and any other is a type.
@@ -30,7 +30,7 @@ class Link(NamedTuple):
     types: Sequence[str]
 
 
-def interactions(marks: Mapping[object, Mark], links: Sequence[Link], reading: Reading) -> list[Fields]:
+def interactions(marks: Mapping[object, MarkedSpan], links: Sequence[Link], reading: Reading) -> list[Fields]:
     """One for each link and type, and one for each span that has no link."""
     found: list[Fields] = []
     linked = set()
@@ -53,7 +53,7 @@ def note_emoji_before(end: object, text: str, reading: Reading) -> None:
         reading.remark("a span after an emoji has no text to check it by. Its offsets are taken to count characters.")
 
 
-def _linked(source: Mark, target: Mark, types: Sequence[str], reading: Reading) -> Iterator[Fields]:
+def _linked(source: MarkedSpan, target: MarkedSpan, types: Sequence[str], reading: Reading) -> Iterator[Fields]:
     own_types = list(dict.fromkeys([*source.types, *target.types]))
     if not types and source.types == target.types:
         types = own_types
@@ -71,7 +71,7 @@ def _linked(source: Mark, target: Mark, types: Sequence[str], reading: Reading) 
     yield from _judged([source, target], types, reading)
 
 
-def _judged(marks: Sequence[Mark], types: Sequence[str], reading: Reading) -> Iterator[Fields]:
+def _judged(marks: Sequence[MarkedSpan], types: Sequence[str], reading: Reading) -> Iterator[Fields]:
     levels: set[str] = set()
     for mark in marks:
         levels.update(mark.levels)

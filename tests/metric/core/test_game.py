@@ -11,7 +11,7 @@ from spanex_dataset.schema import Instance
 from spanex_metric.core.cases import Case
 from spanex_metric.core.game import Game, Games
 from spanex_metric.core.settings import Settings
-from spanex_metric.models.function import FunctionClassifier
+from spanex_metric.models.kinds.function import FunctionClassifier
 
 
 class WordCounter:

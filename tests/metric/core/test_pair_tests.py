@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from spanex_metric import evaluate, score
-from spanex_metric.results.counts import caveats
+from spanex_metric.report.content.caveats import caveats
 from tests.helpers import HOT_AND_COLD, PAIR, antonym_rows, link, ranked_by, tiny_bert, word_tokenizer
 
 TEXTS = {"premise": "the hot tea in my mug", "hypothesis": "a cold brew from some vessel"}
@@ -113,7 +113,7 @@ def test_what_cannot_be_tested_is_counted_once_listed_and_shown(protocol, tmp_pa
     result = evaluate(models, rows, protocol=protocol, out=tmp_path, report=False)
     names = ("single_texts", "one_sided_interactions", "truncated_pairs", "pairs_without_control")
     assert [result.summary["counts"][name] for name in names] == [1, 1, 1, 1]
-    assert "Pairs that lose words to truncation, left out of synergy: 1." in caveats(result.summary)
+    assert "Pairs that lose words to truncation, left out of synergy: 1." in caveats(result._data)
     assert result.pairs.premise_end.max() < 30  # No control lies in what was cut.
     skipped = pd.read_parquet(tmp_path / "skipped_pairs.parquet").query("model == 'model_1'")
     assert sorted(zip(skipped.row, skipped.skipped, strict=True)) == [

@@ -4,8 +4,8 @@ import pytest
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from spanex_metric.report.canvas import series_styles
-from spanex_metric.report.dot_plot import dot_plot
+from spanex_metric.report.figures.canvas import series_styles
+from spanex_metric.report.figures.dot_plot import dot_plot
 
 
 @pytest.mark.parametrize("scale", [1e-4, 0.03, 1, 250])

@@ -92,14 +92,14 @@ def test_an_instance_has_a_link(folder, open_page):
 
 def test_the_switch_keeps_the_place_and_stands_only_where_it_applies(folder, open_page):
     page = open_page(folder)
-    for fold in ("types-differences", "types-numbers"):
+    for fold in ("types-others", "types-numbers"):
         page.click(f"#{fold} summary")
     page.add_style_tag(content="#types .on-raw { padding-bottom: 400px }")
     page.locator("#ranking-raw").scroll_into_view_if_needed()
     before = top_of(page, "#ranking-raw")
     page.click("#ranking-raw")
     assert top_of(page, "#ranking-raw") == pytest.approx(before, abs=1)
-    assert page.is_visible("#table-differences-raw") and page.is_visible("#table-ranking-raw")
+    assert page.is_visible("#table-types-raw") and page.is_visible("#table-ranking-raw")
     with_switch, with_scales = (page.locator(f"section:has({part})") for part in (".switch", ".on-raw"))
     assert with_switch.locator("h2").all_inner_texts() == with_scales.locator("h2").all_inner_texts() != []
 
@@ -111,7 +111,6 @@ def test_tables_name_their_scale_and_direction_and_terms_are_explained_where_the
         title, note = table.locator("figcaption").inner_text().lower(), table.locator(".note").inner_text()
         assert "raw scores" in title or "per perturbed word" in title or "further scores" in title
         assert "↓: " in note or "Rank 1 is the best" in note
-    assert "below zero is better" in page.inner_text("#table-overall")
     assert "ignores chance" in page.inner_text("#ranking")
     assert "† Under 10 instances" in page.inner_text("#table-types-per-word")
     assert {"matched", "level", "hypernym_p2_p1"} <= set(page.locator("#types dt").all_inner_texts())
@@ -215,7 +214,7 @@ def test_the_page_alone_gives_every_figure_and_table(folder, open_page, tmp_path
 
 def test_axe_finds_nothing_serious_and_print_has_no_controls(folder, open_page):
     page = open_page(folder)
-    for fold in ("types-terms", "synergy-numbers", "command", "curves"):
+    for fold in ("types-terms", "synergy-numbers", "command"):
         page.click(f"#{fold} summary")
     page.click(".pairs button")
     found = Axe().run(page).response["violations"]
@@ -242,7 +241,6 @@ def test_other_kinds_of_result_open_too(open_page, tmp_path):
         "Verdicts",
         "Against chance",
         "Explainers",
-        "Models",
         "Instances",
         "Methods",
     ]

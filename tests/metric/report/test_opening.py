@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from spanex_metric import evaluate
-from spanex_metric.report import exports
-from spanex_metric.report.leaderboard import best_explainer, leaderboards
-from spanex_metric.report.opening import Opening
+from spanex_metric.report.content.explainer_tables import best_explainer, leaderboards
+from spanex_metric.report.content.opening import Opening
+from spanex_metric.report.page import exports
 from tests.helpers import CLASSES, antonym_rows, needs_words, ranked_by
 
 KINDS = {"annotation": "people", "matched": "chance"}
@@ -63,14 +63,14 @@ def test_a_no_beside_a_large_effect_says_why():
 
     rows = [{**row, "interactions": row["interactions"][:1]} for row in antonym_rows(12)]
     result = evaluate(only_other_partners_interact, rows, labels=list(CLASSES))
-    _, together = Opening.of(result._data, result.analysis).lines
+    _, together = Opening.of(result._subject).lines
     assert (together.verdict.answer, together.hint) == ("no", "own synergy too low") and together.effect.low > 0.2
 
 
 def test_the_leaderboards_csv_has_its_ranking_score_as_a_number():
     rows = antonym_rows(12)
     result = evaluate(needs_words("hot", "cold"), rows, explanations=[ranked_by(rows, "mine", ("tea", "brew"))])
-    (block,) = leaderboards(result.analysis.leaderboard, result.summary)
+    (block,) = leaderboards(result._subject)
     lines = list(csv.DictReader(exports.csv(block.table).decode().splitlines()))
     assert [float(line["Comp. − suff. ↑"]) for line in lines] == list(result.analysis.leaderboard.difference)
     assert [line["Comp. − suff. ↑ remark"] for line in lines] == ["best", "", ""]

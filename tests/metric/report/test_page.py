@@ -16,11 +16,10 @@ def test_the_folder_has_figures_for_papers_and_text_stays_text_in_csv(folder):
         "types-pha",
         "models-raw",
         "agreement-per-word",
-        "curves-1-antonyms",
     ):
         assert (folder / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert b"<svg" in (folder / f"figures/{name}.svg").read_bytes()
-    assert ">antonyms</text>" in (folder / "figures/curves-1-antonyms.svg").read_text()
+    assert ">antonyms</text>" in (folder / "figures/models-raw.svg").read_text()
     assert r"snli & contradiction & low & " in (folder / "tables/ranking.tex").read_text()
     cells = {
         cell for file in folder.rglob("*.csv") for line in csv.reader(file.read_text().splitlines()) for cell in line

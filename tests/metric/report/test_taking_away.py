@@ -13,7 +13,7 @@ from spanex_common.tables import Table
 from spanex_dataset import stats
 from spanex_metric import evaluate, explain, load_results
 from spanex_metric.report.blocks import Numbers
-from spanex_metric.report.exports import latex
+from spanex_metric.report.page.exports import latex
 from spanex_metric.report.plain_names import PlainNames
 from tests.helpers import antonym_rows, needs_words, ranked_by, write_rows
 
@@ -59,7 +59,7 @@ def test_the_page_has_plain_names_and_says_where_each_file_comes_from(tmp_path, 
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.split("<main>")[1].split("</main>")[0])).split())
     assert str(tmp_path.parent) not in page and "['" not in text
     assert "attention theirs.jsonl run/checkpoint-5" in text and "by hand mine.jsonl not recorded" in text
-    assert "Rankings scored at k = 1, 2" in text
+    assert "Points of a ranking's curve 1,2" in text
     methods = (tmp_path / "out/tables/methods.tex").read_text()
     assert f"We evaluated {bert_folder.name} on 2 instances (data.jsonl)" in methods
     assert "after masking" in methods and "the mean of 8 random" in methods

@@ -9,7 +9,6 @@ import pytest
 from spanex_dataset.schema import LABELS, LEVELS, TYPES
 from spanex_metric import evaluate, score
 from spanex_metric.result import result_lines
-from spanex_metric.store.file_names import COSTS, SCORE_FILES, explanation_files_in, further_files, report_files
 from tests.helpers import files_in
 
 
@@ -64,17 +63,18 @@ def check_a_report_is_written(seed, folder):
         models = [hashed] * generator.randint(1, 2)
         result = evaluate(models, rows, explain="leave_one_out" if seed % 3 == 1 else (), **options)
     result.save(folder)
-    announced = {*SCORE_FILES, *further_files(result._data.settings), *report_files(result._data.models)}
-    announced |= {COSTS, *explanation_files_in(folder)}
-    assert {"report.html", *SCORE_FILES} <= files_in(folder).keys() <= announced
+    # The folder knows all its files for its own: another run moves them aside, and leaves none behind.
+    written = files_in(folder)
+    score(hashed, rows[:1], seed=1).save(folder, report=False)
+    assert "report.html" in written and files_in(folder / "earlier-1") == written
     assert list(result_lines(result, folder, report=True))[-1] == f"Report: {folder / 'report.html'}"
 
 
 SLOW_SEEDS = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 20)]
 
 
-@pytest.mark.parametrize("seed", [*range(5), *SLOW_SEEDS, 99])  # 99 has no curve of more than one point.
-def test_uneven_data_gets_a_report_with_only_the_files_that_were_announced(seed, tmp_path):
+@pytest.mark.parametrize("seed", [*range(5), *SLOW_SEEDS])
+def test_uneven_data_gets_a_report_whose_files_are_all_accounted_for(seed, tmp_path):
     check_a_report_is_written(seed, tmp_path)
 
 

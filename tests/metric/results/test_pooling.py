@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from spanex_metric import evaluate, load_results
-from spanex_metric.report.command import commands
+from spanex_metric.report.content.command import commands
 from tests.helpers import HOSTILE_MODELS, antonym_rows, hostile_rows, needs_words
 
 

@@ -91,4 +91,4 @@ def test_a_world_size_without_a_group_stops_evaluate_but_not_explain(monkeypatch
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(ValueError, match="WORLD_SIZE is 2"):
         evaluate(bert_folder, ROWS)
-    assert len(explain(bert_folder, ROWS[:2], budget=16, seed=None)) == 2
+    assert len(explain(bert_folder, ROWS[:2], budget=16)) == 2

@@ -104,12 +104,13 @@ def test_reduced_precision_is_recorded_with_its_measured_error(kind):
     assert list(rough.scores.probability) == approx(list(exact.scores.probability), abs=0.1)
 
 
-@pytest.mark.parametrize(
-    ("cpu", "instructions", "is_used"),
-    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel(R) Xeon(R)", "AVX512", False)],
-)
-def test_onednn_is_chosen_by_the_processor(monkeypatch, cpu, instructions, is_used):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": cpu}, raising=False)
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
-    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
-    assert engines.suits_onednn(torch.nn.Linear(1000, 1000)) == is_used
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
+def test_another_makers_processor_gets_onednn_and_the_same_scores(monkeypatch):
+    monkeypatch.setattr("spanex_metric.models.forward.onednn._SMALLEST_MODEL", 0)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    model, results = tiny_bert(), []
+    for cpu in ("AMD EPYC", "Intel(R) Xeon(R)"):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda cpu=cpu: {"cpu_name": cpu}, raising=False)
+        results.append(score(model, ROWS, tokenizer=word_tokenizer()))
+    assert list(map(engine_of, results)) == ["packed, oneDNN", "packed"]
+    assert list(results[0].scores.aopc_comp) == approx(list(results[1].scores.aopc_comp), abs=1e-5)

@@ -1,0 +1,1 @@
+"""Recognising what was given as a model, and opening it."""

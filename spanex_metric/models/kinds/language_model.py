@@ -1,0 +1,117 @@
+"""A prompted language model, by name or loaded."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import torch
+import transformers
+
+from spanex_common.messages import located, shown
+from spanex_metric.core.settings import Settings
+from spanex_metric.models.forward.borrowing import borrowed
+from spanex_metric.models.forward.prompt_tokens import PromptTokens
+from spanex_metric.models.forward.tokens import own_copy
+from spanex_metric.models.kinds import loaded
+from spanex_metric.models.kinds.pipeline import is_pipeline
+from spanex_metric.models.kinds.stored import stored_model
+from spanex_metric.models.kinds.token_model import check_has_vocabulary
+from spanex_metric.models.labels import Labels, class_names
+from spanex_metric.models.model import Model
+from spanex_metric.models.prompt import Prompt, Prompted
+from spanex_metric.models.prompt_classifier import PromptClassifier
+from spanex_metric.models.weights import device_of, own_precision, placement
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+_WRITES_NO_TEXT = "is no language model, so it cannot be prompted. Score a classifier without a prompt."
+
+
+def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: Labels | None) -> Model | None:
+    if not isinstance(given, Prompted):
+        return None
+    inner, tokenizer = given._model, tokenizer if given._tokenizer is None else given._tokenizer
+    if is_pipeline(inner):
+        inner, tokenizer = inner.model, inner.tokenizer if tokenizer is None else tokenizer
+    if isinstance(inner, str | os.PathLike):
+        model = _by_name(os.fspath(inner), tokenizer, given._prompt)
+    else:
+        model = _as_loaded(inner, tokenizer, given._prompt)
+    if labels is not None and class_names(model.name, None, labels) != model.labels:
+        raise ValueError(
+            f"The classes of {model.name} are those of its prompt, {shown(model.labels)}. Leave out --labels."
+        )
+    return model
+
+
+def is_language_model(given: object) -> bool:
+    if isinstance(given, str | os.PathLike):
+        return stored_model(os.fspath(given)).is_language_model
+    return loaded.is_language_model(given.model if is_pipeline(given) else given)
+
+
+def _by_name(name: str, tokenizer: PreTrainedTokenizerBase | None, prompt: Prompt) -> Model:
+    stored = stored_model(name)
+    if not stored.is_language_model:
+        raise ValueError(f"{name} {_WRITES_NO_TEXT}")
+    kind = transformers.AutoModelForSeq2SeqLM if stored.config.is_encoder_decoder else transformers.AutoModelForCausalLM
+
+    def precision(asked: str) -> str | None:
+        if stored.is_quantised:
+            return f"{asked}, quantised"
+        return None if asked == "fp32" else asked
+
+    def load(settings: Settings, device: torch.device) -> torch.nn.Module:
+        return stored.load(kind, settings.precision, device)
+
+    model = _model(name, stored.config, stored.tokenizer() if tokenizer is None else tokenizer, prompt, load)
+    if tokenizer is None:
+        model = replace(model, revision=stored.revision(), latest_revision=stored.revision)
+    return replace(model, own_precision=precision, check_weights=partial(stored.check, kind))
+
+
+def _as_loaded(module: object, tokenizer: PreTrainedTokenizerBase | None, prompt: Prompt) -> Model:
+    name = loaded.name_of(module)
+    if not (isinstance(module, torch.nn.Module) and loaded.is_language_model(module)):
+        raise ValueError(f"{name} {_WRITES_NO_TEXT}")
+    if tokenizer is None:
+        raise ValueError(f"{name} is a loaded model, so it needs its tokenizer. Pass tokenizer=...")
+    model = _model(name, module.config, tokenizer, prompt, lambda *_: module)
+    return replace(model, device_name=lambda _: placement(module), own_precision=lambda _: own_precision(module))
+
+
+def _model(
+    name: str,
+    config: PreTrainedConfig,
+    tokenizer: PreTrainedTokenizerBase,
+    prompt: Prompt,
+    load: Callable[[Settings, torch.device], torch.nn.Module],
+) -> Model:
+    check_has_vocabulary(name, tokenizer)
+    with located(name):
+        tokens = PromptTokens(own_copy(name, tokenizer), prompt, is_causal=not config.is_encoder_decoder)
+
+    @contextmanager
+    def opened(settings: Settings, device: torch.device) -> Iterator[PromptClassifier]:
+        module = load(settings, device)
+        with borrowed(module, device_of(module)):
+            yield PromptClassifier(module, tokens, settings)
+
+    record = {"source": prompt.source, "template": prompt.template, "answers": dict(prompt.answers)}
+    return Model(
+        name,
+        opened,
+        device_name=lambda device: device.type,
+        labels=class_names(name, None, list(prompt.answers)),
+        has_gradients=True,
+        can_reply=True,
+        can_set_precision=True,
+        text_count=prompt.text_count,
+        prompt={**record, "chat": tokens.in_chat(prompt.template) if tokens.is_chat else None},
+    )

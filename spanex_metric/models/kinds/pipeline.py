@@ -1,0 +1,44 @@
+"""A text-classification pipeline, which is scored as the model inside it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from spanex_common.messages import shown
+from spanex_metric.models.kinds import loaded
+from spanex_metric.models.kinds.token_model import NEEDS_A_PROMPT, head_of
+from spanex_metric.models.labels import Labels
+from spanex_metric.models.model import Model
+from spanex_metric.models.token_classifier import Head
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+Pipeline = Any  # Importing transformers' pipelines takes seconds.
+
+
+def is_pipeline(given: object) -> TypeGuard[Pipeline]:
+    return hasattr(given, "model") and hasattr(given, "tokenizer") and hasattr(given, "task")
+
+
+def options_of(pipeline: Pipeline) -> dict[str, Any]:
+    """Those that it was made with."""
+    return {**getattr(pipeline, "_preprocess_params", {}), **getattr(pipeline, "_postprocess_params", {})}
+
+
+def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: Labels | None) -> Model | None:
+    if not is_pipeline(given):
+        return None
+    name, options = loaded.name_of(given.model), options_of(given)
+    if loaded.is_language_model(given.model):
+        raise ValueError(f"{name} {NEEDS_A_PROMPT}")
+    if given.task not in ("text-classification", "sentiment-analysis", ""):
+        raise ValueError(f"The pipeline's task is {shown(given.task)}. Give one for text or zero-shot classification.")
+    function = getattr(options.get("function_to_apply"), "value", None)
+    is_multi_label = (
+        function == "sigmoid"
+        if function in ("sigmoid", "softmax")
+        else head_of(name, given.model.config).is_multi_label
+    )
+    head = Head(is_multi_label, options.get("max_length") if options.get("truncation", True) else None)
+    return loaded.recognise(given.model, given.tokenizer if tokenizer is None else tokenizer, labels, head)

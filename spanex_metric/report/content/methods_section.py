@@ -1,0 +1,93 @@
+"""What was done: a paragraph for a paper, the command, the settings, and what was left out."""
+
+from collections.abc import Iterator, Sequence
+
+from spanex_common.messages import counted, shown
+from spanex_metric.analysis.claims import ERROR_RATE, RELIES, TOGETHER
+from spanex_metric.analysis.stats.bootstrap import RESAMPLES
+from spanex_metric.analysis.verdicts import MARGINS
+from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.operators import OPERATORS, other_operator
+from spanex_metric.core.target import described
+from spanex_metric.report.blocks import Block, Bullets, Fold, Passage, Section, Text
+from spanex_metric.report.content.caveats import routine_counts
+from spanex_metric.report.content.command import beyond_the_command, commands
+from spanex_metric.report.content.run_settings import curve_points, origins_table, settings_table
+from spanex_metric.report.content.subject import Subject
+from spanex_metric.report.content.verdict_tables import OWN_SYNERGY
+from spanex_metric.report.wording import listed
+from spanex_metric.results import filtering
+from spanex_metric.results.result_data import ResultData
+
+
+def methods(data: ResultData, paragraph: str, others: Sequence[Section]) -> Section:
+    repeating: list[Block] = [Passage("Command", commands(data.runs), is_code=True)]
+    repeating += map(Text, filter(None, [beyond_the_command(data.runs)]))
+    settings = []
+    for number, run in enumerate(data.runs, 1):
+        title = f"Settings of run {number}." if len(data.runs) > 1 else "Settings."
+        settings.append(settings_table(run, f"settings-{number}", title))
+    gaps = [f"{section.title}: {gap}" for section in others for gap in section.gaps]
+    blocks: list[Block] = [
+        Passage("Methods paragraph", paragraph),
+        origins_table(data),
+        Bullets(routine_counts(data)),
+        Fold("settings", "Settings and versions", settings),
+        Fold("command", "The command that repeats this run", repeating),
+        Fold("left-out", "What this run cannot show", [Bullets(gaps)]),
+    ]
+    return Section("methods", "Methods", blocks)
+
+
+def methods_paragraph(subject: Subject) -> str:
+    return subject.names(" ".join([*_scoring(subject.data), *_testing(subject)]))
+
+
+def _scoring(data: ResultData) -> Iterator[str]:
+    settings, run = data.settings, data.runs[0]
+    only = filtering.described(run.where)
+    yield (
+        f"We evaluated {listed(list(data.models))} on {counted(len(data.instances), 'instance')} ({data.name}"
+        f"{only and f'; only {only}'}) with spanex {run.versions['spanex']}, in {data.precision}."
+    )
+    action = OPERATORS[data.operator].action
+    stand_in = f" with {shown(settings.mask_with)}" if settings.mask_with else ""
+    source = "as in the evaluator released by" if settings.protocol == "authors" else "following"
+    yield (
+        f"Comprehensiveness is the drop in the probability of {described(settings.target)} after {action} an "
+        f"explanation's words{stand_in}, and sufficiency the drop after {action} all others, {source} Ray Choudhury "
+        "et al. (2023)."
+    )
+    explainers = sorted(set(data.explainers) - {ANNOTATION})
+    if explainers:
+        budget = f"; the budget for an instance was {run.budget:,} forward passes" if run.budget else ""
+        yield f"Explainers' spans came from {listed(explainers)}{budget}."
+    if data.explanation_rows.ranked.any():
+        yield f"A ranking's scores are averaged over {curve_points(run.settings.k)}."
+
+
+def _testing(subject: Subject) -> Iterator[str]:
+    data, questions = subject.data, set(subject.analysis.verdicts.question)
+    if RELIES in questions:
+        draws = listed([f"{count:,}" for count in sorted({run.settings.draws for run in data.runs})])
+        chance = "one random explanation" if draws == "1" else f"the mean of {draws} random explanations"
+        scope = ", and annotations count only if they justify the gold label" if subject.judgement.only_relevant else ""
+        yield f"Reliance is comprehensiveness less that of {chance} with as many words in each text{scope}."
+    if TOGETHER in questions:
+        yield (
+            "A pair's synergy is the effect of perturbing both spans on a class's centred log-probability, beyond the "
+            "sum of their single effects; we compare it with pairs in which one span has another partner."
+        )
+    seeds = listed([str(seed) for seed in sorted({run.settings.seed for run in data.runs})])
+    yield f"Intervals are 95% bootstrap intervals from {RESAMPLES:,} resamples of the instances (seed {seeds})."
+    if questions:
+        margins = [f"{MARGINS[RELIES]} in reliance"] * (RELIES in questions)
+        margins += [f"{MARGINS[TOGETHER]} in synergy"] * (TOGETHER in questions)
+        yield (
+            f"A verdict is yes if a paired t-test finds an effect above zero, at a family-wise error rate of "
+            f"{ERROR_RATE:.0%} (Holm), and otherwise no if an interval rules out {' or '.join(margins)}."
+        )
+    if TOGETHER in questions:
+        yield OWN_SYNERGY
+    if data.settings.cross_check:
+        yield f"Each verdict must also hold after {OPERATORS[other_operator(data.operator)].action} the words."

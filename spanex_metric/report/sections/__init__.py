@@ -1,1 +1,0 @@
-"""The sections of the page, each as a list of blocks."""

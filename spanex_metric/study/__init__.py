@@ -1,0 +1,1 @@
+"""One run: its sources of spans, and its work."""

@@ -1,0 +1,1 @@
+"""Faithfulness while a model trains."""

@@ -1,0 +1,62 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import spanex_dataset
+from spanex_cli._output import say
+from spanex_dataset.reading import Note
+from spanex_metric import Result, evaluate, score
+from spanex_metric.report.content.caveats import caveats
+from spanex_metric.result import result_lines
+from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
+
+
+def printed(result, capsys, **options):
+    capsys.readouterr()
+    say(*result_lines(result, Path("results"), report=True, **options))
+    return capsys.readouterr().out.splitlines()
+
+
+@pytest.mark.parametrize("notes", [0, 3, 30])
+def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, notes):
+    rows = list(spanex_dataset.read("sample"))
+    rows[0]["interactions"][0]["type"] = "a very long name " * 9
+    methods = {"an explainer with a long name " * 2: lambda game: range(len(game.words))}
+    result = evaluate({"organisation/" + "model-" * 20: HOT_AND_COLD}, rows, explain=methods, k=1, draws=1)
+    added = [Note(f"Note {number} is long. " * 8) for number in range(notes)]
+    result = Result(replace(result._data, notes=[*result._data.notes, *added]))
+    lines, all_lines = printed(result, capsys), printed(result, capsys, verbose=True)
+    assert len(lines) <= 40 < len(all_lines) and max(map(len, lines)) <= 100
+    shown = sum(line.startswith("- ") and "more note" not in line for line in lines)
+    left = len(caveats(result._data)) - shown
+    assert (left > 0) == (f"- {left} more note" in "".join(lines)) and (left > 0 or notes < 30)
+    assert sum(line.startswith("- Note") for line in all_lines) == notes
+
+
+def test_the_verdicts_come_first_then_the_means_and_the_paths(capsys):
+    result = evaluate({"m": needs_words("hot", "cold")}, antonym_rows(12))
+    lines = [" ".join(line.split()) for line in printed(result, capsys)]
+    line = result.analysis.verdicts.iloc[0]
+    verdict = lines.index(f"annotation relied on? yes {line.effect:+.3f} [{line.low:.3f}, {line.high:.3f}] 12")
+    assert verdict < 6 < lines.index("annotation antonym 24 0.700 0.000 1.000") < len(lines) - 1
+    assert "Reliance is judged on the annotations that justify the gold label." in " ".join(lines)
+    assert lines[-1] == "Report: results/report.html"
+    rest = " ".join(printed(result, capsys, verbose=True))
+    for detail in ("random_phrase", "comp/w", "antonym matters more than chance"):
+        assert detail in rest and detail not in " ".join(lines)
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart(capsys):
+    rows, names = antonym_rows(3), [f"integrated_gradients_{steps}_steps_zero" for steps in (20, 50)]
+    result = evaluate(needs_words("hot"), rows, explanations=[ranked_by(rows, name, ("hot", "cold")) for name in names])
+    starts = {line.split()[0] for line in printed(result, capsys) if line.startswith("integrat")}
+    assert starts == set(names)
+
+
+def test_a_notebook_shows_the_verdicts_and_names_stay_text():
+    shown = evaluate({HOSTILE: needs_words("hot", "cold")}, antonym_rows(12))._repr_html_()
+    assert "Relies on the spans?" in shown and ">yes +0." in shown
+    assert "&lt;script&gt;" in shown and "<script" not in shown
+    plain = score(needs_words("hot"), antonym_rows(1))._repr_html_()
+    assert "<table" not in plain and "aopc_comp=" in plain
