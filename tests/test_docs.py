@@ -59,7 +59,8 @@ import types, spanex_cli, spanex_metric
 from tests.helpers import ROOT, antonym_rows, needs_words
 model, rows = types.SimpleNamespace(predict_pairs=needs_words("hot", "cold")), antonym_rows(2)
 found = spanex_metric.explain(model, rows, method="best_words")
-result = spanex_metric.evaluate(model, found, out="results")
+result = spanex_metric.evaluate(model, found)
+spanex_metric.evaluate(model, rows, out="results")
 earlier = spanex_metric.load_results(ROOT / "tests/stored/format-1/results")
 print(result.summary["halved"], result.summary["halved_per_word"], earlier.summary["halved"])
 spanex_cli.main()

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 import spanex_dataset
 from spanex_cli._output import say
 from spanex_dataset.reading import Note
-from spanex_metric import Result, evaluate, score
+from spanex_metric import evaluate, score
 from spanex_metric.report.content.caveats import caveats
 from spanex_metric.result import result_lines
 from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
@@ -24,8 +23,7 @@ def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, notes):
     rows[0]["interactions"][0]["type"] = "a very long name " * 9
     methods = {"an explainer with a long name " * 2: lambda game: range(len(game.words))}
     result = evaluate({"organisation/" + "model-" * 20: HOT_AND_COLD}, rows, explain=methods, k=1, draws=1)
-    added = [Note(f"Note {number} is long. " * 8) for number in range(notes)]
-    result = Result(replace(result._data, notes=[*result._data.notes, *added]))
+    result._data.notes.extend(Note(f"Note {number} is long. " * 8) for number in range(notes))
     lines, all_lines = printed(result, capsys), printed(result, capsys, verbose=True)
     assert len(lines) <= 40 < len(all_lines) and max(map(len, lines)) <= 100
     shown = sum(line.startswith("- ") and "more note" not in line for line in lines)
