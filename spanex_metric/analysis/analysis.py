@@ -8,12 +8,11 @@ import pandas as pd
 
 from spanex_common.messages import check_choice
 from spanex_metric.analysis import claims
-from spanex_metric.analysis.eraser import eraser_iou_f1
 from spanex_metric.analysis.findings import SEARCHED
 from spanex_metric.analysis.judgement import Judgement
 from spanex_metric.analysis.leaderboard import Records, leaderboard
 from spanex_metric.analysis.pairing import CUT, LEAD
-from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, plausibility_rows
+from spanex_metric.analysis.plausibility import MEASURES, RECALLS, PlausibilityRows, eraser_iou_f1, plausibility_rows
 from spanex_metric.analysis.stats.bootstrap import in_scheme_order
 from spanex_metric.analysis.type_ranks import ranking, shares
 from spanex_metric.analysis.verdicts import verdicts_table

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from spanex_metric.analysis.cuts import headline_cuts
+from spanex_metric.analysis.cuts import headline_cut
 from spanex_metric.analysis.pairing import LEAD, Evidence
 from spanex_metric.analysis.stats.bootstrap import Estimate, estimates, groups_of, lines_of
 from spanex_metric.analysis.stats.significance import holm, significance
@@ -79,7 +79,7 @@ def _all_claims(evidence: Evidence) -> Iterator[Claim]:
 
 def _between_explainers(evidence: Evidence) -> pd.DataFrame:
     """Each two once. One is set against chance here only if it has no verdict to say so."""
-    rows = headline_cuts(evidence.contrasts).by_words.of(evidence.contrasts)
+    rows = headline_cut(evidence.contrasts).of(evidence.contrasts)
     has_a_verdict = rows.explainer.isin([ANNOTATION, *evidence.leads.explainer.unique()])
     is_against_chance = rows.versus == MATCHED
     return rows[(is_against_chance & ~has_a_verdict) | (~is_against_chance & (rows.explainer < rows.versus))]

@@ -23,15 +23,6 @@ class Cut(NamedTuple):
 A_FIFTH = Cut("word_share", 20)
 
 
-class Headline(NamedTuple):
-    by_pairs: Cut
-    by_words: Cut
-
-
-def headline_cuts(table: pd.DataFrame) -> Headline:
-    """The common k and the common number of words to tabulate: the annotations' own, where there are any."""
-    if (table["view"] == "same_k").any():
-        return Headline(Cut("same_k", NO_SIZE), Cut("same_words", NO_SIZE))
-    ks = set(table[table["view"] == "top_k"]["at"])
-    nearest_to_three = min(ks, key=lambda k: (abs(k - 3), k), default=3)
-    return Headline(Cut("top_k", nearest_to_three), A_FIFTH)
+def headline_cut(table: pd.DataFrame) -> Cut:
+    """The common number of words to compare at: the annotations' own, where there are any."""
+    return Cut("same_words", NO_SIZE) if (table["view"] == "same_k").any() else A_FIFTH

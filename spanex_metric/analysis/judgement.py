@@ -13,7 +13,7 @@ from spanex_metric.analysis.claims import (
     Claim,
     claims_of,
 )
-from spanex_metric.analysis.cuts import headline_cuts
+from spanex_metric.analysis.cuts import headline_cut
 from spanex_metric.analysis.findings import Sentence
 from spanex_metric.analysis.pairing import Evidence
 from spanex_metric.analysis.synergy_findings import together
@@ -48,7 +48,7 @@ class Judgement:
     def sentences(self) -> dict[str, list[Sentence]]:
         """By topic."""
         evidence, operator, target = self.evidence, self._data.operator, self._data.settings.target
-        cut, models = headline_cuts(evidence.contrasts).by_words, evidence.main.groupby("task").model.nunique()
+        cut, models = headline_cut(evidence.contrasts), evidence.main.groupby("task").model.nunique()
         by_topic = {
             RELIES: findings.against_chance(self._verdicts_on(RELIES), operator, target, self.only_relevant),
             BY_TYPE: findings.by_type(self._claims_on(BY_TYPE), models.to_dict()),

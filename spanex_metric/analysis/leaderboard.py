@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spanex_metric.analysis.claims import ERROR_RATE
-from spanex_metric.analysis.cuts import A_FIFTH, Cut, headline_cuts
+from spanex_metric.analysis.cuts import A_FIFTH, Cut, headline_cut
 from spanex_metric.analysis.pairing import Evidence
 from spanex_metric.analysis.plausibility import CEILING, PlausibilityRows
 from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP, lines_of
@@ -64,7 +64,7 @@ def leaderboard(evidence: Evidence, cross_check: Evidence | None, records: Recor
 
 def _size_for(rows: pd.DataFrame) -> Cut:
     """The annotations' own, unless too few instances have them and enough others could be compared."""
-    own = headline_cuts(rows).by_words
+    own = headline_cut(rows)
     return A_FIFTH if own.of(rows).instance.nunique() < SMALLEST_GROUP <= A_FIFTH.of(rows).instance.nunique() else own
 
 

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from spanex_dataset.matching import WordPair, relaxed_matches, shared_words, word_pairs
 from spanex_dataset.schema import PARTS, SYSTEM_TYPES, Annotator, Instance, Interaction
+from spanex_metric.analysis.stats.bootstrap import Estimate, estimate_from_sums
 from spanex_metric.core.explanation import grouped
 
 CEILING = "annotator against the others"
@@ -24,6 +26,7 @@ RECALLS = ("exact_recall", "relaxed_recall")
 _NAMES = ["model", "instance", "annotator", "explainer", "level"]
 
 Spans = set[tuple[int, range]]  # Each with its part.
+ERASER_IOU_F1 = "eraser_iou_f1"
 
 
 class PlausibilityRows(NamedTuple):
@@ -190,3 +193,27 @@ def _share(hits: Sequence[bool]) -> float:
 
 def _f1(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def eraser_iou_f1(texts: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """IOU F1 as the ERASER benchmark's code has it. It is no mean over instances, so it has an estimate of its own.
+
+    It is the F1 of the mean precision and the mean recall over texts. Both count the `predicted` spans that `matched`.
+    A text with no predicted span has no precision, and one with no `gold` span no recall.
+    """
+    shares = texts[["explainer", "instance"]].assign(
+        precision=texts.matched / texts.predicted.where(texts.predicted > 0),
+        recall=texts.matched / texts.gold.where(texts.gold > 0),
+    )
+    lines = []
+    for explainer, own in shares.groupby("explainer"):
+        sums = own.groupby("instance")[["precision", "recall"]].agg(["sum", "count"])
+        lines.append((explainer, *estimate_from_sums(sums, ERASER_IOU_F1, _f1_of_sums, seed)))
+    return pd.DataFrame(lines, columns=["explainer", *Estimate._fields])
+
+
+def _f1_of_sums(
+    precisions: np.ndarray, predicted: np.ndarray, recalls: np.ndarray, annotated: np.ndarray
+) -> np.ndarray:
+    precision, recall = precisions / np.maximum(predicted, 1), recalls / np.maximum(annotated, 1)
+    return 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
