@@ -56,7 +56,7 @@ class Words:
 def _english() -> "Language":
     import spacy  # Takes seconds, and most commands start without it.
 
-    return spacy.blank("en")
+    return spacy.blank("en", vocab=spacy.Vocab())  # A bare one does not work out the shape and class of each new word.
 
 
 @lru_cache(maxsize=1024)
@@ -73,9 +73,9 @@ def _words_in(text: str, spans: list[Span]) -> Words:
     starts, ends = [], []
     for start, end in spans:
         for token in _english().tokenizer(text[start:end]):
-            if not token.is_space:
+            if not token.text.isspace():
                 starts.append(start + token.idx)
-                ends.append(start + token.idx + len(token))
+                ends.append(starts[-1] + len(token))
     return Words(text, tuple(starts), tuple(ends))
 
 
@@ -124,7 +124,9 @@ def is_stop_word(word: str) -> bool:
 
 
 def is_number(word: str) -> bool:
-    return bool(_english().vocab[word].like_num)
+    from spacy.lang.en.lex_attrs import like_num
+
+    return bool(like_num(word))
 
 
 def is_punctuation(word: str) -> bool:

@@ -20,7 +20,7 @@ class Curve:
 
     explanation: Explanation
     ranking: Ranking
-    points: Sequence[Point]
+    points: Sequence[Point]  # From the smallest.
     truncated: bool
     control: str | None = None
     view: str | None = None

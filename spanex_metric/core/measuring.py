@@ -34,12 +34,16 @@ class Measured(NamedTuple):
 
 def ask_about(game: Game, curves: Sequence[Curve], target: str) -> Asked:
     """All the questions go out at once, so that they take one round. Equal points share theirs."""
-    lines: dict[tuple[tuple[int, ...], int], int] = {}
-    line_of_point = []
+    lines: dict[bytes, int] = {}
+    line_of_point, width = [], len(game.layout)
     for curve in curves:
+        marked, done = bytearray(width), 0
         for point in curve.points:
-            line_of_point.append(lines.setdefault((curve.ranking.words, point.size), len(lines)))
-    answers = game.without_and_only(game.marked(words[:size] for words, size in lines))
+            for word in curve.ranking.words[done : point.size]:
+                marked[word] = True
+            done = point.size
+            line_of_point.append(lines.setdefault(bytes(marked), len(lines)))
+    answers = game.without_and_only(np.frombuffer(b"".join(lines), bool).reshape(len(lines), width))
     without, only = (each.take(line_of_point, axis=0) for each in answers)
     explained = target_class(game, target)
     return Asked(curves, game.intact(), without, only, explained, len(game.visible), game.are_independent)

@@ -133,7 +133,7 @@ class Settings:
     synergy: bool = _setting(True, "Synergy tested", checked_flag)
     draws: int = _setting(DEFAULT_DRAWS, "Draws of chance", _draws)
     target: str = _setting(PREDICTED, "Class that is explained", _target, must_agree=True, for_explaining=True)
-    bounds: Bounds = _setting(None, "Beam for bounds", _bounds, must_agree=True)
+    bounds: Bounds = _setting(None, "Bounds, by a beam's width or exact", _bounds, must_agree=True)
     cross_check: bool = _setting(False, "Cross-check", checked_flag, must_agree=True)
     mask_with: str | None = _setting(None, "Mask", _stand_in, must_agree=True, for_explaining=True)
 

@@ -31,7 +31,7 @@ class EncodedText:
 
 
 class _Pieces:
-    """One text, cut up once. Each word has three pieces to choose from: a space, itself, and its stand-in.
+    """One text, cut up once. Each word has up to three pieces to choose from: a space, itself, and its stand-in.
 
     The last two come with what stood before the word. The space is for a word with nothing before it, which would
     otherwise make one word with a stranger.
@@ -40,23 +40,28 @@ class _Pieces:
     def __init__(self, words: Words, positions: range, stand_in: str | None) -> None:
         self._words, self._columns, self._stand_in = words, slice(positions.start, positions.stop), stand_in
         self._pieces: list[str] = []
-        self._glued = []
-        text, done = words.text, words.starts[0] if positions else 0
+        self._spaces: dict[int, int] = {}  # From a word's place to the number of its space among the pieces.
+        own, text, done = [], words.text, words.starts[0] if positions else 0
         for place, start, end in zip(range(len(positions)), words.starts, words.ends, strict=False):
-            self._pieces += (" ", text[done:end], text[done:start] + stand_in if stand_in else "")
             if place and start == done:
-                self._glued.append(place)
+                self._spaces[place] = len(self._pieces)
+                self._pieces.append(" ")
+            own.append(len(self._pieces))
+            self._pieces.append(text[done:end])
+            if stand_in:
+                self._pieces.append(text[done:start] + stand_in)
             done = end
+        self._own = np.array(own, int)
         self.intact = text if len(positions) == len(words) else text[:done]
 
     def texts(self, of_all_words: np.ndarray) -> list[str]:
         keep = of_all_words[:, self._columns]
-        chosen = np.zeros((*keep.shape, 3), bool)
-        chosen[:, :, 1] = keep
+        chosen = np.zeros((len(keep), len(self._pieces)), bool)
+        chosen[:, self._own] = keep
         if self._stand_in:
-            chosen[:, :, 2] = ~keep
-        for place in self._glued:
-            chosen[:, place, 0] = self._would_fuse(keep, place)
+            chosen[:, self._own + 1] = ~keep
+        for place, piece in self._spaces.items():
+            chosen[:, piece] = self._would_fuse(keep, place)
 
         texts, flags, width = [], chosen.tobytes(), len(self._pieces)
         for row, is_intact in enumerate(np.all(keep, axis=1)):

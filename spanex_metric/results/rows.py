@@ -211,6 +211,8 @@ def without_views(frame: pd.DataFrame) -> pd.DataFrame:
 def _with_mean_draws(rows: Compact, where: pc.Expression) -> pd.DataFrame:
     frame = flat_frame(rows.read(where & IS_FIRST_DRAW, [name for name in SCHEMA.names if name not in _NOT_IN_FRAMES]))
     averaged, is_matched = score_columns(frame), frame.explainer == MATCHED
+    if not is_matched.any():
+        return frame.assign(spread=float("nan"))
     are_draws = where & (pc.field("explainer") == MATCHED)
     groups = flat_frame(rows.read(are_draws, ROW_KEY)).groupby(ROW_KEY, sort=False).ngroup()
     draws = rows.read(are_draws, ["draw", *averaged]).to_pandas().assign(group=groups)

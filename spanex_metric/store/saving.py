@@ -61,7 +61,8 @@ def check_out(
 def save(folder: Path, data: ResultData, summary: Json, make_report: Callable[[], Files] | None) -> None:
     """The scores are on disk before the report is begun."""
     scores = score_files(data, summary)
-    if make_report is None or not _holds_the_same(folder, data, scores):
+    are_there = all(_is_at(folder / name, content) for name, content in scores.items())
+    if make_report is None or not (are_there and _holds_the_same(folder, data, scores)):
         _write(folder, data, scores, all_files(summary, scores, {}))
     try:
         if make_report:
@@ -71,11 +72,15 @@ def save(folder: Path, data: ResultData, summary: Json, make_report: Callable[[]
         raise
 
 
+def _is_at(path: Path, content: bytes) -> bool:
+    return path.is_file() and has_digest(path, digest(content))
+
+
 def _write(folder: Path, data: ResultData, scores: Files, files: Files) -> None:
     with locked(folder):
         _check(folder, list(files), ())
         earlier = _earlier_files(folder)
-        is_worth_keeping = not _holds_the_same(folder, data, scores) or _is_edited(folder, earlier)
+        is_worth_keeping = not _holds_the_same(folder, data, scores) or _cannot_be_made_again(folder, earlier)
         with staged(folder, files):
             if earlier and is_worth_keeping:
                 _set_aside(folder, earlier)
@@ -142,7 +147,7 @@ def _holds_the_same(folder: Path, data: ResultData, scores: Files) -> bool:
     try:
         if list(map(_what_ran, stored_runs(folder, summary))) != list(map(_what_ran, data.runs)):
             return False
-        names = [INSTANCES] if all(map(_has_revisions, data.runs)) else list(scores)
+        names = [INSTANCES] if all(map(_has_revisions, data.runs)) else scores.keys() - {COSTS}  # Seconds vary.
         return all(summary["digests"].get(name) == digest(scores[name]) for name in names)
     except ValueError:  # Damaged results are still someone's.
         return False
@@ -157,7 +162,10 @@ def _has_revisions(run: Run) -> bool:
     return all(model.revision for model in run.models) and all(each.method != FUNCTION for each in run.methods)
 
 
-def _is_edited(folder: Path, names: Sequence[str]) -> bool:
+def _cannot_be_made_again(folder: Path, names: Sequence[str]) -> bool:
+    """A file was edited, or is one that the report does not have."""
+    if any(is_report_file(name) and name not in REPORT_FILES for name in names):
+        return True
     digests = (stored_summary(folder) or {}).get("digests", {})
     return not all(has_digest(folder / name, digests.get(name)) for name in names if name != SUMMARY)
 

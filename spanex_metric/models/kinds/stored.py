@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 NO_HEAD = "has no trained classification head. Fine-tune it first (scripts/finetune.py), or name a classifier."
 
 _UNRELATED_FILES = ("README.md", "optimizer.pt", "training.json")
-_WEIGHTS = (".safetensors", ".bin", ".index.json")
+_CONFIG_AND_TOKENIZER = ("*config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "chat_template.*")
 _WRITES_TEXT = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 Digests = dict[tuple[object, ...], bytes]
@@ -42,17 +42,17 @@ class Files:
     def __init__(self, place: str, commit: str | None) -> None:
         self.place, self.commit = place, commit
         self._digests: Digests = {}
-        self._besides_weights = self._digest(_WEIGHTS)
+        self._as_checked = self._digest(_CONFIG_AND_TOKENIZER)
 
     @property
     def revision(self) -> str:
-        """As the files are now. Only the weights may differ from those that the run was checked with."""
-        if self._digest(_WEIGHTS) != self._besides_weights:
+        """As the files are now. The config and the tokenizer must be those that the run was checked with."""
+        if self._digest(_CONFIG_AND_TOKENIZER) != self._as_checked:
             raise ValueError(f"The config or tokenizer in {self.place} changed during the run. Run it again.")
-        return self._digest(())
+        return self._digest(("*",))
 
-    def _digest(self, without: tuple[str, ...]) -> str:
-        return self.commit or folder_digest(Path(self.place), without, self._digests)
+    def _digest(self, patterns: tuple[str, ...]) -> str:
+        return self.commit or folder_digest(Path(self.place), patterns, self._digests)
 
     def find(self, name: str) -> str | None:
         return transformers.utils.cached_file(
@@ -155,14 +155,14 @@ def stored_model(name: str) -> Stored:
         return Stored(name, base, config, own, settings.get("task_type"))
 
 
-def folder_digest(folder: Path, without: tuple[str, ...] = (), known: Digests | None = None) -> str:
+def folder_digest(folder: Path, patterns: tuple[str, ...] = ("*",), known: Digests | None = None) -> str:
     """Of the content, so that saved work is never taken for a model retrained in the same place.
 
-    Files that end as in `without` are left out. One that is `known` is read again only if it has been touched.
+    A file that is `known` is read again only if it has been touched.
     """
     digest, known = hashlib.sha256(), {} if known is None else known
     for path in sorted(folder.iterdir()):
-        if path.is_file() and path.name not in _UNRELATED_FILES and not path.name.endswith(without):
+        if path.is_file() and path.name not in _UNRELATED_FILES and any(map(path.match, patterns)):
             status = path.stat()
             stamp = path.name, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
             if stamp not in known:

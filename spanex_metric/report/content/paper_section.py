@@ -68,6 +68,8 @@ def ranking_table(analysis: Analysis, scale: str) -> Numbers:
 def models(subject: Subject) -> Section:
     anchor, title, table = "models", "Models", subject.analysis.models
     blocks: list[Block] = [tables.accuracy(subject.data)]
+    if subject.data.settings.bounds:
+        blocks.append(tables.normalised(subject.data.explanation_rows))
     if len(subject.data.models) == 1:
         return Section(anchor, title, blocks, ["the paper's Figure 3 compares two or more models."])
     if table.empty:

@@ -8,6 +8,7 @@ import pandas as pd
 from spanex_common.tables import Table
 from spanex_metric.analysis.stats.bootstrap import Estimate, lines_of
 from spanex_metric.analysis.type_ranks import PLACES
+from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.scores import PER_WORD_COLUMNS, SCALES, SCORE_OF_COLUMN
 from spanex_metric.report.blocks import Numbers
 from spanex_metric.report.wording import Interval, Mark, Tone, dagger, score_title
@@ -53,6 +54,16 @@ def accuracy(data: ResultData) -> Numbers:
     header = ("Model", "Accuracy ↑", "Macro F1 ↑", "Labelled instances")
     has_any = any(figures.accuracy is not None for figures in data.accuracies.values())
     return Numbers("accuracy", Table("Predictions on the intact texts, from 0 to 1.", header, rows if has_any else []))
+
+
+def normalised(rows: pd.DataFrame) -> Numbers:
+    lines = []
+    for names, own in rows.groupby(["model", "explainer"], sort=False):
+        lines.append([*names, len(own), *map(float, own[list(NORMALISED_COLUMNS)].mean())])
+    title = "Normalised scores: from 0, the lowest that any order of the words reaches, to 1, the highest."
+    header = ["Model", "Spans", "Explanations", *map(_heading, NORMALISED_COLUMNS)]
+    note = f"Unlike raw scores, they do not depend on how far a model can be moved at all. {DIRECTIONS}"
+    return Numbers("normalised", Table(title, header, lines), note)
 
 
 def ranking(ranked: pd.DataFrame, shares: Mapping[str, float], scale: str) -> Numbers:

@@ -4,7 +4,7 @@ from hashlib import sha256
 import pytest
 
 from spanex_metric import evaluate
-from tests.helpers import files_in, needs_words
+from tests.helpers import antonym_rows, files_in, needs_words
 
 pytestmark = pytest.mark.figures
 
@@ -53,3 +53,9 @@ def test_the_same_seed_gives_the_same_files_and_empty_sections_give_a_reason(tmp
         assert reason in page and f'id="{anchor}"' not in page
     evaluate({"m": needs_words("hot")}, plain, out=tmp_path / "one", report=False)
     assert not (tmp_path / "one/report.html").exists()
+
+
+def test_the_normalised_scores_that_were_asked_for_are_on_the_page(tmp_path):
+    result = evaluate(needs_words("hot"), antonym_rows(2), bounds=1, out=tmp_path)
+    table = (tmp_path / "report.html").read_text().partition('id="table-normalised"')[2].partition("</table>")[0]
+    assert f"{result.summary['naopc_comp']:.3f}" in table

@@ -137,6 +137,16 @@ def test_a_models_weights_are_loaded_once_in_a_run(bert_folder, monkeypatch):
     assert len(loads) == 1
 
 
+def test_a_log_that_grows_in_a_models_folder_stops_nothing(tmp_path):
+    def first(pairs):
+        (tmp_path / "eval.log").write_text("50%")
+        return [0.6] * len(pairs)
+
+    tiny_bert().save_pretrained(tmp_path)
+    word_tokenizer().save_pretrained(tmp_path)
+    assert len(evaluate([first, tmp_path], ROWS[:1]).summary["models"]) == 2
+
+
 @pytest.mark.parametrize("change", ["weights", "classes"])
 def test_a_folder_that_changes_before_its_turn_is_never_scored_under_its_old_revision(tmp_path, change):
     def first(pairs):

@@ -143,6 +143,23 @@ def test_report_moves_other_results_aside_and_keeps_a_first_release_folder_that_
     assert files_in(tmp_path / "c/earlier-1") == files_in(stored)
 
 
+def test_a_figure_that_the_report_cannot_draw_again_is_kept(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(files, "report_files", lambda *_: REPORT | {"figures/curves-1-m.pdf": b"curves"})
+        evaluate(MODEL, ROWS, out=tmp_path)
+    load_results(tmp_path).save(tmp_path)
+    assert (tmp_path / "earlier-1/figures/curves-1-m.pdf").read_bytes() == b"curves"
+
+
+def test_a_lost_score_file_is_back_before_the_report_is_begun(tmp_path, monkeypatch):
+    evaluate(MODEL, ROWS, out=tmp_path)
+    (tmp_path / "scores.parquet").unlink()
+    monkeypatch.setattr(files, "report_files", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        evaluate(MODEL, ROWS, out=tmp_path)
+    assert load_results(tmp_path).summary["instances"] == 3
+
+
 def test_saves_at_the_same_moment_are_all_kept(tmp_path):
     results = [evaluate({str(number): MODEL}, ROWS) for number in range(4)]
     with ThreadPoolExecutor(4) as pool:

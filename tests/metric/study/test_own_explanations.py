@@ -48,6 +48,8 @@ def test_pooled_and_filtered_results_keep_each_models_explanations(tmp_path):
 def test_another_run_sets_the_explanations_aside(tmp_path):
     evaluate(MODELS, ROWS, explain="leave_one_out", out=tmp_path, **QUICK)
     first = files_in(tmp_path)
+    evaluate(MODELS, ROWS, explain="leave_one_out", out=tmp_path, **QUICK)
+    assert files_in(tmp_path).keys() == first.keys()
     evaluate(MODELS, antonym_rows(2), out=tmp_path, report=False)
     assert files_in(tmp_path / "earlier-1").keys() == first.keys()
     assert not list(tmp_path.glob("explanations/*"))
