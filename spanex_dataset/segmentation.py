@@ -72,10 +72,10 @@ def english_words(text: str) -> Words:
 def _words_in(text: str, spans: list[Span]) -> Words:
     starts, ends = [], []
     for start, end in spans:
-        for token in _english().tokenizer(text[start:end]):
-            if not token.text.isspace():
-                starts.append(start + token.idx)
-                ends.append(starts[-1] + len(token))
+        for offset, length in _english().tokenizer(text[start:end]).to_array(["IDX", "LENGTH"]).tolist():
+            if not text[start + offset].isspace():
+                starts.append(start + offset)
+                ends.append(start + offset + length)
     return Words(text, tuple(starts), tuple(ends))
 
 

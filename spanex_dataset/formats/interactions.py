@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
@@ -97,9 +96,13 @@ def _spans(fields: Fields, texts: Texts, reading: Reading) -> list[Span | None]:
 
 
 def _side(fields: Fields, names: Sequence[str], text: str | None, reading: Reading) -> Span | None:
+    all_keys = " ".join(fields)
     for name in names:
-        of_start, of_end, of_text = _field_names(name)
-        start, end, stated = values.take(fields, of_start), values.take(fields, of_end), values.take(fields, of_text)
+        if name not in all_keys:  # As for most names, which makes this the quick way.
+            continue
+        start = values.take(fields, (f"start_{name}", f"{name}_start"))
+        end = values.take(fields, (f"end_{name}", f"{name}_end"))
+        stated = values.take(fields, (f"{name}_text", f"{name}_span"))
         if start is not None or end is not None:
             if stated is None and isinstance(fields.get(name), str):  # Beside offsets, this is the span's text.
                 stated = fields.pop(name)
@@ -109,11 +112,6 @@ def _side(fields: Fields, names: Sequence[str], text: str | None, reading: Readi
         if stated is not None:
             return span_of(stated, text, names[0], reading)
     return None
-
-
-@cache
-def _field_names(part: str) -> tuple[tuple[str, str], ...]:
-    return (f"start_{part}", f"{part}_start"), (f"end_{part}", f"{part}_end"), (f"{part}_text", f"{part}_span")
 
 
 def _judged(

@@ -34,7 +34,7 @@ def fields_of(row: object, what: str) -> Fields:
     """A copy, from which a parser takes what it uses."""
     if isinstance(row, Fields):
         return Fields(row)
-    if not isinstance(row, Mapping):
+    if not isinstance(row, (dict, Mapping)):  # A dict is much quicker to tell.
         raise ValueError(f"{what} must be an object with named fields, not {shown(row)}")
     fields = Fields()
     for key, value in row.items():
@@ -101,6 +101,8 @@ def name_of(value: object, what: str) -> str | None:
 
 def whole_number(value: object) -> int | None:
     """The integer that `value` spells, if it spells one."""
+    if value is None or (type(value) is int and abs(value) < 1e18):
+        return value
     if isinstance(value, str):
         match = _WHOLE_NUMBER.fullmatch(value)
         return int(match.group(1)) if match else None
@@ -130,7 +132,7 @@ def score_of(value: object) -> float:
 
 def is_ordered(value: object) -> TypeGuard[Iterable[object]]:
     """Order decides ties, and which word a score is for."""
-    return is_list_like(value) and not isinstance(value, set | frozenset)
+    return isinstance(value, list) or (is_list_like(value) and not isinstance(value, set | frozenset))
 
 
 def _longest_unbroken(text: str) -> int:

@@ -11,20 +11,22 @@ from spanex_dataset.segmentation import Words, words_of
 class Layout:
     parts: tuple[Words, ...]
     protocol: str
+    _positions: tuple[range, range]
 
     @classmethod
     def of(cls, instance: Instance, protocol: str = "text") -> "Layout":
-        return cls(tuple(map(words_of, instance.texts)), protocol)
+        parts = tuple(map(words_of, instance.texts))
+        first = len(parts[0])
+        return cls(parts, protocol, (range(first), range(first, sum(map(len, parts)))))
 
     def __len__(self) -> int:
-        return sum(map(len, self.parts))
+        return self._positions[1].stop
 
     def positions(self, part: int) -> range:
-        first = len(self.parts[0]) if part else 0
-        return range(first, first + len(self.parts[part]))
+        return self._positions[part]
 
     def part_of(self, position: int) -> int:
-        return int(position >= len(self.parts[0]))
+        return int(position >= self._positions[1].start)
 
     def by_part(self, positions: Iterable[int]) -> list[list[int]]:
         """Those in Part 1 and those in Part 2, each in order."""
@@ -35,13 +37,11 @@ class Layout:
 
     def sides(self, interaction: Interaction) -> list[range]:
         """The words that the interaction covers in each part, as the protocol has it."""
-        sides = []
-        for part, words in enumerate(self.parts):
-            if self.protocol == "authors":
-                run = words.inside(interaction.spans_with_partner[part])
-            else:
-                run = words.overlapping(interaction.spans[part])
-            sides.append(self.positions(part)[run.start : run.stop])
+        sides, is_authors = [], self.protocol == "authors"
+        spans = interaction.spans_with_partner if is_authors else interaction.spans
+        for words, positions, span in zip(self.parts, self._positions, spans, strict=False):
+            run = words.inside(span) if is_authors else words.overlapping(span)
+            sides.append(positions[run.start : run.stop])
         return sides
 
     def span(self, run: range) -> Span:
