@@ -154,7 +154,7 @@ def test_a_large_or_quantised_classifier_runs_as_it_is(monkeypatch, bert_folder)
     )
     assert precision(tiny_bert().bfloat16(), tokenizer=tokenizer)["precision"] == "fp32"
     assert precision(bert_folder, precision="bf16")["precision_error"]
-    for module in ("weights", "stored"):
+    for module in ("weights", "kinds.stored"):
         monkeypatch.setattr(f"spanex_metric.models.{module}.LARGE", 1000)
     assert precision(tiny_bert().bfloat16(), tokenizer=tokenizer)["precision"] == "bf16"
     assert precision(bert_folder, precision="bf16")["precision_error"] is None
