@@ -31,8 +31,9 @@ SCHEMA = pa.schema(
         *((name, pa.float64()) for name in SCORE_COLUMNS),
         ("words", pa.int32()),
         *((name, pa.bool_()) for name in ("truncated", "input_truncated", "ranked")),
-        ("k", pa.list_(pa.int32())),
-        ("curve", pa.list_(_POINT)),
+        # Named as Parquet names them, so that rows that were saved and resumed give the same bytes.
+        ("k", pa.list_(pa.field("element", pa.int32()))),
+        ("curve", pa.list_(pa.field("element", _POINT))),
         ("target", pa.string()),
         *((name, pa.float64()) for name in ("target_probability", *FURTHER_COLUMNS, *BOUND_COLUMNS)),
         ("row", pa.int64()),
