@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,6 +113,11 @@ def write_new_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             staging.replace(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def free_name(stem: Path, suffix: str = "") -> Path:
+    places = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(1))
+    return next(place for place in places if not place.exists())
 
 
 def is_vacant(folder: Path) -> bool:

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_common.messages import log
-from spanex_common.writing import check_replaceable, is_vacant, locked
+from spanex_common.writing import check_replaceable, free_name, is_vacant, locked
 from training.data import TaskData
 from training.model_folder import (
     RECORD,
     RUNS,
     check_whole,
-    free_name,
     missing_files,
     model_files,
     read_record,

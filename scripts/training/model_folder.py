@@ -4,13 +4,12 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_common.hub import Upload, reason_of
 from spanex_common.messages import located, log
-from spanex_common.writing import is_vacant, json_document, write_files, write_new_folder
+from spanex_common.writing import free_name, is_vacant, json_document, write_files, write_new_folder
 from spanex_dataset.reading import check_format
 from training.cards import checkpoint_card, uploaded_card
 
@@ -82,11 +81,6 @@ def write_record(folder: Path, record: Json, model: Mapping[str, Path] | None = 
         log.warning("%s may have been edited, so it is kept as %s.", folder / CARD, copy.name)
     files |= {CARD: card, RECORD: json_document({**record, "name": folder.resolve().name, "card": _digest(card)})}
     (write_new_folder if is_vacant(folder) and model else write_files)(folder, files)
-
-
-def free_name(stem: Path, suffix: str = "") -> Path:
-    places = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(1))
-    return next(place for place in places if not place.exists())
 
 
 def model_upload(folder: Path, repo: str) -> Upload:

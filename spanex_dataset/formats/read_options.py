@@ -34,7 +34,7 @@ class ReadOptions:
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
-        bad_spans: BadSpans = arguments.get("bad_spans") or "error"
+        bad_spans: BadSpans = "error" if arguments.get("bad_spans") is None else arguments["bad_spans"]
         encoding = arguments.get("encoding")
         check_choice("bad_spans", bad_spans, get_args(BadSpans))
         if encoding is not None:

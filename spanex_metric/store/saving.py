@@ -1,7 +1,6 @@
 """Write results into a folder without losing anything that is there."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +8,15 @@ import pyarrow.parquet as pq
 
 from spanex_common.arguments import Json
 from spanex_common.messages import log
-from spanex_common.writing import check_replaceable, check_writable, locked, staged, write_new_folder, writing_to
+from spanex_common.writing import (
+    check_replaceable,
+    check_writable,
+    free_name,
+    locked,
+    staged,
+    write_new_folder,
+    writing_to,
+)
 from spanex_dataset.reading import is_written_by_us
 from spanex_metric.core.settings import Settings
 from spanex_metric.results.result_data import ResultData
@@ -172,7 +179,6 @@ def _cannot_be_made_again(folder: Path, names: Sequence[str]) -> bool:
 
 def _set_aside(folder: Path, names: Sequence[str]) -> None:
     """They are copied before any is replaced, so that at every moment one place has them all."""
-    places = (folder / f"earlier-{number}" for number in count(1))
-    place = next(place for place in places if not place.exists())
+    place = free_name(folder / "earlier")
     write_new_folder(place, {name: (folder / name).read_bytes() for name in names})
     log.warning("%s held other results, or edited ones. They were moved to %s.", folder, place)

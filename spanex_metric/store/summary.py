@@ -23,8 +23,9 @@ def summarise(data: ResultData) -> Json:
     models = []
     for name, rows in own.groupby("model", sort=False):
         models.append({**model_json(data.models[name]), **_means(rows, columns), **data.accuracies[name]._asdict()})
-        if answer_mass(rows) is not None:
-            models[-1]["answer_mass"] = answer_mass(rows)
+        mass = answer_mass(rows)
+        if mass is not None:
+            models[-1]["answer_mass"] = mass
     return {
         **_means(own, columns),
         "instances": len(data.instances),

@@ -119,3 +119,8 @@ def test_the_options_hold_for_a_users_explanations_but_not_for_those_that_spanex
     assert (list(result.summary["explainers"]), result.summary["notes"]) == (["annotation", "mine", "occlusion"], [])
     listed = score(MODEL, tmp_path / "a.csv", [[{"h": "men"}, {"p": "dogs"}]], bad_spans="skip", **options)
     assert (list(listed.scores.words), listed.summary["skipped"]["bad_spans"]) == ([1], 1)
+
+
+def test_an_empty_choice_for_bad_spans_is_refused():
+    with pytest.raises(ValueError, match="Unknown bad_spans ''"):
+        score(MODEL, "sample", bad_spans="")
