@@ -14,7 +14,7 @@ from spanex_common.arguments import Json
 from spanex_common.messages import check_choice, located
 from spanex_dataset.dataset import CORPORA, corpus_in, hub_corpus
 from spanex_dataset.names import label_name, splits_named_in
-from spanex_dataset.reading import Data, Reading, parse_record, read_data, with_label_names
+from spanex_dataset.reading import Data, Reading, option, parse_record, read_data, with_label_names
 from spanex_dataset.schema import LABELS, TASKS, Instance
 from training.recipes import TrainingRun, labels_of
 
@@ -57,6 +57,7 @@ class TaskData:
     def annotated(self) -> Data | None:
         if self.annotated_source is None:
             return None
+        self.reading.class_ids = set()  # It is another source than the corpus.
         data = read_data(self.annotated_source, None, self.reading)
         is_named = any(each.likely_task == self.task for each in data.instances)
         instances = []
@@ -74,15 +75,21 @@ class TaskData:
             corpus = corpus_in(Path(self.folder), self.reading) if self.folder else hub_corpus(self.task)
         except ConnectionError as error:
             raise ConnectionError(f"{error} With a local copy, give --data FOLDER.") from None
-        rows = Rows({name: [] for name in SPLITS}, Counter())
+        reading = self.reading if self.folder else Reading()
+        reading.class_ids = set()
+        places, pairs = [], []
         for name in SPLITS:
             for record in corpus.get(name, ()):
-                pair = parse_record(record, self.reading if self.folder else None)
-                if pair.task in (None, self.task):
-                    with located(record.place):
-                        rows.by_split[name].append(_checked(pair, self.task))
-                else:
-                    rows.of_other_tasks[name] += 1
+                places.append((name, record.place))
+                pairs.append(parse_record(record, reading))
+
+        rows = Rows({name: [] for name in SPLITS}, Counter())
+        for (name, place), as_written, pair in zip(places, pairs, with_label_names(pairs, reading), strict=True):
+            if as_written.task in (None, self.task):
+                with located(place):
+                    rows.by_split[name].append(_checked(pair, self.task))
+            else:
+                rows.of_other_tasks[name] += 1
         return rows
 
     def read(self, *, download: bool) -> None:
@@ -133,15 +140,17 @@ def pair_key(texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(" ".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in texts)
 
 
-def _checked(as_written: Instance, task: str) -> Instance:
+def _checked(pair: Instance, task: str) -> Instance:
     """A row that only seems another task's, by its label, is refused. Leaving it out could cost a whole class."""
-    (pair,) = with_label_names([as_written])
     if pair.likely_task not in (None, task):
         raise ValueError(
             f"this is a {pair.likely_task} row, but the task is {task}. Change --task, or give it a 'task'"
         )
     if pair.hypothesis is None:
         raise ValueError("there is no hypothesis or claim. Training needs pairs")
+    if pair.label and pair.label.isdecimal():
+        cure = option("data_labels", ",".join(LABELS))
+        raise ValueError(f"the label is {pair.label}, and the classes have no names. Name them from 0, as in {cure}")
     check_choice("label", pair.label or LABELS[0], LABELS)
     return pair
 

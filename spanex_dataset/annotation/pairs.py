@@ -8,9 +8,10 @@ from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_dataset.formats.fever import evidence_sentences
-from spanex_dataset.formats.fields import PART_NAMES
-from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_dataset.formats.fields import LABEL_FIELDS, PART_NAMES
+from spanex_dataset.formats.gold_labels import note_class_ids, with_label_names
 from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.read_options import option
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import parse_record
 from spanex_dataset.formats.values import Fields
@@ -38,6 +39,8 @@ def choose_pairs(
     wiki = Wiki(wiki_folder, records, reading) if wiki_folder else None
     choice, rest = ChosenPairs(), iter(records)
     label_examples: dict[str | None, Instance] = {}
+    for name in LABEL_FIELDS:
+        note_class_ids((record.row.get(name) for record in records if not isinstance(record.row, Instance)), reading)
     while True:
         batch = list(islice(rest, None if limit is None else limit - len(choice.pairs)))
         if not batch:
@@ -46,7 +49,8 @@ def choose_pairs(
         for instance in parsed:
             if len(label_examples) < _LABELS_REMEMBERED:
                 label_examples[instance.label] = instance
-        named = with_label_names([*parsed, *label_examples.values()])  # What "n" means depends on the other labels.
+        # What "n" means depends on the other labels.
+        named = with_label_names([*parsed, *label_examples.values()], reading)
         for record, instance in zip(batch, named, strict=False):
             _consider(record, instance, wiki, choice)
     reading.finish()
@@ -73,6 +77,9 @@ def _consider(record: Record, instance: Instance, wiki: Wiki | None, choice: Cho
         choice.left_out[SEVERAL_SENTENCES] += 1
     elif instance.hypothesis is None or not all(text.strip() for text in needed_texts):
         choice.left_out["rows without two texts"] += 1
+    elif instance.label and instance.label.isdecimal():
+        cure = option("data_labels", ",".join(LABELS))
+        raise ValueError(f"{record.place}: the label is {instance.label}. Name the classes from 0, as in {cure}.")
     elif instance.label not in LABELS:
         choice.left_out["pairs without a gold label"] += 1
     elif wiki is None or groups is None:

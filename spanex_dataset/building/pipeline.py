@@ -65,9 +65,10 @@ def build_from(files: SourceFiles, out: Path, corpora: Sequence[Corpus], reading
 def _read(files: Mapping[Path, str | None], reading: Reading) -> list[Instance]:
     read: dict[Path, list[Instance]] = {path: [] for path in files}
     unknown_types: dict[str | None, str] = {}
+    records = {path: in_our_format(list(file_records(path, reading)), reading, path) for path in files}
+    parsed = {path: parse_records(records[path], reading) for path in files}  # What numbers mean depends on all.
     for path, task in files.items():
-        records = in_our_format(list(file_records(path, reading)), reading, path)
-        for record, instance in zip(records, with_label_names(parse_records(records, reading)), strict=True):
+        for record, instance in zip(records[path], with_label_names(parsed[path], reading), strict=True):
             with located(record.place):
                 read[path].append(verify.completed(instance, task))
             for kind in {interaction.type for interaction in instance.interactions}.difference(TYPES):

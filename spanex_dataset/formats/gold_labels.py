@@ -1,6 +1,6 @@
 """A row's label and task. What a spelling means can depend on the data's other labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import shown
@@ -11,11 +11,12 @@ from spanex_dataset.names import is_fever_label, label_names, own_label
 from spanex_dataset.schema import LABELS, Instance
 
 _TRUTH_VALUES = {"false": 0, "true": 1}
-_NO_LABEL = ("-1", "-")  # SNLI's two ways to say that there is no gold label.
+_NO_LABEL = "-1"  # As SNLI and GLUE have it. SNLI's own files have a dash.
+_SNLI_IDS: dict[int | None, str] = dict(enumerate(LABELS))
 
 
 def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) -> str | None:
-    """FEVER's and ANLI's spellings are left for `with_label_names`."""
+    """Numbers, and FEVER's and ANLI's spellings, are left for `with_label_names`."""
     name = values.name_of(value, "label")
     if name is None:
         return None
@@ -24,48 +25,58 @@ def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) 
     named = given.get(name.casefold()) or given.get(str(number))
     if named:
         name, reading.awaits_a_label = named, False
-    elif name in _NO_LABEL:
-        if number and not is_pair:
-            cure = option("data_labels", "-1=negative,1=positive")
-            reading.remark(f"the label -1 is read as no label. If it is a class, give {cure}.")
+    elif name == "-" or (name == _NO_LABEL and (given or is_claim)):
         return None
     elif given and number is not None:
         raise ValueError(f"the label is {name}, but data_labels names only {', '.join(given)}. Name every class")
-    elif is_pair and number is not None and not isinstance(value, str | bool):
-        name = _nli_class(number, reading, is_claim=is_claim)
+    elif is_pair and _is_class_id(value):
+        if is_claim:
+            raise ValueError(
+                f"the label is {number}, and FEVER's classes have no agreed order. "
+                f"Name them from class 0, as in {option('data_labels', 'supports,refutes,nei')}"
+            )
+        if number in _SNLI_IDS and not reading.is_users:  # A built dataset has our own ids.
+            return _SNLI_IDS[number]
+        note_class_ids([value], reading)
     elif name.startswith(("[{", "[[")):
         raise ValueError(f"the label is {shown(name)}, which is no class name. Put spans under 'interactions'")
     return own_label(name)
 
 
-def with_label_names(instances: Sequence[Instance]) -> list[Instance]:
-    """FEVER's and ANLI's labels under SpanEx's names, if the labels as a whole are theirs."""
-    labels = sorted({instance.label for instance in instances if instance.label})
+def note_class_ids(labels: Iterable[object], reading: Reading) -> None:
+    """Also those of rows that are not used, as what a number means must not depend on which are."""
+    for label in filter(_is_class_id, labels):
+        reading.class_ids.add(values.whole_number(label))
+
+
+def with_label_names(instances: Sequence[Instance], reading: Reading) -> list[Instance]:
+    """Under SpanEx's names, if the labels of the whole source are FEVER's, ANLI's or SNLI's numbers."""
+    labels = sorted({instance.label for instance in instances if instance.label} - {_NO_LABEL})
     are_pairs = any(instance.hypothesis is not None for instance in instances)
-    names = dict(zip(labels, label_names(labels, of_pairs=are_pairs), strict=True))
+    names: dict[str, str | None] = dict(zip(labels, label_names(labels, of_pairs=are_pairs), strict=True))
+    if are_pairs and reading.class_ids == _SNLI_IDS.keys() and not reading.options.data_labels:
+        names |= {str(number): name for number, name in _SNLI_IDS.items()} | {_NO_LABEL: None}
+        _note_snli_order(reading)
+    elif not any(label.isdecimal() for label in labels) and not reading.class_ids:
+        names[_NO_LABEL] = None  # Beside other numbers, it may well be a class.
+
     named = []
     for instance in instances:
-        if instance.label and names[instance.label] != instance.label:
+        if instance.label and names.get(instance.label, instance.label) != instance.label:
             task = instance.task or ("fever" if is_fever_label(instance.label) else None)
             instance = replace(instance, label=names[instance.label], task=task)
         named.append(instance)
     return named
 
 
-def _nli_class(number: int, reading: Reading, *, is_claim: bool) -> str:
-    if is_claim:
-        raise ValueError(
-            f"the label is {number}, and FEVER's classes have no agreed order. "
-            f"Name them from class 0, as in {option('data_labels', 'supports,refutes,nei')}"
+def _is_class_id(value: object) -> bool:
+    return not isinstance(value, str) and values.whole_number(value) not in (None, -1)
+
+
+def _note_snli_order(reading: Reading) -> None:
+    if reading.class_names != LABELS:
+        reading.remark(
+            f"The labels 0, 1 and 2 are read as SNLI's: {values.numbered(LABELS)}, and -1 none. "
+            f"If they mean something else, name them from class 0, as in {option('data_labels', 'a,b,c')}."
         )
-    if not 0 <= number < len(LABELS):
-        raise ValueError(
-            f"label {number} is not a class id ({values.numbered(LABELS)}). "
-            f"Name your classes from class 0, as in {option('data_labels', 'a,b,c,d')}"
-        )
-    reading.remark(
-        f"numbers as labels are read as SNLI's: {values.numbered(LABELS)}, and -1 none. "
-        f"If they mean something else, name them from class 0, as in {option('data_labels', 'no,yes')}."
-    )
-    reading.assumed_class_order, reading.class_names = True, LABELS
-    return LABELS[number]
+    reading.class_names = LABELS

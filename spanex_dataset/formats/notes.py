@@ -40,7 +40,7 @@ class Reading:
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
         self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
         self.is_trial = False  # Of a part of the data, to find its bad rows. What holds for the whole can wait.
-        self.assumed_class_order = False
+        self.class_ids: set[int | None] = set()  # The numbers that pairs have as labels, in all of the source.
         self.class_names: Sequence[str] = ()  # What numbers as labels were read as, unless the user named them.
         self._new_bad_spans: list[str] = []
         self._place = ""

@@ -43,7 +43,7 @@ def read_data(source: object, split: str | None = None, reading: Reading | None 
         name, parts = GIVEN_NAME, object_parts(source, reading)
         split = split or (None if is_dataset_dict(source) else "all")  # The caller has chosen these rows.
 
-    instances = with_label_names(in_split(name, parts, split, reading))
+    instances = with_label_names(in_split(name, parts, split, reading), reading)
     singles = sum(instance.hypothesis is None for instance in instances)
     if 0 < singles < len(instances):
         reading.remark(f"{name} mixes pairs with {counted(singles, 'single text')}.")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from spanex_common.messages import shown
 from spanex_dataset.formats.class_labels import named_rows
+from spanex_dataset.formats.fields import LABEL_FIELDS
 from spanex_dataset.formats.frames import rows_in
-from spanex_dataset.formats.gold_labels import with_label_names
+from spanex_dataset.formats.gold_labels import note_class_ids, with_label_names
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import parse_records, take_texts
@@ -40,10 +41,20 @@ def object_parts(source: object, reading: Reading, name: str | None = None) -> l
         parse = partial(_split_instances, rows, reading, f"{name or 'instances'}[{str(split)!r}]")
         names = map(column_name, getattr(rows, "features", None) or ())
         if isinstance(rows, Sized) and "split" not in {*names, *reading.options.columns}:
+            note_class_ids(_plain_labels(rows, reading), reading)
             parts.append(Part(parse, len(rows), str(split), may_name_splits=False))
         else:
             parts.append(Part.of(parse(), 0, str(split)))
     return parts
+
+
+def _plain_labels(rows: "Dataset", reading: Reading) -> list[object]:
+    """The distinct ones, unless the dataset names them."""
+    label_fields = {reading.options.columns.get(name, name) for name in LABEL_FIELDS}
+    for name, feature in rows.features.items():
+        if column_name(name) in label_fields and type(feature).__name__ == "Value":
+            return list(rows.unique(name))
+    return []
 
 
 def own_split(dataset: object) -> str | None:
@@ -57,7 +68,7 @@ def object_records(source: object, reading: Reading, name: str = "instances") ->
 
 def parse_row(row: object, reading: Reading | None = None) -> Instance:
     reading = reading or Reading()
-    (instance,) = with_label_names(_parsed([Record("the instance", row)], reading))
+    (instance,) = with_label_names(_parsed([Record("the instance", row)], reading), reading)
     return instance
 
 

@@ -62,7 +62,7 @@ def _mapped(tokens: Tokens, reading: Reading, given: Mapping[str, object]) -> Js
 
 def _parsed(row: object, reading: Reading) -> Instance:
     instance = parse_row(row, reading)
-    if reading.assumed_class_order and any(each.type in TYPES for each in instance.annotations):
+    if reading.class_ids and any(each.type in TYPES for each in instance.annotations):
         raise ValueError(
             "The labels are numbers without names, and the label decides which interactions justify it. "
             'Name them from class 0, as in data_labels=["entailment", "neutral", "contradiction"].'

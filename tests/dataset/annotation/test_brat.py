@@ -12,7 +12,7 @@ def marked(rows):
 
 
 def test_the_papers_example_goes_from_export_to_scores(tmp_path, spanex, bert_folder):
-    pairs = write_rows(tmp_path / "pairs.jsonl", [{**PAIR, "label": 2}])
+    pairs = write_rows(tmp_path / "pairs.jsonl", [{**PAIR, "label": "contradiction"}])
     assert spanex("brat", "export", pairs, "--out", tmp_path / "project").status == 0
     assert "Antonym\tArg1:High, Arg2:High" in (tmp_path / "project/annotation.conf").read_text()
     text = (tmp_path / "project/annotator_0/00001.txt").read_text()

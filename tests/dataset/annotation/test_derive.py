@@ -11,7 +11,7 @@ from tests.helpers import link, spans_at_level, write_rows
 def test_derive_adds_surface_matches_and_danglers_at_both_levels(tmp_path):
     texts = {"premise": "The old King of Spain sat in a hall.", "hypothesis": "An old king stood in a garden."}
     source = write_rows(
-        tmp_path / "a.jsonl", [{**texts, "label": 2, "interactions": [link("antonym", "sat", "stood")]}]
+        tmp_path / "a.jsonl", [{**texts, "label": "contradiction", "interactions": [link("antonym", "sat", "stood")]}]
     )
     build(source, out=tmp_path / "spanex", derive=True)
     (row,) = read(tmp_path / "spanex")

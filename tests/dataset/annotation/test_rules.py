@@ -48,13 +48,14 @@ def test_quality_rules(label, links, broken):
 def test_check_lists_instance_and_annotator_and_fails(tmp_path, spanex):
     links = [{**MEN, "type": "antonym"}, {**MEN, "annotator": 1}]
     outcome = spanex(
-        "check", write_rows(tmp_path / "a.jsonl", [{**PAIR, "id": "x", "label": 2, "interactions": links}])
+        "check",
+        write_rows(tmp_path / "a.jsonl", [{**PAIR, "id": "x", "label": "contradiction", "interactions": links}]),
     )
     assert outcome.status == 1
     assert outcome.out.splitlines()[0] == "row 1, id x, annotator 1, level high: A contradiction needs an antonym."
 
 
 def test_a_dangler_of_stop_words_is_no_reason_for_neutral():
-    row = {"premise": "A dog runs", "hypothesis": "The dog is moving", "label": 1}
+    row = {"premise": "A dog runs", "hypothesis": "The dog is moving", "label": "neutral"}
     derived = with_system_interactions(parse_row({**row, "interactions": [link("synonym", "runs", "moving")]}))
     assert [each["rule"] for each in check([derived])] == ["neutral_reason"]

@@ -19,7 +19,7 @@ def test_stats_equal_values_worked_out_on_paper():
     links = [{**MEN, "annotator": 0}, {**MEN, "annotator": 1}, link("synonym", "women", "men", annotator=2)]
     links += [link("antonym", "running", "walking", annotator=who) for who in range(2)]
     links += [link("synonym", "running", "walking", annotator=2), link("dangler_sys_p1", "are", None)]
-    found = stats([{**PAIR, "label": 2, "interactions": links}])
+    found = stats([{**PAIR, "label": "contradiction", "interactions": links}])
     assert found["instances"] == [{"task": None, "label": "contradiction", "instances": 1}]
     assert [row["judgements"] for row in found["interactions"]] == [4, 2, 1]
     assert [(row["part_1"], row["part_2"]) for row in found["span_lengths"]] == [(1.5, 1.5), (1, 1), (1, None)]

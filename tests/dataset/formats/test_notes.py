@@ -54,8 +54,6 @@ def test_clean_data_and_bookkeeping_get_no_note(tmp_path):
         ({"text": "a b", "start": 0.0, "end": 1.5}, "not used: 'start', 'end'."),
         ({**PAIR, "start": 1, "end": 2}, "not used: 'start', 'end'."),
         ({"text": "a", "start": 2019, "end": 2020}, "not used: 'start', 'end'."),
-        ({**PAIR, "label": 0}, "--data-labels"),
-        ({"text": "a", "label": -1}, "--data-labels=-1=negative"),
         ({**PAIR, "interactions": [{**LINK, "type": 1}]}, "1 antonym"),
         ({**PAIR, "interactions": [{"premise": "men"}]}, "'men' is only part of a word, so all of 'women'"),
     ],

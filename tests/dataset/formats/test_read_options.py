@@ -77,7 +77,6 @@ def test_columns_can_swap_the_texts():
         ("a.csv", b"premise,query,hypothesis_text\na b,c d,c\n", "hypothesis=query"),
         ("a.csv", "text\ncafé\n".encode("cp1252"), "cp1252"),
         ("a.csv", "text\nab\n".encode("utf-16-le"), "utf-16-le"),
-        ("a.csv", b"premise,hypothesis,label\na,b,3\n", "a,b,c,d"),
         ("a.csv", b"evidence,claim,label\na,b,1\n", "supports,refutes,nei"),
         ("a.csv", b"text,start,end\nab,0,9\n", "skip"),
     ],

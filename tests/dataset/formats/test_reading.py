@@ -97,7 +97,7 @@ def test_class_ids_are_frozen():
     assert LABELS == ("entailment", "neutral", "contradiction")
     assert LEVELS == ("high", "low")
     assert " ".join(TYPES) == "synonym antonym hypernym_p1_p2 hypernym_p2_p1 synonym_sys dangler_sys_p1 dangler_sys_p2"
-    assert read([{**ROW, "label": 2, "interactions": [{**LINKS[0], "type": 1, "level": 1}, LINKS[1]]}]) == read([ROW])
+    assert read([{**ROW, "interactions": [{**LINKS[0], "type": 1, "level": 1}, LINKS[1]]}]) == read([ROW])
 
 
 @pytest.mark.parametrize(
