@@ -42,7 +42,7 @@ PromptOption = Annotated[
 MaskOption = Annotated[str | None, _model(help="The token, or string, that masks a word. Default: the mask token.")]
 SeedOption = Annotated[int, _measuring(help="Seeds every random draw.")]
 BudgetOption = Annotated[int, _explainers(help="The most forward passes that a method spends on an instance.")]
-TargetOption = Annotated[str, _measuring(help="The class to explain: predicted, gold, or a class's name.")]
+TargetOption = Annotated[str | None, _measuring(help="The class to explain: predicted, gold, or a class's name.")]
 VerboseOption = Annotated[bool, Option("--verbose", help="Also print every group's means, findings and counts.")]
 
 _TASK_HELP = "Take one task, such as snli, or all. Default: a checkpoint that is known to be for one gets that."
@@ -78,7 +78,7 @@ def evaluate(
     operator: Annotated[
         Operator | None, _measuring(help="How words are taken out. Default: mask, if every model has a mask token.")
     ] = None,
-    target: TargetOption = "predicted",
+    target: TargetOption = None,
     synergy: Annotated[bool, _measuring(help="Test whether each pair's spans are used together.")] = True,
     bounds: Annotated[str | None, _measuring(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
     k: Annotated[

@@ -119,6 +119,16 @@ def words(text: str) -> list[str]:
     return words_of(text).strings()
 
 
+@lru_cache(maxsize=1024)
+def sentences_of(text: str) -> list[range]:
+    """Each as a run of the text's words, by spaCy's rules of punctuation."""
+    from spacy.pipeline import Sentencizer
+    from spacy.tokens import Doc
+
+    document = Sentencizer()(Doc(_english().vocab, words_of(text).strings()))
+    return [range(sentence.start, sentence.end) for sentence in document.sents]
+
+
 def is_stop_word(word: str) -> bool:
     return word.casefold() in _english().Defaults.stop_words
 

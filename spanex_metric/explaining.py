@@ -111,7 +111,7 @@ def explain(
     """
     settings, reading = Settings.of(locals()), Reading.of(locals())
     checked_positive("limit", limit)
-    request = Request.of(method, Options(budget, layer, head, settings.target), name, top_k)
+    request = Request.of(method, Options(budget, layer, head, settings.explained), name, top_k)
     file = None if out is None else Path(out)
     if file:
         _check_out(file, instances)
@@ -122,8 +122,8 @@ def explain(
     request.check_data(cases, data.name)
     (given,) = with_prompt([model], prompt)
     checked = model_of(given, tokenizer, labels).given([case.instance for case in cases])
-    _check_gold_labels(cases, settings.target, data.name)
-    checked.check_target(settings.target, [case.instance for case in cases])
+    _check_gold_labels(cases, settings.explained, data.name)
+    checked.check_target(settings.explained, [case.instance for case in cases])
     request.check_model(checked)
 
     work = request.work(with_operator(request.settings(settings), [checked]))

@@ -17,7 +17,6 @@ from spanex_metric.results.filtering import Names, filtered
 from spanex_metric.results.pairs import measured_pairs
 from spanex_metric.results.pooling import pooled
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import in_input_order, main_rows
 from spanex_metric.store.folder import read_results
 from spanex_metric.store.saving import check_out, save
 from spanex_metric.store.summary import summarise
@@ -51,7 +50,7 @@ class Result:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """One row for each model, instance and explanation, as in `scores.parquet`: in input order, with its `row`."""
-        return in_input_order(main_rows(self._data.scored.rows)).to_pandas()
+        return self._data.scores().to_pandas()
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from spanex_metric.choices import Baselines, Method, Operator
 from spanex_metric.core.cases import explicit_cases, own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.settings import K, Precision, Protocol, Settings, checked_positive
-from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
 from spanex_metric.models.hardware import best_device
@@ -57,7 +56,7 @@ def score(
     progress: bool = True,
     synergy: bool = False,
     draws: int = DEFAULT_DRAWS,
-    target: str = PREDICTED,
+    target: str | None = None,
     bounds: int | str | None = None,
     cross_check: bool = False,
     columns: Columns = None,
@@ -88,6 +87,7 @@ def score(
         synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
         draws: How many random explanations size-matched chance is the mean of.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
+            Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
         columns: From our names of fields to the data's, such as {"premise": "passage"}.
@@ -137,7 +137,7 @@ def evaluate(
     progress: bool = True,
     synergy: bool = True,
     draws: int = DEFAULT_DRAWS,
-    target: str = PREDICTED,
+    target: str | None = None,
     bounds: int | str | None = None,
     cross_check: bool = False,
     columns: Columns = None,
@@ -176,6 +176,7 @@ def evaluate(
         synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
         draws: How many random explanations size-matched chance is the mean of.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
+            Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.
         cross_check: Whether to repeat the run under the other operator. A verdict then stands only if both agree.
         columns: From our names of fields to the data's, such as {"premise": "passage"}.
@@ -192,7 +193,7 @@ def evaluate(
     """
     settings, reading = Settings.of(locals()), Reading.of(locals())
     checked_positive("limit", limit)
-    requests = requests_of(() if explain is None else explain, Options(budget, target=settings.target))
+    requests = requests_of(() if explain is None else explain, Options(budget, target=settings.explained))
     sources = _explanation_sources(explanations)
     folder, named = None if out is None else Path(out), named_models(models)
     if folder:

@@ -89,11 +89,12 @@ def _faithfulness(scores: Json) -> Iterator[str]:
     for line in scores.get("verdicts", ()):  # Early records have none.
         question, effect = _QUESTIONS[line["question"]]
         figures = [line[name] for name in ("effect", "low", "high", "n", "reason")]
-        rows.append((question, line["verdict"], effect, *figures))
+        verdict = ", ".join(filter(None, (line["verdict"], line.get("detail"))))
+        rows.append((question, verdict, effect, *figures))
     if rows:
         header = ("Question", "Verdict", "Measure", "Effect", "95% from", "to", "Instances", "Reason")
         yield Table("", header, rows).markdown()
         yield (
             "The lead over chance is how much more probability the model loses without the spans than without as many "
-            "random words. Synergy is how much more two spans do jointly than with other partners, in logits."
+            "other words. Synergy is how much more two spans do jointly than with other partners, in logits."
         )

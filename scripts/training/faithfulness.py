@@ -36,5 +36,5 @@ def _figures(result: Result) -> Json:
     summary = result.summary
     figures = {name: summary[name] for name in ("data", "n", "instances", "operator", "protocol", *SCORE_COLUMNS)}
     figures |= {name: summary["models"][0][name] for name in ("accuracy", "macro_f1", "labelled_instances")}
-    verdicts = result.analysis.verdicts[["question", "verdict", "effect", "low", "high", "n", "reason"]]
+    verdicts = result.analysis.verdicts[["question", "verdict", "detail", "effect", "low", "high", "n", "reason"]]
     return {**figures, "verdicts": verdicts.astype(object).where(verdicts.notna(), None).to_dict("records")}

@@ -8,7 +8,6 @@ import pandas as pd
 
 from spanex_common.messages import check_choice
 from spanex_metric.analysis import claims
-from spanex_metric.analysis.findings import SEARCHED
 from spanex_metric.analysis.judgement import Judgement
 from spanex_metric.analysis.leaderboard import Records, leaderboard
 from spanex_metric.analysis.pairing import CUT, LEAD
@@ -17,6 +16,7 @@ from spanex_metric.analysis.stats.bootstrap import in_scheme_order
 from spanex_metric.analysis.type_ranks import ranking, shares
 from spanex_metric.analysis.verdicts import verdicts_table
 from spanex_metric.core.controls import CONTROL_NAMES, PAPER_CONTROL_NAMES
+from spanex_metric.core.drops import LARGEST_DROP
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import SCALES
 from spanex_metric.results.explained import instances_by_model
@@ -30,22 +30,27 @@ _CELL = ["task", "label", "level"]
 class Analysis:
     """Get one from `Result.analysis`.
 
-    Each table but `verdicts` and `leaderboard` has a line for each group and `score`, with its `mean`, the 95% interval
-    from `low` to `high`, the number of instances `n`, and whether the group is too `small` to judge. An absent name is
-    "", and a table may be empty.
+    Each table but the verdicts and `leaderboard` has a line for each group and `score`, with its `mean`, the 95%
+    interval from `low` to `high`, the number of premises `n`, and whether the group is too `small` to judge. An absent
+    name is "", and a table may be empty.
     """
 
     def __init__(self, data: ResultData, judgement: Judgement) -> None:
         self._data, self._judgement, self._evidence = data, judgement, judgement.evidence
-        self._estimates = self._evidence.estimates
+        self._estimates, self._with_the_drop = self._evidence.estimates, [*self._evidence.scores, LARGEST_DROP]
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """For each model, explainer and task: does it rely on the spans more than on chance, and use pairs together?
 
-        The `verdict` is yes, no or unclear. It comes with its `effect`, the interval, `n` and the `reason`.
+        The `verdict` is yes, no or unclear. It comes with its `detail`, `effect`, the interval, `n` and the `reason`.
         """
-        return verdicts_table(self._judgement.verdicts)
+        return verdicts_table(self._judgement.verdicts, claims.VERDICT_GROUP, self._data.controls)
+
+    @cached_property
+    def type_verdicts(self) -> pd.DataFrame:
+        """The same, for each `type` of span."""
+        return verdicts_table(self._judgement.type_verdicts, claims.TYPE_GROUP, self._data.controls)
 
     @cached_property
     def types(self) -> pd.DataFrame:
@@ -59,13 +64,13 @@ class Analysis:
         """Each type's paired difference from each baseline, named under `versus`."""
         by, tables = [*_CELL, "type", "versus"], []
         for baseline in CONTROL_NAMES:
-            tables.append(self._estimates(self._evidence.differences(baseline), by))
+            tables.append(self._estimates(self._evidence.differences(baseline), by, self._with_the_drop))
         return in_scheme_order(_stacked([], *tables), by)
 
     @cached_property
     def overall(self) -> pd.DataFrame:
         """The paired difference from `matched` behind each verdict; of the annotations, only the relevant ones."""
-        return self._estimates(self._evidence.leads, claims.VERDICT_GROUP)
+        return self._estimates(self._evidence.leads, claims.VERDICT_GROUP, self._with_the_drop)
 
     @cached_property
     def synergy(self) -> pd.DataFrame:
@@ -82,7 +87,7 @@ class Analysis:
     def model_contrasts(self) -> pd.DataFrame:
         """Each model less each other, named under `versus`, on the explanations that both scored.
 
-        Among the scores are the `lead` of comprehensiveness over chance, and the pairs' `synergy` over their controls.
+        Among the scores are the `lead` of the largest drop over chance, and the pairs' `synergy` over their controls.
         """
         evidence, by = self._evidence, ["explainer", "model", "versus"]
         return _stacked(
@@ -147,7 +152,7 @@ class Analysis:
         """
 
         def table(rows: PlausibilityRows) -> pd.DataFrame:
-            erasers = eraser_iou_f1(self._evidence.by_text(rows.by_text), self._evidence.seed)
+            erasers = eraser_iou_f1(self._evidence.by_unit(rows.by_text), self._evidence.seed)
             return _stacked(["explainer"], self._estimates(rows.by_annotation, ["explainer"], MEASURES), erasers)
 
         return self._of_plausibility(table)
@@ -167,8 +172,7 @@ class Analysis:
     @cached_property
     def undecided(self) -> list[str]:
         """In sentences, the comparisons that gave no finding."""
-        said = [each.text for each in chain(*self._judgement.sentences.values()) if not each.is_finding]
-        return [*said, SEARCHED] if self._judgement.has_explainers_synergy else said
+        return [each.text for each in chain(*self._judgement.sentences.values()) if not each.is_finding]
 
     @cached_property
     def _rankings(self) -> dict[str, pd.DataFrame]:

@@ -1,24 +1,36 @@
 """Every comparison that may become a finding. They are corrected for their number together."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from spanex_metric.analysis.cuts import headline_cut
 from spanex_metric.analysis.pairing import LEAD, Evidence
 from spanex_metric.analysis.stats.bootstrap import Estimate, estimates, groups_of, lines_of
-from spanex_metric.analysis.stats.significance import holm, significance
+from spanex_metric.analysis.stats.significance import holm, mean_of_blocks, significance
 from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.drops import DROP_ALONE, LARGEST_DROP, SIDE_EFFECTS
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.results.pairs import SYNERGY_GROUP
+from spanex_metric.results.pairs import CROSSED, CROSSOVER
+from spanex_metric.results.units import SMALLEST_GROUP
 
 ERROR_RATE = 0.05  # Of any false finding in a run.
 VERDICTS_SHARE = 0.8  # Of that rate. The details have the rest, and whatever the verdicts pass on.
+FEWEST_BLOCKS = 3
 
 VERDICT_GROUP = ["model", "explainer", "task"]
+TYPE_GROUP = [*VERDICT_GROUP, "type"]
 RELIES, TOGETHER = QUESTIONS = "relies", "together"
 BY_TYPE, SYNERGY_BY_TYPE, EXPLAINERS, MODELS = "by type", "synergy by type", "explainers", "models"
+QUESTION_OF = {RELIES: RELIES, BY_TYPE: RELIES, TOGETHER: TOGETHER, SYNERGY_BY_TYPE: TOGETHER}
+
+# The grounds of a verdict, besides the columns of these names.
+OWN = "own"  # The spans' drop or synergy, before that of their controls is taken off.
+MOVED = "moved"  # How far taking the spans out moves the class at most, in either direction.
+AMONG_LIKE = "among_like"  # The effect where every text has like words.
+UNSHARED = "unshared"  # Crossed, or else the effect, among the pairs whose spans share no content word.
+SHARING = "sharing"  # The share of the pairs that do.
 
 
 @dataclass(frozen=True)
@@ -31,14 +43,19 @@ class Claim:
     error: float
     p: float
     effective_size: int
-    # Pairs must differ from zero as well as from their controls, since the controls alone may be what moves.
-    alone: Estimate | None = None
+    grounds: Mapping[str, Estimate] = field(default_factory=dict)
     # After a cross-check, the same claim under the other operator.
     other: "Claim | None" = None
 
     @property
+    def question(self) -> str:
+        return QUESTION_OF[self.topic]
+
+    @property
     def estimates(self) -> list[Estimate]:
-        return [self.lead, self.alone] if self.alone else [self.lead]
+        """All that must hold. Pairs must differ from zero too, since their controls alone may be what moves."""
+        further = (OWN, CROSSED) if QUESTION_OF.get(self.topic) == TOGETHER else ()
+        return [self.lead, *(self.grounds[name] for name in further if name in self.grounds)]
 
     @property
     def apparent_side(self) -> str:
@@ -52,7 +69,7 @@ class Claim:
 
     @property
     def side(self) -> str:
-        """What is found. Nothing is, unless it survives the correction and any cross-check."""
+        """Nothing is found, unless it survives the correction and any cross-check."""
         return self.own_side if self.other is None or self.other.own_side == self.own_side else ""
 
 
@@ -65,16 +82,14 @@ def claims_of(evidence: Evidence, cross_check: Evidence | None) -> list[Claim]:
 
 
 def _all_claims(evidence: Evidence) -> Iterator[Claim]:
-    source = ["model", "explainer"]
-    yield from _claims(evidence, RELIES, evidence.leads, VERDICT_GROUP)
-    yield from _synergy_claims(evidence, TOGETHER, VERDICT_GROUP)
+    yield from _on_reliance(evidence, RELIES, evidence.leads, VERDICT_GROUP)
+    yield from _on_synergy(evidence, TOGETHER, VERDICT_GROUP)
+    yield from _on_reliance(evidence, BY_TYPE, evidence.leads_by_type, TYPE_GROUP)
+    yield from _on_synergy(evidence, SYNERGY_BY_TYPE, TYPE_GROUP)
 
-    differences = evidence.differences(MATCHED)
-    yield from _claims(evidence, BY_TYPE, differences[differences.relevant], ["task", "label", "level", "type"])
-    yield from _synergy_claims(evidence, SYNERGY_BY_TYPE, SYNERGY_GROUP)
-    yield from _claims(evidence, EXPLAINERS, _between_explainers(evidence), [*source, "versus"])
-    models = evidence.leads_between_models
-    yield from _claims(evidence, MODELS, models[models.model < models.versus], [*source, "versus"], LEAD)
+    rivals, models = ["model", "explainer", "versus"], evidence.leads_between_models
+    yield from _claims(evidence, EXPLAINERS, _between_explainers(evidence), rivals, ["aopc_comp"])
+    yield from _claims(evidence, MODELS, models[models.model < models.versus], rivals, [LEAD])
 
 
 def _between_explainers(evidence: Evidence) -> pd.DataFrame:
@@ -85,19 +100,53 @@ def _between_explainers(evidence: Evidence) -> pd.DataFrame:
     return rows[(is_against_chance & ~has_a_verdict) | (~is_against_chance & (rows.explainer < rows.versus))]
 
 
-def _claims(
-    evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str], score: str = "aopc_comp"
-) -> Iterator[Claim]:
-    rows = evidence.by_text(rows)
-    groups, needed = groups_of(rows, by), rows.filter(["model", "annotator", "instance", "spread", "own_comp", score])
-    for names, lead in lines_of(estimates(rows, by, [score], evidence.seed), *by):
-        yield Claim(topic, names, lead, *significance(needed.take(groups[names]), score))
+def _claims(evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str], scores: list[str]) -> Iterator[Claim]:
+    """The first score is the lead, and the others are its grounds."""
+    rows, lead = evidence.by_unit(rows), scores[0]
+    groups, needed = groups_of(rows, by), rows.filter(["model", "annotator", "instance", "spread", "own_comp", lead])
+    found: dict[tuple[str, ...], dict[str, Estimate]] = {}
+    for names, estimate in lines_of(estimates(rows, by, scores, evidence.seed), *by):
+        found.setdefault(names, {})[estimate.score] = estimate
+    for names, grounds in found.items():
+        if lead in grounds:
+            yield Claim(topic, names, grounds.pop(lead), *significance(needed.take(groups[names]), lead), grounds)
 
 
-def _synergy_claims(evidence: Evidence, topic: str, by: list[str]) -> Iterator[Claim]:
-    leads, own_means = (_claims(evidence, topic, evidence.pairs, by, score) for score in ("difference", "pairs"))
-    for claim, own in zip(leads, own_means, strict=True):
-        yield replace(claim, error=max(claim.error, own.error), p=max(claim.p, own.p), alone=own.lead)
+def _on_reliance(evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str]) -> Iterator[Claim]:
+    grounds = {
+        OWN: rows.own_drop,
+        MOVED: rows[["own_drop", *SIDE_EFFECTS]].abs().max(axis=1),
+        AMONG_LIKE: rows[LARGEST_DROP].where(rows.nearest == 0),
+    }
+    return _claims(evidence, topic, rows.assign(**grounds), by, [LARGEST_DROP, DROP_ALONE, *SIDE_EFFECTS, *grounds])
+
+
+def _on_synergy(evidence: Evidence, topic: str, by: list[str]) -> Iterator[Claim]:
+    rows = evidence.pairs
+    grounds = {
+        OWN: rows.pairs,
+        UNSHARED: rows.difference.mask(rows.shares_words),
+        SHARING: rows.shares_words,
+    }
+    groups = groups_of(rows, by)
+    for claim in _claims(evidence, topic, rows.assign(**grounds), by, ["difference", *grounds]):
+        pairs = rows.take(groups[claim.names])
+        own = significance(evidence.by_unit(pairs), "pairs")
+        yield _with_crossed(replace(claim, error=max(claim.error, own.error), p=max(claim.p, own.p)), pairs)
+
+
+def _with_crossed(claim: Claim, pairs: pd.DataFrame) -> Claim:
+    """Pairs of the same words err alike, so the unit is the block."""
+    if pairs.block.nunique() < FEWEST_BLOCKS:
+        return claim
+    crossed, tested = mean_of_blocks(pairs, CROSSED)
+    grounds = {**claim.grounds, CROSSED: crossed, CROSSOVER: mean_of_blocks(pairs, CROSSOVER)[0]}
+    unshared = pairs[~pairs.shares_words]
+    if unshared.block.nunique() >= FEWEST_BLOCKS:
+        grounds[UNSHARED] = mean_of_blocks(unshared, CROSSED)[0]
+    # A few blocks could never survive the correction. Their interval must still be clear of zero.
+    p = max(claim.p, tested.p) if crossed.n >= SMALLEST_GROUP else claim.p
+    return replace(claim, error=max(claim.error, tested.error), p=p, grounds=grounds)
 
 
 def _corrected(claims: Sequence[Claim]) -> list[Claim]:

@@ -1,24 +1,20 @@
-"""Plain sentences about raw, paired differences in comprehensiveness. Each has the sign that the tables give it."""
+"""The verdicts and the other comparisons in plain sentences. Each number has the sign that the tables give it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from spanex_common.messages import counted
-from spanex_metric.analysis.claims import Claim
+from spanex_metric.analysis.answers import DETAILS
+from spanex_metric.analysis.claims import RELIES, Claim
 from spanex_metric.analysis.cuts import Cut
-from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP, Estimate
-from spanex_metric.analysis.verdicts import Verdict, under_the_margin
+from spanex_metric.analysis.stats.bootstrap import Estimate
+from spanex_metric.analysis.verdicts import Verdict
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.operators import OPERATORS
-from spanex_metric.core.target import PREDICTED, described
 
-SEARCHED = (
-    "An explainer that searches a model for synergy finds some even in an untrained one. Its pairs' synergy is "
-    "evidence only on another model, or under the operator that it did not search with."
-)
+_FLOORED = " Some of its probabilities are exactly 0, so their rounding alone may cause this."
 
 
 class Sentence(NamedTuple):
@@ -26,44 +22,39 @@ class Sentence(NamedTuple):
     is_finding: bool
 
 
-def against_chance(verdicts: Sequence[Verdict], operator: str, target: str, only_relevant: bool) -> Iterator[Sentence]:
-    action = OPERATORS[operator].action
-    confidence = "its confidence" if target == PREDICTED else f"its confidence in {described(target)}"
+def on_verdicts(verdicts: Sequence[Verdict], pairs: pd.DataFrame, *, only_relevant: bool) -> Iterator[Sentence]:
+    """`pairs` are the `pair_lines` behind the claims. Untyped spans have no sentence besides that on their source."""
+    has_tasks = len({verdict.claim.names[2] for verdict in verdicts}) > 1
+    floored = set(pairs.loc[pairs.floored, ["model", "explainer"]].itertuples(index=False, name=None))
     for verdict in verdicts:
         claim = verdict.claim
-        (model, explainer, task), side = claim.names, claim.side
-        subject = _spans(explainer, only_relevant) + in_task(task, verdicts)
-        if side:
-            yield Sentence(
-                f"{model} relies on {subject} {side} than on chance: against {action} as many random words, the drop "
-                f"in {confidence} differs by {effect_text(claim.lead)}.{margin_note(claim)}",
-                is_finding=True,
-            )
+        model, explainer, task, *kind = claim.names
+        if kind == [""]:
+            continue
+        if claim.question == RELIES and not kind:
+            subject = _spans(explainer, only_relevant)
         else:
+            source = "annotated" if explainer == ANNOTATION else f"{explainer} explainer's"
+            subject = " ".join(["the", source, *kind, "spans" if claim.question == RELIES else "pairs"])
+        subject += f" in {task.upper() or 'the rows without a task'}" if has_tasks else ""
+
+        if not verdict.side:
             yield Sentence(f"For {model} and {subject}, {verdict.reason} ({interval_text(claim.lead)}).", False)
+            continue
+        text = _finding(verdict, subject)
+        if verdict.detail and verdict.side == "more":
+            text += f" {verdict.detail.capitalize()}: {DETAILS[verdict.detail]}."
+        yield Sentence(text + (_FLOORED if claim.question != RELIES and (model, explainer) in floored else ""), True)
 
 
-def by_type(claims: Sequence[Claim], models_by_task: Mapping[str, int]) -> Iterator[Sentence]:
-    unclear, small = [], 0
-    for claim in claims:
-        task, label, level, kind = claim.names
-        where = ", ".join(filter(None, (task.upper(), label, level and f"{level} level")))
-        if claim.side:
-            pooled = f", on average over the {models_by_task[task]} models" if models_by_task[task] > 1 else ""
-            found = f"{kind} matters {claim.side} than chance{pooled}. The difference is {effect_text(claim.lead)}"
-            yield Sentence(f"{where}: {found}.", is_finding=True)
-        elif claim.lead.small:
-            small += 1
-        else:
-            unclear.append(f"{kind} ({where})")
-    if unclear:
-        yield Sentence(f"Not distinguishable from chance: {'; '.join(unclear)}.", is_finding=False)
-    if small:
-        yield Sentence(
-            f"Too small to judge, with under {SMALLEST_GROUP} instances: {small} of the {len(claims)} groups of "
-            "relevant interactions by task, label and level.",
-            is_finding=False,
-        )
+def _finding(verdict: Verdict, subject: str) -> str:
+    model, effect = verdict.claim.names[0], effect_text(verdict.claim.lead)
+    if verdict.claim.question == RELIES:
+        return f"{model} relies on {subject} {verdict.side} than on chance: the drop without them differs by {effect}."
+    size = f"their synergy differs from that with other partners by {effect}"
+    if verdict.side == "more":
+        return f"{model} uses {subject} together: {size}."
+    return f"For {model}, the spans of {subject} stand in for each other, or together count against the class: {size}."
 
 
 def between_explainers(claims: Sequence[Claim], cut: Cut) -> Iterator[Sentence]:
@@ -89,12 +80,6 @@ def between_models(claims: Sequence[Claim], only_relevant: bool) -> Iterator[Sen
             yield Sentence(f"In how far it relies on {subject}, {one} {_not_told_from(claim, other)}.", False)
 
 
-def in_task(task: str, verdicts: Sequence[Verdict]) -> str:
-    """It is named only among several."""
-    has_several = len({verdict.claim.names[2] for verdict in verdicts}) > 1
-    return f" in {task.upper() or 'the rows without a task'}" if has_several else ""
-
-
 def effect_text(lead: Estimate) -> str:
     return f"{lead.mean:+z.3f}".replace("-", "−") + f" ({interval_text(lead)})"
 
@@ -102,11 +87,6 @@ def effect_text(lead: Estimate) -> str:
 def interval_text(lead: Estimate) -> str:
     interval = "" if pd.isna(lead.low) else f"95% interval {lead.low:z.3f} to {lead.high:z.3f}, "
     return interval.replace("-", "−") + counted(lead.n, "instance")
-
-
-def margin_note(claim: Claim) -> str:
-    slight = under_the_margin(claim) if claim.side == "more" else ""
-    return slight and f" That is slight: {slight}."
 
 
 def _spans(explainer: str, only_relevant: bool) -> str:

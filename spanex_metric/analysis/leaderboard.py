@@ -11,13 +11,14 @@ from spanex_metric.analysis.claims import ERROR_RATE
 from spanex_metric.analysis.cuts import A_FIFTH, Cut, headline_cut
 from spanex_metric.analysis.pairing import Evidence
 from spanex_metric.analysis.plausibility import CEILING, PlausibilityRows
-from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP, lines_of
+from spanex_metric.analysis.stats.bootstrap import lines_of
 from spanex_metric.analysis.stats.significance import holm, significance
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
 from spanex_metric.results.explained import of_model
 from spanex_metric.results.run import Origin
+from spanex_metric.results.units import SMALLEST_GROUP
 
 BEST, TIED, BEHIND = "best", "tied", "behind"
 DIFFERENCE = "difference"  # Comprehensiveness less sufficiency.
@@ -50,7 +51,7 @@ def leaderboard(evidence: Evidence, cross_check: Evidence | None, records: Recor
     """Model by model, from the best line down."""
     boards = []
     for model, compared in evidence.compared.groupby("model", sort=False):
-        cut = _size_for(evidence.by_text(compared))
+        cut = _size_for(evidence.by_unit(compared))
         if cut.of(compared).empty:
             continue
         board = _ranked(evidence, model, cut, records.operator, records.origins)
@@ -78,7 +79,7 @@ def _ranked(evidence: Evidence, model: str, cut: Cut, operator: str, origins: Se
     rows = _rows(evidence, model, cut).astype({"short": float})
     rows = rows.assign(difference=rows.aopc_comp - rows.aopc_suff, short=rows.short.where(rows.explainer != MATCHED, 0))
     board = _means(evidence, rows).sort_values(DIFFERENCE, ascending=False, kind="stable", ignore_index=True)
-    p = pd.Series(_against_the_best(evidence.by_text(rows), list(board.explainer))).mask(board.small, 1.0)
+    p = pd.Series(_against_the_best(evidence.by_unit(rows), list(board.explainer))).mask(board.small, 1.0)
     standings = [BEHIND if each <= ERROR_RATE else TIED for each in p[1:]]
     flattered = [origin.explainer for origin in origins if (origin.model, origin.operator) == (model, operator)]
     return board.assign(standing=[BEST, *standings], p=p, flattered=board.explainer.isin(flattered))
@@ -99,7 +100,7 @@ def _described(board: pd.DataFrame, evidence: Evidence, model: str, cut: Cut, re
         kind=[kinds.get(name, "explainer") for name in board.explainer],
         plausibility=board.explainer.map(word_f1.rename({CEILING: ANNOTATION})).astype(float),
         size=cut.in_words,
-        left_out=evidence.by_text(evidence.main[evidence.main.model == model]).instance.nunique() - board.n,
+        left_out=evidence.by_unit(evidence.main[evidence.main.model == model]).instance.nunique() - board.n,
         made_for=[made_for.get(name, "") for name in board.explainer],
     )
 

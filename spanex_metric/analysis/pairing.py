@@ -3,38 +3,39 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from spanex_metric.analysis.stats.bootstrap import estimates, groups_of
+from spanex_metric.analysis.stats.bootstrap import estimates
 from spanex_metric.core.chance import MATCHED
-from spanex_metric.core.explanation import is_relevant
+from spanex_metric.core.drops import DROP_ALONE, LARGEST_DROP, SIDE_EFFECTS
 from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer, score_columns, without_views
+from spanex_metric.results.units import are_judged, are_relevant
 
 CUT = ["model", "view", "at"]
-LEAD = "lead"  # Comprehensiveness less that of chance.
+LEAD = "lead"  # The largest drop less that of chance.
 
 _SETTING = ["instance", "task", "label", "annotator", "type", "level", "view", "at"]
 _DESCRIBED = ["model", *_SETTING, "explainer", "baseline_of", "ranked", "words", "short", "spread"]
+_FOR_VERDICTS = [LARGEST_DROP, DROP_ALONE, *SIDE_EFFECTS, "nearest"]
 
 
 class Evidence:
-    """What was scored under one operator: its `mean_frame`, `pair_lines` and `text_keys`."""
+    """What was scored under one operator: its `mean_frame`, `pair_lines` and each instance's unit."""
 
-    def __init__(self, rows: pd.DataFrame, pairs: pd.DataFrame, texts: Mapping[str, str], seed: int) -> None:
-        self._pairs, self._texts, self.seed = pairs, texts, seed
-        self._has_copies = any(key != first for key, first in texts.items())
+    def __init__(self, rows: pd.DataFrame, pairs: pd.DataFrame, units: Mapping[str, str], seed: int) -> None:
+        self._pairs, self._units, self.seed = pairs, units, seed
+        self._has_copies = any(key != first for key, first in units.items())
         self.scores = score_columns(rows)
-        self.rows = rows[[*_DESCRIBED, *self.scores]].assign(relevant=_are_relevant(rows))
+        self.rows = rows[[*_DESCRIBED, *self.scores, *_FOR_VERDICTS]].assign(relevant=are_relevant(rows))
         self.main = without_views(self.rows)
         self.annotated = self.main[is_peoples(self.main)]
 
     def estimates(self, rows: pd.DataFrame, by: Sequence[str], scores: Sequence[str] | None = None) -> pd.DataFrame:
-        return estimates(self.by_text(rows), by, scores or self.scores, self.seed)
+        return estimates(self.by_unit(rows), by, scores or self.scores, self.seed)
 
-    def by_text(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Instances with the same texts become one, as a copy is no further evidence."""
-        return rows.assign(instance=rows.instance.map(self._texts)) if self._has_copies else rows
+    def by_unit(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The instances of a unit become one, as they are no further evidence."""
+        return rows.assign(instance=rows.instance.map(self._units)) if self._has_copies else rows
 
     def differences(self, baseline: str) -> pd.DataFrame:
         """Each annotated explanation less this baseline of it."""
@@ -44,8 +45,13 @@ class Evidence:
     @cached_property
     def leads(self) -> pd.DataFrame:
         """Each explanation less its chance; of the annotations, only the relevant ones."""
-        rows = self._judged
-        return self._minus_baselines(rows[~is_control(rows) | (rows.explainer == MATCHED)])
+        return self._all_leads[self._all_leads.is_judged]
+
+    @cached_property
+    def leads_by_type(self) -> pd.DataFrame:
+        """A type is taken under the labels that it justifies, if there are any. A ranking has no type."""
+        rows = self._all_leads.assign(type=self._all_leads.type.mask(self._all_leads.ranked, ""))
+        return rows[rows.is_judged | ~rows.groupby(["explainer", "task", "type"]).is_judged.transform("any")]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -75,7 +81,7 @@ class Evidence:
 
     @cached_property
     def leads_between_models(self) -> pd.DataFrame:
-        leads = self.leads[["model", "explainer", *_SETTING]].assign(**{LEAD: self.leads.aopc_comp})
+        leads = self.leads[["model", "explainer", *_SETTING]].assign(**{LEAD: self.leads[LARGEST_DROP]})
         return _between("model", leads, ["explainer", *_SETTING], [LEAD])
 
     @cached_property
@@ -85,22 +91,19 @@ class Evidence:
 
     @cached_property
     def _judged(self) -> pd.DataFrame:
-        if not self.annotated.relevant.any():
-            return self.main
-        return self.main[self.main.relevant | ~is_peoples(self.main)]
+        return self.main[are_judged(self.main)]
+
+    @cached_property
+    def _all_leads(self) -> pd.DataFrame:
+        rows = self.main.assign(is_judged=are_judged(self.main))
+        return self._minus_baselines(rows[~is_control(rows) | (rows.explainer == MATCHED)])
 
     def _minus_baselines(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Each line keeps its own comprehensiveness and the `spread` of its chance, which its significance needs."""
-        own, on = rows[~is_control(rows)].drop(columns="spread"), ["model", *_SETTING, "baseline_of"]
-        baselines = _means("explainer", rows[is_control(rows)], on, [*self.scores, "spread"])
-        return _minus(own.assign(baseline_of=own.explainer, own_comp=own.aopc_comp), baselines, on, self.scores)
-
-
-def _are_relevant(rows: pd.DataFrame) -> np.ndarray:
-    relevant = np.zeros(len(rows), bool)
-    for (label, kind), positions in groups_of(rows, ["label", "type"]).items():
-        relevant[positions] = is_relevant(label, kind)
-    return relevant
+        """Each line keeps its own comprehensiveness and drop, and takes the `spread` and `nearest` of its chance."""
+        own, on = rows[~is_control(rows)].drop(columns=["spread", "nearest"]), ["model", *_SETTING, "baseline_of"]
+        own = own.assign(baseline_of=own.explainer, own_comp=own.aopc_comp, own_drop=own[LARGEST_DROP])
+        scores = [*self.scores, LARGEST_DROP, DROP_ALONE]
+        return _minus(own, _means("explainer", rows[is_control(rows)], on, [*scores, "spread", "nearest"]), on, scores)
 
 
 def _between(name: str, rows: pd.DataFrame, on: Sequence[str], scores: Sequence[str]) -> pd.DataFrame:

@@ -2,11 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from spanex_dataset.schema import Instance, Interaction
+from spanex_dataset.schema import Instance, Interaction, Span
 from spanex_metric.core.explanation import Explanation, grouped
+from spanex_metric.core.swaps import Crossing
+
+PairName = tuple[str | None, str | None, tuple[Span | None, Span | None]]
+
+
+def pair_name(interaction: Interaction) -> PairName:
+    """Within its instance. Annotators who marked the same pair share it."""
+    return interaction.explainer, interaction.merged_type, interaction.spans
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +26,7 @@ class Case:
     explanations: tuple[Explanation, ...] = ()
     # Its place in the input. Saved work is known by a case's repr, and holds for any order.
     position: int = field(default=0, repr=False)
+    crossings: Mapping[PairName, Crossing] = field(default_factory=dict, hash=False)
 
     @property
     def rough_words(self) -> int:

@@ -56,6 +56,7 @@ class Reply(NamedTuple):
 
 class Classifier(Protocol[Row]):
     are_independent: bool = False  # Each class has a probability of its own, as in a multi-label model.
+    has_one_output: bool = False  # Which is taken as class 1 of two. It is known once a row has run.
 
     @property
     def engine(self) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from spanex_metric.core.annotation_sizes import Sizes, SizesByGroup, draw
-from spanex_metric.core.chance import MATCHED, matched_rankings
+from spanex_metric.core.chance import MATCHED, Chance, matched_rankings
 from spanex_metric.core.curves import Curve
 from spanex_metric.core.explanation import Explanation
 from spanex_metric.core.ranking import Ranking, Sides
@@ -66,7 +66,7 @@ def _part_phrase(game: Game, curve: Curve, lottery: Lottery, *, drawn_part: int)
 
 
 def _matched(game: Game, curve: Curve, lottery: Lottery) -> list[Curve]:
-    return by_chance(curve, matched_rankings(game, curve.explanation, curve.ranking, curve.sizes, lottery.draws))
+    return by_chance(curve, matched_rankings(game, curve.explanation, curve.ranking, lottery.draws))
 
 
 CONTROLS = (
@@ -83,9 +83,12 @@ PAPER_CONTROL_NAMES = tuple(control.name for control in CONTROLS if control.is_p
 CONTROL_SETS = {"none": (), "paper": PAPER_CONTROL_NAMES, "all": CONTROL_NAMES}
 
 
-def by_chance(curve: Curve, matched: Sequence[Ranking]) -> list[Curve]:
-    chance = replace(curve, control=MATCHED, truncated=False, short=False)
-    return [replace(chance, ranking=ranking, draw=number) for number, ranking in enumerate(matched)]
+def by_chance(curve: Curve, chance: Chance) -> list[Curve]:
+    like, curves = replace(curve, control=MATCHED, truncated=False, short=False, is_nearest=chance.is_nearest), []
+    for number, ranking in enumerate(chance.rankings):
+        points = [ranking.top(curve.points[0].k)] if curve.explanation.is_whole else curve.points
+        curves.append(replace(like, ranking=ranking, points=points, draw=number))
+    return curves
 
 
 def _curve_of(interactions: Sequence[Sides], explanation: Explanation, game: Game) -> list[Curve]:

@@ -27,6 +27,7 @@ class Curve:
     at: int | None = None
     short: bool = False
     draw: int = 0  # Its number among a control's draws.
+    is_nearest: bool = False  # Chance found no like words in one of the texts.
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -40,6 +40,11 @@ class Explanation:
         return bool(self.interactions) and self.interactions[0].score is not None
 
     @property
+    def is_whole(self) -> bool:
+        """It is scored at one point, with all its words."""
+        return bool(self.interactions) and not self.ranked
+
+    @property
     def is_peoples(self) -> bool:
         return self.explainer == ANNOTATION and not self.ranked
 

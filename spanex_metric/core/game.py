@@ -1,4 +1,4 @@
-"""The one way to ask a model anything: which class probabilities does it give with only these words kept?"""
+"""The one way to ask a model anything: what does it answer with these words kept, or swapped?"""
 
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
@@ -12,6 +12,7 @@ from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Rules
+from spanex_metric.core.swaps import Swap
 
 Found = TypeVar("Found")
 WordSets = Iterable[Iterable[int]]  # Words are numbered through both parts, Part 1 first.
@@ -35,6 +36,10 @@ class Game:
     def passes(self) -> int:
         """The forward passes that this game would have taken so far by itself."""
         return len(self._asked) + self._further_passes
+
+    @property
+    def has_one_output(self) -> bool:
+        return self._games.classifier.has_one_output
 
     def ask(self, keep: np.ndarray, shared_stay: np.ndarray | bool = False) -> np.ndarray:
         """A line of class probabilities for each row of `keep`, which has a boolean for each word.
@@ -61,6 +66,14 @@ class Game:
         count = len(marked)
         answers = self.ask(np.concatenate([~marked, marked]), np.arange(2 * count) >= count)
         return answers[:count], answers[count:]
+
+    def swapped(self, swaps: Iterable[Swap]) -> np.ndarray:
+        """A line of class probabilities for each input that has real words in the place of others."""
+        rules, rows = self._games.rules, [self._encoded.intact]
+        for swap in swaps:
+            layout = Layout.of(swap.made(), rules.protocol)
+            rows.append(self._games.classifier.encode(layout, rules.operator).intact)
+        return self._answers(rows)[1:]
 
     def marked(self, word_sets: WordSets) -> np.ndarray:
         """A row for each set, which is true at its words."""

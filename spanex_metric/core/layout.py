@@ -28,6 +28,11 @@ class Layout:
     def part_of(self, position: int) -> int:
         return int(position >= self._positions[1].start)
 
+    def word(self, position: int) -> str:
+        part = self.part_of(position)
+        words, place = self.parts[part], position - self._positions[part].start
+        return words.text[words.starts[place] : words.ends[place]]
+
     def by_part(self, positions: Iterable[int]) -> list[list[int]]:
         """Those in Part 1 and those in Part 2, each in order."""
         parts: list[list[int]] = [[], []]

@@ -32,7 +32,7 @@ class Measured(NamedTuple):
     series: dict[str, np.ndarray]  # Each point's k, words and main scores.
 
 
-def ask_about(game: Game, curves: Sequence[Curve], target: str) -> Asked:
+def ask_about(game: Game, curves: Sequence[Curve], target: str | None) -> Asked:
     """All the questions go out at once, so that they take one round. Equal points share theirs."""
     lines: dict[bytes, int] = {}
     line_of_point, width = [], len(game.layout)

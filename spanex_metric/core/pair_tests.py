@@ -9,6 +9,7 @@ from spanex_dataset.matching import bounds, shared_words
 from spanex_dataset.schema import Interaction
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
+from spanex_metric.core.layout import Layout
 from spanex_metric.core.synergy import Pair
 
 CONTROLS_FOR_EACH_SPAN = 2
@@ -43,7 +44,7 @@ def pair_tests(game: Game) -> list[PairTest]:
         taken = 0
         for interaction in interactions:
             numbered[explainer] += 1
-            words = _words(game, interaction)
+            words = pair_words(game.layout, interaction)
             is_low_ranked = interaction.score is not None and taken >= PAIRS_FROM_A_RANKING
             skipped = _obstacle(game, words) or (LOW_RANKED if is_low_ranked else None)
             taken += skipped is None
@@ -64,15 +65,15 @@ def _sources(game: Game) -> Iterator[tuple[str, list[Interaction]]]:
         groups[each.explainer or ANNOTATION, str(each.annotator), str(level)].append(each)
 
     def place(interaction: Interaction) -> tuple[list[tuple[int, int]], str]:
-        return bounds(_words(game, interaction)), str(interaction.merged_type)
+        return bounds(pair_words(game.layout, interaction)), str(interaction.merged_type)
 
     for (explainer, _, _), members in sorted(groups.items()):
         yield explainer, sorted(members, key=place) if members[0].score is None else best_first(members)
 
 
-def _words(game: Game, interaction: Interaction) -> Pair:
+def pair_words(layout: Layout, interaction: Interaction) -> Pair:
     """A dangler's partner is no span of its own, whatever the protocol."""
-    sides = game.layout.sides(replace(interaction, partner=None))
+    sides = layout.sides(replace(interaction, partner=None))
     return Pair(sides[0], sides[1] if len(sides) > 1 else range(0))
 
 

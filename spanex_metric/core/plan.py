@@ -7,7 +7,6 @@ from spanex_common.messages import log, shown
 from spanex_metric.core.annotation_sizes import SizesByGroup, annotation_sizes
 from spanex_metric.core.bounds import MAX_EXACT_WORDS
 from spanex_metric.core.cases import Case
-from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.controls import CONTROL_NAMES, CONTROL_SETS, CONTROLS, PAPER_CONTROL_NAMES, Lottery
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import ANNOTATION, Explanation
@@ -50,7 +49,7 @@ class Plan:
         """Roughly how many inputs its scores take."""
         settings, rows, words = self.settings, 1, case.rough_words
         controls = CONTROL_SETS[settings.baselines]
-        draws = 1 + settings.draws * (MATCHED in controls)
+        draws = 1 + settings.draws * settings.has_chance
         for explanation in case.explanations:
             size = len(explanation.interactions)
             if explanation.ranked:
@@ -58,8 +57,8 @@ class Plan:
                 rows += 2 * points * draws + self.with_views * 2 * (len(COMMON_K) + len(COMMON_PERCENTS)) * draws
                 size = min(size, PAIRS_FROM_A_RANKING)
             else:
-                rows += 2 * (draws + len(PAPER_CONTROL_NAMES) * bool(controls))
-            rows += settings.synergy * size * (3 + 4 * CONTROLS_FOR_EACH_SPAN)
+                rows += 3 * draws + 2 * len(PAPER_CONTROL_NAMES) * bool(controls)
+            rows += settings.synergy * size * (6 + 4 * CONTROLS_FOR_EACH_SPAN)
         if settings.bounds:
             rows += (
                 2 ** (1 + min(words, MAX_EXACT_WORDS)) if settings.bounds == EXACT else int(settings.bounds) * words**2

@@ -8,7 +8,7 @@ from typing import Any, Final, Literal, NamedTuple, get_args
 
 from spanex_common.messages import check_choice, shown
 from spanex_dataset.names import label_names
-from spanex_metric.core.chance import DEFAULT_DRAWS, MAX_DRAWS
+from spanex_metric.core.chance import DEFAULT_DRAWS, MATCHED, MAX_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
 from spanex_metric.core.operators import OPERATORS, Rules
 from spanex_metric.core.target import PREDICTED
@@ -99,7 +99,9 @@ def _points(name: str, k: K) -> Points:
     return tuple(sorted(set(map(int, given))))
 
 
-def _target(name: str, value: object) -> str:
+def _target(name: str, value: object) -> str | None:
+    if value is None:
+        return None
     if not (isinstance(value, str) and value.strip()):
         raise ValueError(f"The target is {shown(value)}. Give 'predicted', 'gold' or the name of a class.")
     return label_names([value], of_pairs=False)[0]
@@ -132,7 +134,7 @@ class Settings:
     batch_tokens: int | None = _setting(None, "Tokens in a batch", checked_positive, for_explaining=True)
     synergy: bool = _setting(True, "Synergy tested", checked_flag)
     draws: int = _setting(DEFAULT_DRAWS, "Draws of chance", _draws)
-    target: str = _setting(PREDICTED, "Class that is explained", _target, must_agree=True, for_explaining=True)
+    target: str | None = _setting(None, "Target", _target, must_agree=True, for_explaining=True)
     bounds: Bounds = _setting(None, "Bounds, by a beam's width or exact", _bounds, must_agree=True)
     cross_check: bool = _setting(False, "Cross-check", checked_flag, must_agree=True)
     mask_with: str | None = _setting(None, "Mask", _stand_in, must_agree=True, for_explaining=True)
@@ -149,6 +151,15 @@ class Settings:
             raise ValueError(
                 f"The authors' protocol masks, so it cannot go with the {self.operator} operator. Drop one of them."
             )
+
+    @property
+    def explained(self) -> str:
+        """The class that the scores follow. Without a `target`, a verdict may follow another."""
+        return self.target or PREDICTED
+
+    @property
+    def has_chance(self) -> bool:
+        return MATCHED in CONTROL_SETS[self.baselines]
 
     @property
     def rules(self) -> Rules:

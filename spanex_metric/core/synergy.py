@@ -9,6 +9,7 @@ import numpy as np
 from spanex_dataset.schema import MARKED_TYPES, RELEVANT_TYPES
 from spanex_metric.core.game import Game
 from spanex_metric.core.scores import FLOOR
+from spanex_metric.core.swaps import Crossing, Slots, Swap
 
 
 class Pair(NamedTuple):
@@ -28,6 +29,15 @@ class Pair(NamedTuple):
 class Synergies(NamedTuple):
     by_class: np.ndarray  # A line for each pair.
     floored: np.ndarray  # The model gave a probability of 0, so the size is the floor's and not the model's.
+    supported: np.ndarray  # Of two classes, the one that loses by the largest of the three changes.
+
+
+class Crossed(NamedTuple):
+    """Each has a line for each pair, and a column for each class."""
+
+    crossed: np.ndarray
+    # The part of it in which each span ranks the two partners its own way. No rising bend of a sum has any.
+    crossover: np.ndarray
 
 
 def synergies(game: Game, pairs: Sequence[Pair]) -> Synergies:
@@ -35,7 +45,27 @@ def synergies(game: Game, pairs: Sequence[Pair]) -> Synergies:
     answers = game.without(chain.from_iterable(map(taken_out_for, pairs)))
     logits, floored = logits_of(game, answers.reshape(len(pairs), 4, answers.shape[1]))
     intact, without_one, without_two, without_both = logits.transpose(1, 0, 2)
-    return Synergies((intact - without_one) - (without_two - without_both), floored)
+    changes = intact[:, None, -1] - logits[:, 1:, -1]
+    supported = (changes.max(axis=1) > -changes.min(axis=1)).astype(int)
+    return Synergies((intact - without_one) - (without_two - without_both), floored, supported)
+
+
+def crossed_pairs(game: Game, pairs: Sequence[tuple[Pair, Crossing]]) -> Crossed:
+    """With (a, b) a pair and (c, d) its donor: z(a, b) + z(c, d) - z(a, d) - z(c, b), in real words and no mask."""
+    swaps = []
+    for pair, crossing in pairs:
+        own = Slots(game.case.instance.texts, tuple(map(game.layout.span, pair)))
+        (a, b), (c, d) = own.words, crossing.donor
+        swaps += [Swap(crossing.host or own, words) for words in ((a, b), (c, d), (a, d), (c, b))]
+    answers = game.swapped(swaps)
+    logits, _ = logits_of(game, answers.reshape(len(pairs), 4, answers.shape[1]))
+    ab, cd, ad, cb = logits.transpose(1, 0, 2)
+    return Crossed((ab - ad) + (cd - cb), _in_common(ab - ad, cd - cb) + _in_common(ab - cb, cd - ad))
+
+
+def _in_common(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The smaller of two, where they have one sign."""
+    return np.median([one, other, np.zeros_like(one)], axis=0)
 
 
 def taken_out_for(pair: Pair) -> list[tuple[int, ...]]:

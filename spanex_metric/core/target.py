@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from spanex_common.messages import shown
-from spanex_dataset.names import label_meaning
+from spanex_dataset.names import TWO_WAY, label_meaning
+from spanex_dataset.schema import LABELS
 
 if TYPE_CHECKING:  # The command reads these names before it has any use for NumPy.
     from spanex_metric.core.game import Game
@@ -15,9 +16,9 @@ if TYPE_CHECKING:  # The command reads these names before it has any use for Num
 PREDICTED, GOLD = "predicted", "gold"
 
 
-def target_class(game: Game, target: str) -> int:
+def target_class(game: Game, target: str | None) -> int:
     intact = game.intact()
-    if target == PREDICTED:
+    if target is None or target == PREDICTED:
         return int(intact.argmax())
     name = str(game.case.instance.label) if target == GOLD else target
     index = class_index(game.labels, name)
@@ -26,6 +27,19 @@ def target_class(game: Game, target: str) -> int:
             f"The target is {shown(name)}, but the model has {len(intact)} classes. Name them with --labels."
         )
     return index
+
+
+def verdict_class(game: Game, target: str | None, *, is_peoples: bool) -> int | None:
+    """People's spans justify the gold class. None for a lone output, as it may be a score with no class at all."""
+    label = game.case.instance.label
+    if target is None and is_peoples and label:
+        is_not_entailment = label_meaning(label) in LABELS[1:]
+        for name in (label, TWO_WAY) if is_not_entailment else (label,):
+            index = class_index(game.labels, name)
+            if index is not None and index < len(game.intact()):
+                return index
+    explained = target_class(game, target)
+    return None if target is None and game.has_one_output else explained
 
 
 def class_index(labels: Sequence[str] | None, name: str) -> int | None:

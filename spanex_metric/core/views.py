@@ -97,7 +97,7 @@ def _filled(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
 def _beside_chance(
     game: Game, explanation: Explanation, ranking: Ranking, cuts: Sequence[Curve], draws: int
 ) -> Iterator[Curve]:
-    chance = matched_rankings(game, explanation, ranking, {max(cut.sizes) for cut in cuts}, draws)
+    chance = matched_rankings(game, explanation, ranking, draws)
     for cut in cuts:
         yield cut
         yield from by_chance(cut, chance)

@@ -99,6 +99,7 @@ class TokenClassifier(Classifier[TokenRow]):
         )
 
     def _as_probabilities(self, output: torch.Tensor) -> torch.Tensor:
+        self.has_one_output = output.shape[1] == 1
         if self._ending:
             return output if output.shape[1] > 1 else torch.cat([1 - output, output], dim=1)
         if self.are_independent:

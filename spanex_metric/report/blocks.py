@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from spanex_common.tables import Table
-from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP
 from spanex_metric.report.wording import Interval, Mark
+from spanex_metric.results.units import SMALLEST_GROUP
 
 
 class Drawing(NamedTuple):

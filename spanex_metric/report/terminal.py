@@ -1,4 +1,4 @@
-"""A result as the command prints it: the verdicts, the means, and where the files are."""
+"""A result as the command prints it: the verdicts, what qualifies them, and where the files are."""
 
 import textwrap
 from collections import Counter
@@ -10,15 +10,23 @@ import pandas as pd
 from spanex_common.messages import counted
 from spanex_common.tables import Table, printable
 from spanex_dataset.schema import scheme_order
-from spanex_metric.analysis.claims import BY_TYPE, MODELS, RELIES, TOGETHER
+from spanex_metric.analysis.claims import MODELS, QUESTIONS, RELIES, TOGETHER
 from spanex_metric.core.bounds import NORMALISED_COLUMNS
 from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.scores import MAIN_SCORES, PER_WORD_COLUMNS, RAW_COLUMNS
 from spanex_metric.report.content.caveats import routine_counts
 from spanex_metric.report.content.explainer_tables import leaderboards, without_a_leaderboard
 from spanex_metric.report.content.opening import Opening
 from spanex_metric.report.content.subject import Subject
-from spanex_metric.report.content.verdict_tables import EFFECTS, scope
+from spanex_metric.report.content.verdict_tables import (
+    Line,
+    by_type,
+    crossed_meaning,
+    detail_meanings,
+    effect_meaning,
+    scope,
+)
 from spanex_metric.report.plain_names import PlainNames
 from spanex_metric.report.wording import Interval, shortened
 from spanex_metric.results.result_data import Accuracy
@@ -49,38 +57,39 @@ def terminal_lines(subject: Subject, out: Path, *, report: bool, verbose: bool =
     paths += [f"Report: {out / PAGE}"] if report else []
     notes = [_fitted([f"- {note}"], names) for note in opening.notes]
 
-    def means(*by: str) -> Output:
-        return _fitted(_means(subject, by, verbose=verbose), names)
-
     if verbose:
-        details = _fitted(_details(subject), names)
-        return [*answer, *_within(notes, None), *boards, *means("level", "type"), *details, "", *paths]
-
-    # The notes come before the types in their claim on the lines.
-    room = _HEIGHT - _height([*answer, *paths])
-    answer += _within(notes, max(_FEWEST_NOTE_LINES, room - _height(means())))
-    by_type = means("type")
-    is_one = len(subject.data.models) == 1 and not boards
-    fits = _height([*answer, *by_type, *paths]) <= _HEIGHT
-    return [*answer, *boards, *(by_type if is_one and fits else means()), *paths]
+        types = [by_type(subject, question).table for question in QUESTIONS]
+        further = [*(table for table in types if table.rows), *_means(subject, verbose=True), *_details(subject)]
+        return [*answer, *_within(notes, None), *boards, "", *_fitted(further, names), "", *paths]
+    # The means are of other rows than the verdicts, and beside them would seem to contradict them.
+    rest = ["--verbose adds the verdicts by type, and the means."] if opening.lines else _means(subject, verbose=False)
+    ending = [*boards, "", *_fitted(rest, names), *paths]
+    return [*answer, *_within(notes, max(_FEWEST_NOTE_LINES, _HEIGHT - _height([*answer, *ending]))), *ending]
 
 
 def _answer(opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
     yield from (f"Data: {opening.subject}", "")
     short = {} if verbose else _short_names(line.spans for line in opening.lines)
     for model in dict.fromkeys(line.model for line in opening.lines):
+        lines = [line for line in opening.lines if line.model == model]
+        is_peoples = all(line.spans == ANNOTATION for line in opening.lines)
         rows = []
-        for line in opening.lines:
-            if line.model == model:
-                spans, verdict = short.get(line.spans, line.spans), line.verdict
-                question, count = _QUESTIONS[line.question], verdict.claim.lead.n
-                rows.append([spans, line.task, question, verdict.answer, line.effect, count, line.hint])
-        header = ("spans", "task", "question", "verdict", "effect [95% interval]", "n", "")
-        yield Table(f"Verdicts on {model}", header, rows).without_empty_columns()
+        for line in lines:
+            names = [None if is_peoples else short.get(line.spans, line.spans), line.task, _QUESTIONS[line.question]]
+            verdict = ", ".join(filter(None, (line.verdict.answer, line.hint)))
+            rows.append([*names, verdict, line.effect, line.verdict.claim.lead.n, line.crossed and line.crossed.value])
+        header = ("spans", "task", "question", "verdict", "effect [95% interval]", "n", "crossed")
+        yield Table(f"Verdicts on {model}{_accuracies(lines)}", header, rows).without_empty_columns()
     for question in dict.fromkeys(line.question for line in opening.lines):
-        only = scope(opening.lines) if question == RELIES else ""
-        yield f"{_QUESTIONS[question].capitalize()[:-1]}: {EFFECTS[question]}.{only}"
-    yield from filter(None, [opening.best_explainer])
+        yield f"{_QUESTIONS[question].capitalize()[:-1]}: {effect_meaning(question, opening.lines)}."
+    lines = opening.lines
+    yield from filter(None, [crossed_meaning(lines), scope(lines), *detail_meanings(lines), opening.best_explainer])
+
+
+def _accuracies(lines: Sequence[Line]) -> str:
+    by_task = {line.task: line.accuracy for line in lines if line.accuracy}
+    each = [f"{accuracy} on {task}" if task else str(accuracy) for task, accuracy in by_task.items()]
+    return f", with accuracy {', '.join(each)}" if each else ""
 
 
 def _leaderboards(subject: Subject, *, verbose: bool) -> Iterator[str | Table]:
@@ -95,14 +104,11 @@ def _leaderboards(subject: Subject, *, verbose: bool) -> Iterator[str | Table]:
     yield from without_a_leaderboard(subject)
 
 
-def _means(subject: Subject, by: Sequence[str], *, verbose: bool) -> Iterator[str | Table]:
-    frame = subject.data.main_frame
-    if not verbose and (frame.explainer == MATCHED).any():
-        frame = frame[~is_control(frame) | (frame.explainer == MATCHED)]
+def _means(subject: Subject, *, verbose: bool) -> Iterator[str | Table]:
+    frame, by = subject.data.main_frame, ["level", "type"] if verbose else ["type"]
     columns = [*RAW_COLUMNS, *(PER_WORD_COLUMNS if verbose else ()), *NORMALISED_COLUMNS]
     header = ("spans", *by, "n", *(_HEADINGS[column] for column in columns))
     short = {} if verbose else _short_names([*frame.explainer.unique(), *frame.type.unique()])
-    yield ""
     for model, accuracy in subject.data.accuracies.items():
         rows = []
         for names, own in _groups(frame[frame.model == model], by):
@@ -134,7 +140,7 @@ def _title(model: str, figures: Accuracy) -> str:
 
 def _details(subject: Subject) -> Iterator[str]:
     yield ""
-    for topic in (RELIES, BY_TYPE, TOGETHER, MODELS):
+    for topic in (RELIES, TOGETHER, MODELS):
         yield from (f"- {sentence}" for sentence in subject.judgement.said_on(topic))
     yield from (f"- {sentence}" for sentence in routine_counts(subject.data))
 

@@ -7,22 +7,31 @@ import pandas as pd
 
 from spanex_dataset.schema import DANGLERS, Instance
 from spanex_dataset.segmentation import cuts_a_word
+from spanex_metric.core.chance import MATCHED
+from spanex_metric.core.drops import LARGEST_DROP
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, SINGLE_TEXT, TRUNCATED
 from spanex_metric.core.synergy import class_of_type
 from spanex_metric.results.compact import Compact
 from spanex_metric.results.pairs import skipped_pairs
 from spanex_metric.results.rows import is_control
+from spanex_metric.results.units import Units, are_judged
 
 
-def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], protocol: str) -> dict[str, int]:
+def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], units: Units, protocol: str) -> dict[str, int]:
     own = frame[~is_control(frame)]
     drawn = frame[frame.baseline_of == ANNOTATION].explainer.value_counts()
     part_phrases = drawn.get("part_phrase_p1", 0) + drawn.get("part_phrase_p2", 0)
     by_annotator = own[own.explainer == ANNOTATION].groupby("annotator").instance.nunique()
     models_by_instance = own.groupby("instance").model.nunique()
+    distinct = len({each.texts for each in instances.values()})
+    chance = frame[frame.explainer == MATCHED]
+    chance = chance[are_judged(chance)]
     return {
-        "repeated_instances": len(instances) - len({each.texts for each in instances.values()}),
+        "repeated_instances": len(instances) - distinct,
+        "instances_with_an_earlier_premise": max(0, distinct - len(set(units.keys.values()))),
+        "instances_with_evidence_of_no_information": chance[chance[LARGEST_DROP].isna()].instance.nunique(),
+        "explanations_without_like_words": int(chance.nearest.sum()),
         "instances_not_scored_by_every_model": int((models_by_instance < own.model.nunique()).sum()),
         "annotators_with_few_instances": int((5 * by_annotator < by_annotator.max()).sum()),
         "unlabelled_instances": sum(instance.label is None for instance in instances.values()),
@@ -60,6 +69,7 @@ def pair_counts(pairs: Compact, lines: pd.DataFrame) -> dict[str, int]:
         "truncated_pairs": reasons[TRUNCATED],
         "low_ranked_pairs": reasons[LOW_RANKED],
         "pairs_without_control": len(lines[lines.controls.isna()].drop_duplicates(key)),
+        "pairs_without_donor": len(lines[lines.crossed.isna()].drop_duplicates(key)),
         "typed_pairs_judged_on_the_prediction": len(misjudged.drop_duplicates(key)),
         "floored_pairs": len(lines[lines.floored].drop_duplicates(key)),
     }

@@ -1,19 +1,26 @@
 """The rows of the synergy test: their columns, how they are made, and each pair beside its controls."""
 
+from collections.abc import Sequence
+from itertools import repeat
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spanex_dataset.schema import PARTS
+from spanex_metric.core.cases import PairName, pair_name
+from spanex_metric.core.donors import shares_content
+from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.pair_tests import PairTest, pair_tests
-from spanex_metric.core.synergy import Pair, class_of_type, synergies
-from spanex_metric.core.target import target_class
+from spanex_metric.core.synergy import Pair, class_of_type, crossed_pairs, synergies
+from spanex_metric.core.target import verdict_class
 from spanex_metric.models.model import Model
 from spanex_metric.results.compact import Compact
 from spanex_metric.results.rows import with_numbered_annotators
 
 OFFSETS = ["premise_start", "premise_end", "hypothesis_start", "hypothesis_end"]
+CROSSED_SCORES = CROSSED, CROSSOVER = "crossed", "crossover"
 PAIR_SCHEMA = pa.schema(
     [
         *((name, pa.string()) for name in ("model", "instance")),
@@ -24,7 +31,9 @@ PAIR_SCHEMA = pa.schema(
         ("synergy", pa.float64()),
         ("pair", pa.int32()),
         *((name, pa.bool_()) for name in ("judged", "floored")),
-        *((name, pa.string()) for name in ("task", "skipped")),
+        *((name, pa.string()) for name in ("task", "skipped", "block")),
+        *((name, pa.float64()) for name in CROSSED_SCORES),
+        ("shares_words", pa.bool_()),
     ]
 )
 PAIR_KEY = ["model", "instance", "explainer", "pair"]
@@ -36,7 +45,7 @@ _NAMES = ("task", "annotator", "type", "level")
 Row = dict[str, object]
 
 
-def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
+def pair_rows(model: Model, game: Game, target: str | None) -> list[Row]:
     """A row for each pair or control and each class, and one for each interaction that is skipped."""
     instance = game.case.instance
     shared = {"model": model.name, "instance": game.case.key, "id": instance.id, "task": instance.task}
@@ -50,14 +59,37 @@ def pair_rows(model: Model, game: Game, target: str) -> list[Row]:
             asked += [(test, control.kind, control.words) for control in test.controls]
 
     measured = synergies(game, [words for _, _, words in asked])
-    classes, explained = model.class_names(len(game.intact())), target_class(game, target)
-    for (test, control, words), by_class, floored in zip(asked, *(each.tolist() for each in measured), strict=True):
-        own_class = class_of_type(test.interaction.merged_type)
-        judged = own_class if own_class in classes else classes[explained]
-        names = {**shared, **_names(test), **_offsets(game, test, words), "control": control}
-        for name, value in zip(classes, by_class, strict=True):
-            rows.append({**names, "class": name, "synergy": value, "judged": name == judged, "floored": floored})
+    classes = model.class_names(len(game.intact()))
+    crossed = _crossed(game, [test for test, control, _ in asked if control is None])
+    followed = {each: verdict_class(game, target, is_peoples=each) for each in (True, False)}
+    for (test, control, words), *found in zip(asked, *(each.tolist() for each in measured), strict=True):
+        by_class, floored, supported = found
+        judged = class_of_type(test.interaction.merged_type)
+        if judged not in classes:
+            index = followed[test.explainer == ANNOTATION and test.interaction.score is None]
+            judged = classes[supported if index is None else index]
+        names = {**shared, **_names(test), **_offsets(game, test, words), "control": control, "floored": floored}
+        names["shares_words"] = control is None and shares_content(game.layout, words)
+        further = crossed.get(pair_name(test.interaction)) if control is None else None
+        for name, value, more in zip(classes, by_class, further or repeat({}), strict=False):
+            rows.append({**names, "class": name, "synergy": value, "judged": name == judged, **more})
     return rows
+
+
+def _crossed(game: Game, tests: Sequence[PairTest]) -> dict[PairName, list[Row]]:
+    """The further columns of each pair that has a donor, class by class."""
+    pairs = {}
+    for test in tests:
+        name = pair_name(test.interaction)
+        if name in game.case.crossings:
+            pairs[name] = test.words, game.case.crossings[name]
+
+    columns: dict[PairName, list[Row]] = {}
+    measured = crossed_pairs(game, list(pairs.values()))
+    for (name, (_, crossing)), crossed, crossover in zip(pairs.items(), *measured, strict=True):
+        by_class = zip(crossed.tolist(), crossover.tolist(), strict=True)
+        columns[name] = [{"block": crossing.block, CROSSED: one, CROSSOVER: other} for one, other in by_class]
+    return columns
 
 
 def measured_pairs(pairs: Compact) -> pa.Table:
@@ -65,7 +97,7 @@ def measured_pairs(pairs: Compact) -> pa.Table:
 
 
 def skipped_pairs(pairs: Compact) -> pa.Table:
-    unmeasured = ["control", "class", "synergy", "judged", "floored"]
+    unmeasured = ["control", "class", "synergy", "judged", "floored", "block", *CROSSED_SCORES, "shares_words"]
     return with_numbered_annotators(pairs.read(pc.field("skipped").is_valid()).drop_columns(unmeasured))
 
 
@@ -77,7 +109,8 @@ def pair_lines(pairs: Compact) -> pd.DataFrame:
     is_judged, is_own = pc.field("judged"), pc.field("control").is_null()
     of_controls = pairs.read(is_judged & ~is_own, [*PAIR_KEY, "synergy", "floored"]).to_pandas()
     controls = of_controls.groupby(PAIR_KEY).agg(controls=("synergy", "mean"), control_floored=("floored", "any"))
-    own = pairs.read(is_judged & is_own, [*PAIR_KEY, *_NAMES, *OFFSETS, "class", "synergy", "floored"])
+    measures = ["class", "synergy", "floored", "block", *CROSSED_SCORES, "shares_words"]
+    own = pairs.read(is_judged & is_own, [*PAIR_KEY, *_NAMES, *OFFSETS, *measures])
     lines = own.combine_chunks().to_pandas().fillna(dict.fromkeys(_NAMES, "")).rename(columns={"synergy": "pairs"})
     lines = lines.merge(controls.reset_index(), how="left", on=PAIR_KEY)
     lines["floored"] |= lines.pop("control_floored").eq(True)

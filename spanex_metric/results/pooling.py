@@ -27,6 +27,7 @@ def pooled(by_folder: Mapping[str, ResultData]) -> ResultData:
     runs: list[tuple[str, Run]] = []
     for folder, data in by_folder.items():
         runs += [(folder, run) for run in data.runs]
+    _check_one("kind of chance", [(folder, run.controls) for folder, run in runs])
     for name, about in SETTINGS.items():
         if about.must_agree:
             _check_one(name, [(folder, getattr(run.settings, name)) for folder, run in runs])

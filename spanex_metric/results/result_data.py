@@ -18,8 +18,9 @@ from spanex_metric.results.compact import Compact, release_memory
 from spanex_metric.results.counts import counts, pair_counts
 from spanex_metric.results.explained import EXPLAINED_SCHEMA, explained_counts
 from spanex_metric.results.pairs import pair_lines
-from spanex_metric.results.rows import is_control, mean_frame, without_views
+from spanex_metric.results.rows import in_input_order, is_control, main_rows, mean_frame, without_views
 from spanex_metric.results.run import FUNCTION, Run, ScoredModel
+from spanex_metric.results.units import Units, with_verdict_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,10 @@ class ResultData:
         return " + ".join(dict.fromkeys(model.precision for model in self.models.values()))
 
     @property
+    def controls(self) -> str:
+        return self.runs[0].controls
+
+    @property
     def has_synergy(self) -> bool:
         return any(run.settings.synergy for run in self.runs)
 
@@ -93,6 +98,14 @@ class ResultData:
     def main_frame(self) -> pd.DataFrame:
         """The explanations and their controls, without views."""
         return without_views(self.scored.frame)
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.instances)
+
+    def scores(self) -> pa.Table:
+        """One row for each model, instance and explanation or baseline, as users get them."""
+        return in_input_order(with_verdict_columns(main_rows(self.scored.rows), self.main_frame, self.units))
 
     @property
     def explanation_rows(self) -> pd.DataFrame:
@@ -125,7 +138,8 @@ class ResultData:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of what was cut or is doubtful."""
-        found = counts(self.main_frame, self.instances, self.settings.protocol) | explained_counts(self.explained)
+        found = counts(self.main_frame, self.instances, self.units, self.settings.protocol)
+        found |= explained_counts(self.explained)
         return found | (pair_counts(self.scored.pairs, self.scored.pair_lines) if self.has_synergy else {})
 
     @cached_property

@@ -14,6 +14,7 @@ from spanex_metric.core.bounds import BOUND_COLUMNS, NORMALISED_COLUMNS, bound_c
 from spanex_metric.core.cases import Case
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.curves import Curve
+from spanex_metric.core.drops import DROP_ALONE, DROP_COLUMNS, LARGEST_DROP, drops_of
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.measuring import Asked, ask_about, measure
@@ -38,6 +39,8 @@ SCHEMA = pa.schema(
         *((name, pa.float64()) for name in ("target_probability", *FURTHER_COLUMNS, *BOUND_COLUMNS)),
         ("row", pa.int64()),
         ("answer_mass", pa.float64()),
+        *((name, pa.float64()) for name in DROP_COLUMNS),
+        ("nearest", pa.bool_()),
         ("view", pa.string()),
         ("at", pa.int32()),
         ("short", pa.bool_()),
@@ -62,12 +65,14 @@ class Played(NamedTuple):
     is_cut: bool
     answer_mass: float | None
     reach: np.ndarray | None  # With bounds.
+    drops: np.ndarray | None  # With chance to set them against.
 
     @classmethod
     def of(cls, plan: Plan, game: Game) -> "Played":
         asked, bounds = ask_about(game, list(plan.curves(game)), plan.settings.target), plan.settings.bounds
         reach = reach_of(game, asked.curves, asked.target, bounds) if bounds else None
-        return cls(game.case, asked, bool(game.cut), game.answer_mass(), reach)
+        drops = drops_of(game, asked, plan.settings.target) if plan.settings.has_chance else None
+        return cls(game.case, asked, bool(game.cut), game.answer_mass(), reach, drops)
 
 
 def score_table(model: Model, played: Sequence[Played]) -> pa.Table:
@@ -81,6 +86,8 @@ def score_table(model: Model, played: Sequence[Played]) -> pa.Table:
 
     reaches = [each.reach for each in played if each.reach is not None]
     numbers = measured.means | (bound_columns(measured.means, np.concatenate(reaches)) if reaches else {})
+    drops = [each.drops for each in played if each.drops is not None]
+    numbers |= zip(DROP_COLUMNS, np.concatenate(drops).T, strict=True) if drops else {}
     columns |= {name: pa.array(values, from_pandas=True) for name, values in numbers.items()}
     points = pa.StructArray.from_arrays(list(measured.series.values()), list(measured.series))
     columns["curve"] = pa.ListArray.from_arrays(measured.ends, points)
@@ -130,6 +137,7 @@ def _curve_columns(curve: Curve) -> dict[str, object]:
         "level": explanation.level,
         "truncated": curve.truncated,
         "ranked": explanation.ranked,
+        "nearest": curve.is_nearest,
         "view": curve.view,
         "at": curve.at,
         "short": curve.short,
@@ -164,7 +172,7 @@ def further_draws(rows: Compact) -> pa.Table:
 
 def view_rows(rows: Compact) -> pa.Table:
     views = rows.read(IS_FIRST_DRAW & pc.field("view").is_valid())
-    return views.drop_columns([*BOUND_COLUMNS, "row", "answer_mass", "draw"])
+    return views.drop_columns([*BOUND_COLUMNS, *DROP_COLUMNS, "nearest", "row", "answer_mass", "draw"])
 
 
 def main_rows(rows: Compact) -> pa.Table:
@@ -196,7 +204,7 @@ def flat_frame(rows: pa.Table) -> pd.DataFrame:
 
 
 def mean_frame(rows: Compact) -> pd.DataFrame:
-    """A flat frame in which `matched` is the mean of its draws. `spread` is their deviation in comprehensiveness.
+    """A flat frame in which `matched` is the mean of its draws. `spread` is their deviation in the drop.
 
     The views come last, so that the frame `without_views` is no copy.
     """
@@ -211,7 +219,7 @@ def without_views(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _with_mean_draws(rows: Compact, where: pc.Expression) -> pd.DataFrame:
     frame = flat_frame(rows.read(where & IS_FIRST_DRAW, [name for name in SCHEMA.names if name not in _NOT_IN_FRAMES]))
-    averaged, is_matched = score_columns(frame), frame.explainer == MATCHED
+    averaged, is_matched = [*score_columns(frame), LARGEST_DROP, DROP_ALONE], frame.explainer == MATCHED
     if not is_matched.any():
         return frame.assign(spread=float("nan"))
     are_draws = where & (pc.field("explainer") == MATCHED)
@@ -219,7 +227,9 @@ def _with_mean_draws(rows: Compact, where: pc.Expression) -> pd.DataFrame:
     draws = rows.read(are_draws, ["draw", *averaged]).to_pandas().assign(group=groups)
     # Sorted, so that saved rows, which come in another order, give the same means to the last bit.
     by_explanation = draws.sort_values("group", kind="stable").groupby("group")[averaged]
-    means = by_explanation.mean().assign(spread=by_explanation.std().aopc_comp).loc[groups[draws.draw.isna()]]
+    spreads = by_explanation.std()
+    means = by_explanation.mean().assign(spread=spreads[LARGEST_DROP].fillna(spreads.aopc_comp))
+    means = means.loc[groups[draws.draw.isna()]]
     means.index = frame.index[is_matched]
     return frame.assign(spread=means.spread, **{name: frame[name].mask(is_matched, means[name]) for name in averaged})
 

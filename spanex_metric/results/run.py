@@ -10,6 +10,9 @@ from spanex_metric.running.work import PrecisionChange
 
 FUNCTION = "function"
 
+# What a run's verdicts rest on. Before format 6, chance matched only in size, and no pairs were crossed.
+LIKE_WORDS, RANDOM_WORDS = "like words", "random words"
+
 
 @dataclass(frozen=True)
 class PrecisionCheck:
@@ -102,6 +105,7 @@ class Run:
     where: Where = Where()
     predates_draws: bool = False  # It has one draw of chance that nobody chose, and the six scores alone.
     origins: tuple[Origin, ...] = ()
+    controls: str = LIKE_WORDS
 
     @property
     def methods(self) -> list[Origin]:

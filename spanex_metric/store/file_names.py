@@ -18,7 +18,17 @@ SCORE_FILES = (VIEWS, SCORES, INSTANCES, GROUPS, SUMMARY)
 PAGE = "report.html"
 LATEX = ("verdicts", "types", "synergy", "leaderboard", "ranking", "methods")
 TABLES = (
-    *("verdicts", "overall", "synergy", "types", "differences", "models", "model_contrasts", "agreement"),
+    *(
+        "verdicts",
+        "type_verdicts",
+        "overall",
+        "synergy",
+        "types",
+        "differences",
+        "models",
+        "model_contrasts",
+        "agreement",
+    ),
     *("leaderboard", "comparison", "contrasts", "plausibility", "recall", "ranking"),
 )
 

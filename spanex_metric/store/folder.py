@@ -26,7 +26,6 @@ from spanex_metric.results.rows import (
     in_input_order,
     in_schema,
     in_working_order,
-    main_rows,
     view_rows,
     with_numbered_annotators,
     without_unused_columns,
@@ -63,14 +62,14 @@ def _score_tables(data: ResultData) -> dict[str, Callable[[], pa.Table]]:
     if check:
         further[CHECK_SCORES] = lambda: with_numbered_annotators(without_unused_columns(check.rows.read()))
         further[CHECK_PAIRS] = lambda: with_numbered_annotators(check.pairs.read())
-    tables = {VIEWS: lambda: view_rows(rows), SCORES: lambda: main_rows(rows)}
+    tables = {VIEWS: lambda: view_rows(rows), SCORES: data.scores}
     return tables | {name: further[name] for name in further_files(run.settings for run in data.runs)}
 
 
 def score_files(data: ResultData, summary: Json) -> dict[str, bytes]:
     files = {}
     for name, table in _score_tables(data).items():
-        files[name] = parquet_bytes(in_input_order(table()) if name == SCORES else table())
+        files[name] = parquet_bytes(table())
     release_memory()
     files[INSTANCES] = json_lines({"instance": key, **to_row(data.instances[key])} for key in sorted(data.instances))
     files[GROUPS] = csv_bytes(summary["groups"])

@@ -17,6 +17,7 @@ def run_json(run: Run) -> Json:
     stored = {
         "data": run.data,
         **_json(run.settings),
+        "controls": run.controls,
         "models": list(map(model_json, run.models)),
         "skipped": dict(run.skipped),
         "versions": dict(run.versions),
@@ -53,6 +54,7 @@ def run_from(stored: Json) -> Run:
         _made(Where, stored["where"]),
         stored.get("predates_draws", False),
         tuple(Origin(**origin) for origin in stored.get("origins", ())),
+        stored["controls"],
     )
 
 

@@ -11,7 +11,7 @@ from spanex_metric.core.settings import SETTINGS
 from spanex_metric.results.answer_notes import answer_mass
 from spanex_metric.results.pairs import SYNERGY_GROUP, SYNERGY_SCORES
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import score_columns, text_keys, with_rankings_whole
+from spanex_metric.results.rows import score_columns, with_rankings_whole
 from spanex_metric.store.records import model_json, run_json
 
 GROUP_COLUMNS = ["model", "explainer", "baseline_of", "task", "annotator", "type", "level", "label"]
@@ -33,6 +33,8 @@ def summarise(data: ResultData) -> Json:
         "macro_f1": models[0]["macro_f1"] if len(models) == 1 else None,
         "data": data.name,
         **{name: runs[0][name] for name, about in SETTINGS.items() if about.must_agree},
+        "target": data.settings.explained,
+        "controls": data.controls,
         "where": runs[0]["where"],
         "draws": max(run.settings.draws for run in data.runs),
         "precision": data.precision,
@@ -72,7 +74,7 @@ def _groups(frame: pd.DataFrame, columns: Sequence[str]) -> list[Json]:
 def _synergy_groups(data: ResultData) -> list[Json]:
     """Instances are averaged first and then annotators, so that these are the means of `Analysis.synergy`."""
     lines = data.scored.pair_lines.dropna(subset="controls")
-    compared = lines.assign(instance=lines.instance.map(text_keys(data.instances)))
+    compared = lines.assign(instance=lines.instance.map(data.units.keys))
     groups = []
     for key, own in sorted(compared.groupby(SYNERGY_GROUP), key=lambda item: scheme_order(item[0])):
         by_instance = own.groupby(["annotator", "instance"])[list(SYNERGY_SCORES)].mean()

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from spanex_common.arguments import Json
+from spanex_metric.core.drops import DROP_ALONE, LARGEST_DROP
+from spanex_metric.results.run import RANDOM_WORDS
 
-FORMAT = 5
+FORMAT = 6
 
 
 class Upgrade(NamedTuple):
@@ -19,6 +21,10 @@ def _with_the_prediction_as_target(rows: pa.Table) -> pa.Table:
     return rows.append_column("target", rows["predicted"]).append_column("target_probability", rows["probability"])
 
 
+def _with_comprehensiveness_as_the_drop(rows: pa.Table) -> pa.Table:
+    return rows.append_column(LARGEST_DROP, rows["aopc_comp"]).append_column(DROP_ALONE, rows["aopc_suff"])
+
+
 _FROM_VERSION = {
     1: Upgrade({"synergy": False}),
     2: Upgrade(
@@ -26,6 +32,7 @@ _FROM_VERSION = {
     ),
     3: Upgrade({"read_options": {}, "notes": [], "bad_spans": []}),
     4: Upgrade({"mask_with": None, "explainer_sources": {}}),
+    5: Upgrade({"controls": RANDOM_WORDS}, _with_comprehensiveness_as_the_drop),
 }
 
 

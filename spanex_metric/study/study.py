@@ -12,6 +12,7 @@ import pyarrow as pa
 from spanex_common.messages import log
 from spanex_dataset.reading import Note
 from spanex_metric.core.cases import Case
+from spanex_metric.core.donors import with_crossings
 from spanex_metric.core.explanation import grouped
 from spanex_metric.core.game import Game
 from spanex_metric.core.plan import Plan
@@ -103,7 +104,7 @@ class Study:
             raise ValueError(f"{self._sources.data.name} has nothing to score for {model.name}'s task. Give a --task.")
         if model.labels_given:
             check_gold_labels(model.name, model.labels or (), {each.label for each in instances if each.label})
-        model.check_target(settings.target, instances)
+        model.check_target(settings.explained, instances)
         for request in self._sources.requests:
             request.check_model(model)
         return model.given(instances)
@@ -111,7 +112,7 @@ class Study:
     def _part(self, turn: Turn) -> _Part:
         model, sources = turn.model, self._sources
         cases = sources.cases_of(model)
-        origins = [maker.origin_on(model, self._settings.target) for maker in sources.makers]
+        origins = [maker.origin_on(model, self._settings.explained) for maker in sources.makers]
         for origin in origins:
             if origin.made_for:
                 log.warning("%s", origin.note)
@@ -124,6 +125,8 @@ class Study:
             origins.append(request.origin(model, work.settings, rows))
             explained = pa.concat_tables([explained, rows])
         cases = _with_explanations(cases, explained) if sources.requests else cases
+        if self._settings.synergy:
+            cases = with_crossings(cases, self._settings.protocol, self._settings.seed)
         scored = [turn.run(work, cases) for work in self._scoring]
         return _Part(self._record(model, scored[0]), origins, explained, scored)
 

@@ -22,7 +22,6 @@ from spanex_metric.core.cases import own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
 from spanex_metric.core.scores import SCORE_OF_COLUMN
 from spanex_metric.core.settings import K, Settings, checked_positive
-from spanex_metric.core.target import PREDICTED
 from spanex_metric.models.kinds import loaded
 from spanex_metric.models.labels import Labels
 from spanex_metric.result import Result
@@ -49,6 +48,7 @@ class FaithfulnessCallback(TrainerCallback):
         k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
         labels: The model's class names in order, where it does not name them itself. For synergy and `target`.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
+            Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         synergy: Whether to test each pair of spans for being used together.
         draws: How many random explanations size-matched chance is the mean of.
         seed: Seeds chance and the controls of synergy, which are the same at every evaluation.
@@ -68,7 +68,7 @@ class FaithfulnessCallback(TrainerCallback):
         operator: Operator | None = None,
         k: K = None,
         labels: Labels | None = None,
-        target: str = PREDICTED,
+        target: str | None = None,
         synergy: bool = True,
         draws: int = DEFAULT_DRAWS,
         seed: int = 0,

@@ -10,9 +10,9 @@ from scipy import special
 
 from spanex_dataset.schema import scheme_order
 from spanex_metric.analysis.stats.cells import Cells, Units
+from spanex_metric.results.units import SMALLEST_GROUP
 
 RESAMPLES = 2000
-SMALLEST_GROUP = 10  # Instances; a smaller group is marked, and supports no finding.
 SMALLEST_EFFECT = 0.0005  # Anything less would be shown as 0.000.
 
 _BLOCK = 64  # Instances or resamples that are taken at a time, so that they stay in the processor's cache.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from spanex_metric.analysis.stats.bootstrap import Estimate
 from spanex_metric.analysis.stats.cells import Cells, Units
 
 _ROUNDING = 1e-12  # Sums that should cancel leave less, and may all leave it on one side of zero.
@@ -38,6 +39,15 @@ def significance(rows: pd.DataFrame, score: str) -> Significance:
     chance_error = _error_of_chance(rows, weights)
     chance_p = 2 * special.ndtr(-_in_errors(mean, chance_error))
     return Significance(max(error, chance_error), float(max(p, chance_p)), n)
+
+
+def mean_of_blocks(rows: pd.DataFrame, score: str) -> tuple[Estimate, Significance]:
+    """Each `block` weighs the same. The interval is Student's, as there may be too few blocks to resample."""
+    means = rows.groupby("block")[score].mean()
+    mean, error, n = float(means.mean()), float(means.sem()), len(means)
+    reach = float(special.stdtrit(n - 1, 0.975)) * error
+    p = float(2 * special.stdtr(n - 1, -_in_errors(mean, error)))
+    return Estimate(score, mean, mean - reach, mean + reach, n, small=False), Significance(error, p, n)
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:

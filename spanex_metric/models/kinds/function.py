@@ -64,6 +64,7 @@ class FunctionClassifier(Classifier[TextRow]):
         except (TypeError, ValueError):
             found = np.zeros(0)
         if found.shape in ((pairs,), (pairs, 1)):
+            self.has_one_output = True
             found = np.column_stack([1 - found, found])
         has_a_row_for_each = found.ndim == 2 and len(found) == pairs and (found >= 0).all()
         if not (has_a_row_for_each and (self.are_independent or np.allclose(found.sum(1), 1, atol=0.01))):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from spanex_common.messages import shown
+from spanex_common.messages import counted, shown
 from spanex_dataset.reading import option
 from spanex_metric.core.pair_tests import PAIRS_FROM_A_RANKING
 from spanex_metric.core.scores import FLOOR
 from spanex_metric.results.answer_notes import answer_mass
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.run import ScoredModel
+from spanex_metric.results.run import RANDOM_WORDS, ScoredModel
 
 _COUNT_MEANINGS = {
     "bad_spans": "Interactions skipped for a bad span",
@@ -22,6 +22,12 @@ _COUNT_MEANINGS = {
     "instances_missing_from_an_explanation_file": "Instances missing from an explanation file",
     "rows_repeated_across_runs": "Rows that are in more than one run, and count once",
     "repeated_instances": "Repeats of an instance's texts, which are scored apart but count once in the analyses",
+    "instances_with_an_earlier_premise": "Instances that share a premise with another, and count with it as one in n",
+    "instances_with_evidence_of_no_information": (
+        "Instances left out of the verdict on reliance, as spans in the first text alone cannot justify neutral or NEI"
+    ),
+    "explanations_without_like_words": "Explanations with no like words in a text, whose chance takes the nearest",
+    "pairs_without_donor": "Pairs that found no other pair to be crossed with",
     "instances_not_scored_by_every_model": "Instances that not every model scored, so models' means cover other ones",
     "annotators_with_few_instances": "Annotators with under a fifth of another's instances, who still weigh as much",
     "unlabelled_instances": "Instances without a gold label, left out of accuracy",
@@ -43,7 +49,7 @@ _COUNT_MEANINGS = {
     "low_ranked_pairs": f"Pairs below a ranking's top {PAIRS_FROM_A_RANKING}, left out of synergy",
     "pairs_without_control": "Pairs with no other partner to be compared with, left out of the synergy means",
     "typed_pairs_judged_on_the_prediction": (
-        "Pairs judged on the target class, as the model does not name their type's class (see --labels)"
+        "Pairs judged on another class than their type's, which the model does not name (see --labels)"
     ),
     "floored_pairs": f"Pairs whose synergy or controls rest on a probability of 0, taken as {FLOOR:g}",
 }
@@ -52,6 +58,7 @@ _ROUTINE = (
     *("unlabelled_instances", "explanations_without_words", "explanations_of_every_word"),
     *("explanations_with_equal_comp_bounds", "explanations_with_equal_suff_bounds", "part_phrase_baselines_left_out"),
     *("single_texts", "one_sided_interactions", "low_ranked_pairs", "pairs_without_control"),
+    *("explanations_without_like_words", "pairs_without_donor"),
 )
 
 
@@ -74,6 +81,14 @@ def caveats(data: ResultData) -> list[str]:
         sentences.append("These results have no synergy: they were scored without that test of the pairs.")
     elif not all(run.settings.synergy for run in data.runs):
         sentences.append("Some of these runs have no synergy, so it covers the others only.")
+    for task, premises in data.units.few_premises.items():
+        where = f" in {task}" if len({instance.task for instance in data.instances.values()}) > 1 else ""
+        sentences.append(f"The instances{where} share {counted(premises, 'premise')}, so verdicts cover those only.")
+    if data.controls == RANDOM_WORDS:
+        sentences.append(
+            "These verdicts rest on the controls of 0.2 and before: random words, on the explained class, and no "
+            "crossed pairs. A model can pass those for the wrong reason, so evaluate it again before you cite them."
+        )
     if any(run.predates_draws for run in data.runs):
         sentences.append("Runs of an early format have one draw of chance, and no log-odds or flips.")
     for model in data.models.values():

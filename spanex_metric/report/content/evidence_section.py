@@ -1,14 +1,13 @@
 """What the two verdicts rest on, and the leaderboard."""
 
-from spanex_metric.analysis.claims import BY_TYPE, RELIES, TOGETHER
-from spanex_metric.analysis.findings import SEARCHED
+from spanex_metric.analysis.claims import RELIES, TOGETHER
 from spanex_metric.core.chance import MATCHED
-from spanex_metric.report.blocks import Block, Bullets, Fold, Numbers, Picture, Section, Text
+from spanex_metric.report.blocks import Block, Fold, Numbers, Picture, Section, Text
 from spanex_metric.report.content import plots, tables
 from spanex_metric.report.content.explainer_tables import leaderboards, without_a_leaderboard
 from spanex_metric.report.content.subject import Subject
 from spanex_metric.report.content.terms import names_in
-from spanex_metric.report.content.verdict_tables import with_reasons
+from spanex_metric.report.content.verdict_tables import by_type, with_reasons
 from spanex_metric.results.pairs import SYNERGY_SCORES
 
 
@@ -19,12 +18,12 @@ def against_chance(subject: Subject) -> Section:
     pooled = ", on average over the models" if analysis.overall.model.nunique() > 1 else ""
     caption = f"Each type of annotation against chance{pooled}. Right of zero, the model relies on it more."
     blocks: list[Block] = [
-        Text("Each explanation is set against random spans on the same instance, with as many words in each text."),
+        Text(f"Each explanation is set against {subject.data.controls} on the same instance, as many in each text."),
         with_reasons(subject, RELIES),
+        by_type(subject, RELIES),
         Picture("differences", caption, plots.differences_figure(analysis.differences)),
-        Fold("chance-findings", "Findings by type", [Bullets(subject.judgement.said_on(BY_TYPE))]),
     ]
-    return Section(anchor, title, blocks, terms=["comprehensiveness", "annotation", *names_in(analysis.differences)])
+    return Section(anchor, title, blocks, terms=["largest drop", "annotation", *names_in(analysis.differences)])
 
 
 def used_together(subject: Subject) -> Section:
@@ -38,12 +37,11 @@ def used_together(subject: Subject) -> Section:
         Text(
             "A model that only adds up the effects of two spans has no synergy, however much each matters. Antonyms "
             "are judged on contradiction, synonyms and hypernym_p2_p1 on entailment, hypernym_p1_p2 on neutral, and "
-            "other pairs on the class that is explained."
+            "other pairs on the class that reliance is judged on."
         ),
         with_reasons(subject, TOGETHER),
-        *([Text(SEARCHED)] if subject.judgement.has_explainers_synergy else []),
+        by_type(subject, TOGETHER),
         Fold("synergy-numbers", "Synergy by type", [synergy_table(subject)]),
-        Fold("synergy-findings", "Findings by type", [Bullets(subject.judgement.said_on(TOGETHER))]),
     ]
     return Section(anchor, title, blocks, terms=["synergy", "controls", *names_in(subject.analysis.synergy)])
 

@@ -10,7 +10,6 @@ from spanex_common.arguments import Json
 from spanex_common.messages import counted
 from spanex_common.tables import Table
 from spanex_metric.analysis.leaderboard import BEHIND, BEST, TIED
-from spanex_metric.analysis.stats.bootstrap import SMALLEST_GROUP
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import other_operator
@@ -18,6 +17,7 @@ from spanex_metric.report.blocks import Numbers
 from spanex_metric.report.content.subject import Subject
 from spanex_metric.report.content.tables import DIRECTIONS
 from spanex_metric.report.wording import Interval, Mark, Tone, listed, number_text
+from spanex_metric.results.units import SMALLEST_GROUP
 from spanex_metric.store.file_names import model_stems
 
 _SCORES = ("Comp. ↑", "Suff. ↓", "Comp. − suff. ↑")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from spanex_common.messages import counted, shown
+from spanex_metric.analysis.answers import MARGINS
 from spanex_metric.analysis.claims import ERROR_RATE, RELIES, TOGETHER
 from spanex_metric.analysis.stats.bootstrap import RESAMPLES
-from spanex_metric.analysis.verdicts import MARGINS
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.target import described
@@ -14,10 +14,10 @@ from spanex_metric.report.content.caveats import routine_counts
 from spanex_metric.report.content.command import beyond_the_command, commands
 from spanex_metric.report.content.run_settings import curve_points, origins_table, settings_table
 from spanex_metric.report.content.subject import Subject
-from spanex_metric.report.content.verdict_tables import OWN_SYNERGY
 from spanex_metric.report.wording import listed
 from spanex_metric.results import filtering
 from spanex_metric.results.result_data import ResultData
+from spanex_metric.results.run import LIKE_WORDS
 
 
 def methods(data: ResultData, paragraph: str, others: Sequence[Section]) -> Section:
@@ -54,7 +54,7 @@ def _scoring(data: ResultData) -> Iterator[str]:
     stand_in = f" with {shown(settings.mask_with)}" if settings.mask_with else ""
     source = "as in the evaluator released by" if settings.protocol == "authors" else "following"
     yield (
-        f"Comprehensiveness is the drop in the probability of {described(settings.target)} after {action} an "
+        f"Comprehensiveness is the drop in the probability of {described(settings.explained)} after {action} an "
         f"explanation's words{stand_in}, and sufficiency the drop after {action} all others, {source} Ray Choudhury "
         "et al. (2023)."
     )
@@ -67,27 +67,44 @@ def _scoring(data: ResultData) -> Iterator[str]:
 
 
 def _testing(subject: Subject) -> Iterator[str]:
-    data, questions = subject.data, set(subject.analysis.verdicts.question)
+    data, verdicts = subject.data, subject.analysis.verdicts
+    questions = set(verdicts.question)
     if RELIES in questions:
-        draws = listed([f"{count:,}" for count in sorted({run.settings.draws for run in data.runs})])
-        chance = "one random explanation" if draws == "1" else f"the mean of {draws} random explanations"
-        scope = ", and annotations count only if they justify the gold label" if subject.judgement.only_relevant else ""
-        yield f"Reliance is comprehensiveness less that of {chance} with as many words in each text{scope}."
+        yield from _reliance(subject)
     if TOGETHER in questions:
         yield (
             "A pair's synergy is the effect of perturbing both spans on a class's centred log-probability, beyond the "
-            "sum of their single effects; we compare it with pairs in which one span has another partner."
+            "sum of their single effects; we compare it with zero, and with pairs that give one span another partner."
         )
+    if verdicts.crossed.notna().any():
+        yield "The model must also prefer each span's own partner when we swap in the words of another instance's pair."
     seeds = listed([str(seed) for seed in sorted({run.settings.seed for run in data.runs})])
-    yield f"Intervals are 95% bootstrap intervals from {RESAMPLES:,} resamples of the instances (seed {seeds})."
+    units = "premises" if data.counts["instances_with_an_earlier_premise"] else "instances"
+    yield f"Intervals are 95% bootstrap intervals from {RESAMPLES:,} resamples of the {units} (seed {seeds})."
     if questions:
         margins = [f"{MARGINS[RELIES]} in reliance"] * (RELIES in questions)
         margins += [f"{MARGINS[TOGETHER]} in synergy"] * (TOGETHER in questions)
         yield (
             f"A verdict is yes if a paired t-test finds an effect above zero, at a family-wise error rate of "
-            f"{ERROR_RATE:.0%} (Holm), and otherwise no if an interval rules out {' or '.join(margins)}."
+            f"{ERROR_RATE:.0%} (Holm), that reaches {' or '.join(margins)}; it is no if an interval rules that out."
         )
-    if TOGETHER in questions:
-        yield OWN_SYNERGY
     if data.settings.cross_check:
         yield f"Each verdict must also hold after {OPERATORS[other_operator(data.operator)].action} the words."
+
+
+def _reliance(subject: Subject) -> Iterator[str]:
+    data = subject.data
+    draws = listed([f"{count:,}" for count in sorted({run.settings.draws for run in data.runs})])
+    chance = "one random explanation" if draws == "1" else f"the mean of up to {draws} random explanations"
+    if data.controls == LIKE_WORDS:
+        yield (
+            "Reliance is the largest drop after taking out both texts' spans or either's alone (for a ranking, its "
+            f"comprehensiveness), less that of {chance} with like words: as many in each text, in runs as long, and "
+            "with as many function words and punctuation marks."
+        )
+        if data.settings.target is None and ANNOTATION in data.explainers:
+            yield "For annotations it follows the gold class, where there is one that the model names."
+    else:
+        yield f"Reliance is comprehensiveness less that of {chance} with as many words in each text."
+    if subject.judgement.only_relevant:
+        yield "Annotations count only if they justify the gold label."

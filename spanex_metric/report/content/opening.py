@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 from spanex_common.messages import counted
-from spanex_metric.analysis.claims import RELIES
-from spanex_metric.analysis.findings import SEARCHED
 from spanex_metric.report.content.caveats import caveats
 from spanex_metric.report.content.explainer_tables import best_explainer
 from spanex_metric.report.content.run_settings import settings_in_brief
 from spanex_metric.report.content.subject import Subject
-from spanex_metric.report.content.verdict_tables import Line, has_explainers_synergy, headline, verdict_lines
+from spanex_metric.report.content.verdict_tables import Line, headline, verdict_lines
 
-_NO_CHANCE = "Whether a model relies on the spans is judged against size-matched chance, which --baselines all adds."
+_NO_CHANCE = "Whether a model relies on the spans is judged against chance, which --baselines all adds."
 
 
 class Opening(NamedTuple):
@@ -25,9 +23,7 @@ class Opening(NamedTuple):
     def of(cls, subject: Subject) -> "Opening":
         data, lines = subject.data, verdict_lines(subject)
         shown, notes = headline(lines, subject.analysis), caveats(data)
-        if not any(line.question == RELIES for line in lines):
+        if not any(run.settings.has_chance for run in data.runs):
             notes.insert(0, _NO_CHANCE)
-        if has_explainers_synergy(shown):
-            notes.insert(0, SEARCHED)
         title = f"{data.name} ({counted(len(data.instances), 'instance')}); {', '.join(settings_in_brief(data))}"
         return cls(title, lines, shown, best_explainer(subject.analysis.leaderboard, data.operator), notes)

@@ -8,6 +8,7 @@ from spanex_common.tables import printable
 from spanex_dataset.schema import scheme_order
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.controls import PAPER_CONTROL_NAMES
+from spanex_metric.core.drops import LARGEST_DROP
 from spanex_metric.core.explanation import ANNOTATION, is_relevant
 from spanex_metric.core.scores import PER_WORD_COLUMNS
 from spanex_metric.report.blocks import Drawing
@@ -33,10 +34,8 @@ def types_figure(types: pd.DataFrame, score: str) -> Drawing | None:
 
 
 def differences_figure(differences: pd.DataFrame) -> Drawing | None:
-    lines = differences[(differences.score == "aopc_comp") & (differences.versus == MATCHED)]
-    return _by_type(
-        lines.assign(explainer=ANNOTATION), "Raw comprehensiveness less that of chance (above zero is better)"
-    )
+    lines = differences[(differences.score == LARGEST_DROP) & (differences.versus == MATCHED)]
+    return _by_type(lines.assign(explainer=ANNOTATION), "Largest drop less that of chance (above zero is better)")
 
 
 def relevant_figure(table: pd.DataFrame, series: pd.Series, scores: Sequence[str]) -> Drawing | None:

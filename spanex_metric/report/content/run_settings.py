@@ -25,8 +25,8 @@ def settings_in_brief(data: ResultData) -> list[str]:
         parts.append(f"{settings.protocol} protocol")
     if data.precision != "fp32":
         parts.append(data.precision)
-    if settings.target != PREDICTED:
-        parts.append(f"explaining {described(settings.target)}")
+    if settings.explained != PREDICTED:
+        parts.append(f"explaining {described(settings.explained)}")
     if where != Where():
         parts.append(f"only {filtering.described(where)}")
     return parts

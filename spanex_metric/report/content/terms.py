@@ -6,13 +6,14 @@ import pandas as pd
 
 TERMS = {
     "comprehensiveness": "How far the class's probability falls without the spans. Comp. for short; higher is better.",
+    "largest drop": "How far the class's probability falls without both texts' spans, or either's alone, at most.",
     "sufficiency": "How far it falls with nothing but the spans. Suff. for short; lower is better.",
     "post-hoc accuracy": "How often the spans alone give the same prediction.",
     "per word": "The score divided by the number of words that were masked or deleted.",
     "synergy": "What two spans do to a class's logit jointly, beyond what each does by itself.",
     "controls": "Pairs that keep one of the two spans, and give it another partner.",
     "annotation": "The spans that came with the data, as opposed to an explainer's.",
-    "matched": "Chance: random spans with as many words in each text as the explanation.",
+    "matched": "Chance: other spans, with as many words in each text as the explanation.",
     "random_phrase": "The paper's baseline: random spans in both texts, sized like the annotated ones.",
     "part_phrase_p1": "The paper's baseline that keeps the second text's spans, and draws the first's at random.",
     "part_phrase_p2": "The paper's baseline that keeps the first text's spans, and draws the second's at random.",

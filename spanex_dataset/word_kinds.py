@@ -1,0 +1,53 @@
+"""Punctuation, function words and content words, in whichever language an instance is written."""
+
+import runpy
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from spanex_dataset.segmentation import is_number, is_punctuation, words_of
+
+PUNCTUATION, FUNCTION, CONTENT = range(3)
+
+_ENGLISH = "en"
+
+
+@lru_cache(maxsize=1024)
+def kinds_of(texts: tuple[str, ...]) -> tuple[int, ...]:
+    """The kind of each word, through all the texts."""
+    words = []
+    for text in texts:
+        words += [word.lower() for word in words_of(text).strings()]
+    language = _language(words)
+    return tuple(_kind(word, language) for word in words)
+
+
+def _language(words: Sequence[str]) -> str:
+    """English, unless another has far more of the words in its list: "A man in a hat" is all German stop words."""
+    hits: Counter[str] = Counter()
+    for word in set(words):
+        if word.isalpha() or not (word.isascii() or is_punctuation(word)):
+            hits.update(_languages_by_stop_word().get(word, ()))
+    best = max(sorted(hits), key=hits.__getitem__, default=_ENGLISH)
+    return best if hits[best] > max(1, 2 * hits[_ENGLISH]) else _ENGLISH
+
+
+@lru_cache(maxsize=2**16)
+def _kind(word: str, language: str) -> int:
+    if is_punctuation(word):
+        return PUNCTUATION
+    is_listed = language in _languages_by_stop_word().get(word, ())
+    return FUNCTION if is_listed and not is_number(word) else CONTENT
+
+
+@cache
+def _languages_by_stop_word() -> dict[str, list[str]]:
+    """spaCy's lists. Importing them would build each language's tokenizer rules too, which takes seconds."""
+    languages = defaultdict(list)
+    for folder in files("spacy.lang").iterdir():
+        source = folder / "stop_words.py"
+        if source.is_file():
+            for word in runpy.run_path(str(source))["STOP_WORDS"]:
+                languages[word].append(folder.name)
+    return dict(languages)

@@ -1,0 +1,128 @@
+"""Which pairs are each other's donors. It is settled by content, for all instances, before the work is divided."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from spanex_dataset.schema import Interaction
+from spanex_dataset.word_kinds import CONTENT, FUNCTION, kinds_of
+from spanex_metric.core.cases import Case, PairName, pair_name
+from spanex_metric.core.explanation import best_first
+from spanex_metric.core.layout import Layout
+from spanex_metric.core.pair_tests import PAIRS_FROM_A_RANKING, pair_words
+from spanex_metric.core.swaps import Crossing, Slots
+from spanex_metric.core.synergy import Pair, class_of_type
+
+_OPEN_BLOCKS = 32  # That a pair may join, which keeps the time linear.
+
+Spelling = tuple[tuple[str, ...], ...]  # Both spans' words in lower case, whichever text each is in.
+
+
+class _Occurrence(NamedTuple):
+    case: str
+    name: PairName
+    slots: Slots
+
+
+class _Distinct(NamedTuple):
+    """All the pairs of the same words."""
+
+    occurrences: list[_Occurrence]
+    lengths: tuple[int, int]
+    content: frozenset[str]
+    instances: set[tuple[str, ...]]
+    digest: str
+
+
+def with_crossings(cases: Sequence[Case], protocol: str, seed: int) -> list[Case]:
+    """People's pairs form blocks of two. An explainer's form blocks of three, and are crossed in the third's texts.
+
+    It may have picked them for what the model says of their own texts, so those cannot judge them.
+    """
+    crossings: dict[str, dict[PairName, Crossing]] = defaultdict(dict)
+    for (explainer, is_ranked, *_), distinct in _by_kind(cases, protocol, seed).items():
+        size = 3 if explainer or is_ranked else 2
+        for block in _blocks(list(distinct.values()), size):
+            name = "-".join(each.digest for each in block)
+            for number, own in enumerate(block):
+                donor, *host = (each.occurrences[0].slots for each in (*block[number + 1 :], *block[:number]))
+                for occurrence in own.occurrences:
+                    crossings[occurrence.case][occurrence.name] = Crossing(name, donor.words, host[0] if host else None)
+    return [replace(case, crossings=crossings[case.key]) for case in cases]
+
+
+def words_of_kind(kind: int, layout: Layout, pair: Pair) -> list[frozenset[str]]:
+    """In each of the two spans, in lower case."""
+    kinds = kinds_of(tuple(words.text for words in layout.parts))
+    return [frozenset(layout.word(word).lower() for word in span if kinds[word] == kind) for span in pair]
+
+
+def shares_content(layout: Layout, pair: Pair) -> bool:
+    """Spans of function words alone have no other content."""
+    one, two = words_of_kind(CONTENT, layout, pair)
+    if not (one or two):
+        one, two = words_of_kind(FUNCTION, layout, pair)
+    return not one.isdisjoint(two)
+
+
+def _by_kind(cases: Sequence[Case], protocol: str, seed: int) -> dict[tuple, dict[Spelling, _Distinct]]:
+    found: dict[tuple, dict[Spelling, _Distinct]] = defaultdict(dict)
+    for case in cases:
+        if case.instance.hypothesis is None:
+            continue
+        layout = Layout.of(case.instance, protocol)
+        for interaction, pair in _tested_pairs(case, layout):
+            spelling = tuple(sorted(tuple(layout.word(word).lower() for word in span) for span in pair))
+            distinct = found[_kind_of(case, interaction, layout, pair)]
+            if spelling not in distinct:
+                content = frozenset().union(*words_of_kind(CONTENT, layout, pair))
+                digest = hashlib.sha256(repr((seed, spelling)).encode()).hexdigest()[:8]
+                distinct[spelling] = _Distinct([], (len(pair.one), len(pair.two)), content, set(), digest)
+            slots = Slots(case.instance.texts, tuple(map(layout.span, pair)))
+            distinct[spelling].occurrences.append(_Occurrence(case.key, pair_name(interaction), slots))
+            distinct[spelling].instances.add(case.instance.texts)
+    return found
+
+
+def _tested_pairs(case: Case, layout: Layout) -> list[tuple[Interaction, Pair]]:
+    """In an order that the input's does not affect."""
+    pairs, taken = {}, Counter[object]()
+    for interaction in best_first(each for each in case.instance.interactions if all(each.spans)):
+        source = interaction.explainer, interaction.annotator
+        if interaction.score is None or taken[source] < PAIRS_FROM_A_RANKING:
+            pair = pair_words(layout, interaction)
+            if all(pair):
+                pairs[pair_name(interaction)] = interaction, pair
+                taken[source] += 1
+    return [pairs[name] for name in sorted(pairs, key=repr)]
+
+
+def _kind_of(case: Case, interaction: Interaction, layout: Layout, pair: Pair) -> tuple:
+    """Donors stand for the same class. They share the same function words too, which crossing then cancels."""
+    label = None if class_of_type(interaction.merged_type) else case.instance.label
+    shared = shares_content(layout, pair) or frozenset.intersection(*words_of_kind(FUNCTION, layout, pair))
+    is_ranked = interaction.score is not None
+    return interaction.explainer, is_ranked, case.instance.task, interaction.merged_type, label, shared
+
+
+def _blocks(distinct: Sequence[_Distinct], size: int) -> Iterator[list[_Distinct]]:
+    """Pairs that find no block are not crossed."""
+    unfinished: list[list[_Distinct]] = []
+    for pair in sorted(distinct, key=lambda each: (each.lengths, each.digest)):
+        for place in reversed(range(len(unfinished))):
+            if all(_can_cross(pair, other) for other in unfinished[place]):
+                unfinished[place].append(pair)
+                if len(unfinished[place]) == size:
+                    yield unfinished.pop(place)
+                break
+        else:
+            unfinished = [*unfinished[1 - _OPEN_BLOCKS :], [pair]]
+
+
+def _can_cross(one: _Distinct, other: _Distinct) -> bool:
+    for own, theirs in zip(one.lengths, other.lengths, strict=True):
+        if abs(own - theirs) > max(1, min(own, theirs) // 2):
+            return False
+    return one.content.isdisjoint(other.content) and one.instances.isdisjoint(other.instances)
