@@ -41,8 +41,8 @@ def hangs_on_one_word(seed: str) -> Model:
 
 
 def planted(effect: float, seed: str) -> Model:
-    """A hash of its input, plus so much for the marked word that it leads chance by `effect`."""
-    weight = effect * WORDS / (WORDS - 1)  # Chance hits that word now and then.
+    """A hash of its input, plus so much for the marked word that it costs `effect` more than an average word."""
+    weight = _weight(effect)
 
     def probabilities(texts: tuple[str, str]) -> list[float]:
         words = " ".join(texts).split()
@@ -52,6 +52,18 @@ def planted(effect: float, seed: str) -> Model:
         return [(1 - p) / 2, (1 - p) / 2, p]
 
     return lambda pairs: list(map(probabilities, pairs))
+
+
+def _weight(effect: float) -> float:
+    return effect * WORDS / (WORDS - 1)
+
+
+def planted_lead(effect: float) -> float:
+    """What the verdict should measure: the largest of three noisy drops, of which two lack the word."""
+    weight = _weight(effect)
+    rest = 1 - weight / (1 - weight)
+    least_of_three = (1 - rest**3) / 3 + rest**4 / 4 + (1 - rest) * rest**3 / 3
+    return weight + (1 - weight) * (1 / 4 - least_of_three)
 
 
 class Shape(NamedTuple):
@@ -75,9 +87,9 @@ SHAPES = {
     "30, with two models and two explainers": Shape(30, models=2, explainers=2),
     "20, the model hangs on one random word": Shape(20, hangs_on_one_word),
     "The same, with 2 draws": Shape(20, hangs_on_one_word, draws=2),
-    "100, planted effect of 0.1": Shape(100, partial(planted, 0.1), 0.1),
-    "100, planted effect of 0.05": Shape(100, partial(planted, 0.05), 0.05),
-    "20, effect of 0.07 from one instance in ten": Shape(20, hangs_on_one_word, 0.07, with_key=0.1),
+    "100, planted effect of 0.1": Shape(100, partial(planted, 0.1), planted_lead(0.1)),
+    "100, planted effect of 0.05": Shape(100, partial(planted, 0.05), planted_lead(0.05)),
+    "20, effect of 0.08 from one instance in ten": Shape(20, hangs_on_one_word, 0.08, with_key=0.1),
 }
 
 
