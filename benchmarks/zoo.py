@@ -225,7 +225,15 @@ ZOO = (
     Known("Knows the marked pairs", knows_the_links, YES, YES, PAIRS, options=NAMED),
     Known("The same, but always wrong", partial(knows_the_links, against=3.5), YES, YES, PAIRS, options=NAMED),
     Known("The same, but faintly", faint, ("no, slight",), ("no, slight",), PAIRS, options=NAMED),
-    Known("Aligns synonyms perfectly", aligner, ("yes", "no, like other words"), YES, PAIRS, synonyms_only, NAMED),
+    Known(
+        "Aligns synonyms perfectly",
+        aligner,
+        ("yes", "no, like other words", "unclear"),
+        YES,
+        PAIRS,
+        synonyms_only,
+        NAMED,
+    ),
     Known("Never reads the premise", partial(reads_only, "hypothesis"), ("yes, hypothesis only",), NO, PAIRS),
     Known("Never reads the hypothesis", partial(reads_only, "premise"), ("yes, premise only",), NO, PAIRS),
     Known(

@@ -27,8 +27,9 @@ def _language(words: Sequence[str]) -> str:
     """English, unless another has far more of the words in its list: "A man in a hat" is all German stop words."""
     hits: Counter[str] = Counter()
     for word in set(words):
-        if word.isalpha() or not (word.isascii() or is_punctuation(word)):
-            hits.update(_languages_by_stop_word().get(word, ()))
+        if not (is_punctuation(word) or word.isdecimal()):
+            for language in _languages_by_stop_word().get(word, ()):
+                hits[language] += 1 if word.isascii() else 2
     best = max(sorted(hits), key=hits.__getitem__, default=_ENGLISH)
     return best if hits[best] > max(1, 2 * hits[_ENGLISH]) else _ENGLISH
 

@@ -10,6 +10,7 @@ import spanex_metric
 from spanex_metric._evaluate_module import SpanexMetricBase  # Published Spaces import it by this name.
 
 # Each function's arguments in the latest release, with their defaults.
+# A `target` that is left out was 'predicted', and is now None, so that the verdicts can tell it from one that is given.
 RELEASED = {
     "build": (
         "source=(), *, out='spanex', task=None, revision=None, splits_from=(), type_map=None, derive=False, "
@@ -29,7 +30,7 @@ RELEASED = {
     "evaluate": (
         "models, data, *, out=None, explanations=(), split=None, limit=None, operator=None, k=None, "
         "protocol='text', precision='fp32', labels=None, baselines='all', seed=0, batch_tokens=None, report=True, "
-        "progress=True, synergy=True, draws=8, target='predicted', bounds=None, cross_check=False, columns=None, "
+        "progress=True, synergy=True, draws=8, target=None, bounds=None, cross_check=False, columns=None, "
         "data_labels=None, bad_spans='error', encoding=None, prompt=None, mask_with=None, explain=(), budget=128"
     ),
     "explain": (
@@ -44,7 +45,7 @@ RELEASED = {
     "score": (
         "model, instances, explanations=None, *, tokenizer=None, operator=None, k=None, protocol='text', "
         "precision='fp32', labels=None, baselines='none', seed=0, batch_tokens=None, progress=True, synergy=False, "
-        "draws=8, target='predicted', bounds=None, cross_check=False, columns=None, data_labels=None, "
+        "draws=8, target=None, bounds=None, cross_check=False, columns=None, data_labels=None, "
         "bad_spans='error', encoding=None, prompt=None, mask_with=None"
     ),
     "token_masks": "tokenizer, *, max_length=None, columns=None, data_labels=None, bad_spans='error'",

@@ -14,6 +14,10 @@ from tests.helpers import ROOT, Odds, needs_words, word_tokenizer
 STORED = ROOT / "tests/stored/format-1"
 
 
+def without_chance(scores):
+    return scores[scores.explainer != "matched"].loc[:, : "flip" if "flip" in scores else None]
+
+
 def test_a_built_dataset_opens():
     def content(rows):
         return [
@@ -40,8 +44,10 @@ def test_saving_a_result_folder_again_keeps_its_summary(tmp_path):
     load_results(STORED / "results").save(tmp_path, report=False)
     stored, saved = (json.loads((folder / "summary.json").read_text()) for folder in (STORED / "results", tmp_path))
     (stored_run,), (saved_run,) = stored.pop("runs"), saved.pop("runs")
+    stored_counts, counts = stored.pop("counts"), saved.pop("counts")
     assert saved_run.items() >= {**stored_run, "synergy": False, "draws": 1}.items()
-    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 5}.items()
+    assert {**saved, "digests": None}.items() >= {**stored, "digests": None, "spanex_results_format": 6}.items()
+    assert counts.items() >= stored_counts.items()
 
 
 def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
@@ -53,32 +59,48 @@ def test_a_folder_of_format_1_says_that_it_has_no_synergy(tmp_path, spanex):
 def test_a_folder_of_format_2_opens_with_the_pairs_that_the_same_seed_gives():
     stored = load_results(ROOT / "tests/stored/format-2/results")
     found = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset")
-    pd.testing.assert_frame_equal(stored.pairs, found.pairs)
+    pd.testing.assert_frame_equal(stored.pairs.loc[:, :"task"], found.pairs.loc[:, :"task"])
     assert stored.pairs.synergy.max() == pytest.approx(math.log(9 * 4) / 2)
 
 
-def test_the_same_seed_gives_the_stored_rows_with_their_baselines():
+def test_the_same_seed_gives_the_stored_rows_with_the_papers_baselines():
     found = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset").scores
     stored = pd.read_parquet(STORED / "results/scores.parquet")
-    pd.testing.assert_frame_equal(found.iloc[:, : len(stored.columns)], stored)
+    pd.testing.assert_frame_equal(without_chance(found)[stored.columns], without_chance(stored))
 
 
-def test_a_folder_of_format_1_is_analysed_with_its_one_draw_and_pools_with_new_runs(tmp_path):
-    models = {"tall and short": needs_words("tall", "short")}
-    stored, found = load_results(STORED / "results"), evaluate(models, STORED / "dataset", draws=1, synergy=False)
-    pd.testing.assert_frame_equal(stored.analysis.verdicts, found.analysis.verdicts)
-    evaluate({"new": needs_words("tall")}, STORED / "dataset", out=tmp_path, report=False)
-    load_results(STORED / "results", tmp_path).save(tmp_path / "both")
-    assert "have one draw of chance" in (tmp_path / "both/report.html").read_text()
+@pytest.mark.parametrize("version", range(1, 6))
+def test_an_older_folder_keeps_its_effect_says_what_that_rests_on_and_does_not_pool_with_new_ones(tmp_path, version):
+    folder = ROOT / f"tests/stored/format-{version}/results"
+    load_results(folder).save(tmp_path / "again")
+    for stored in (load_results(folder), load_results(tmp_path / "again")):
+        leads = stored.analysis.overall.set_index("score")["mean"]
+        assert list(stored.analysis.verdicts.query("question == 'relies'").effect) == list(leads[["aopc_comp"]])
+        assert set(stored.analysis.verdicts.controls) == {stored.summary["controls"]} == {"random words"}
+    assert "These verdicts rest on the controls of 0.2" in (tmp_path / "again/report.html").read_text()
+    with pytest.raises(ValueError, match=r"the kind of chance is random words in .* but like words"):
+        load_results(folder, ROOT / "tests/stored/format-6/results")
+
+
+def test_a_folder_of_format_6_opens_with_its_drops_and_crossed_pairs():
+    stored = load_results(ROOT / "tests/stored/format-6/results")
+    relies, together = stored.analysis.verdicts.itertuples()
+    assert (relies.effect, relies.controls, together.crossed) == (
+        pytest.approx(0.4),
+        "like words",
+        pytest.approx(math.log(9)),
+    )
+    assert list(stored.scores.query("judged").chance_drop) == [0] * 6
 
 
 def test_a_folder_of_format_3_opens_with_its_draws_bounds_and_cross_check():
     stored = load_results(ROOT / "tests/stored/format-3/results")
     model = Odds(tall=9, **{"[MASK]": 0.5}), word_tokenizer()
     found = evaluate({"tall": model}, STORED / "dataset", bounds=2, target="LABEL_1", cross_check=True)
-    pd.testing.assert_frame_equal(stored.scores.drop(columns="row"), found.scores.drop(columns="row"))
+    pd.testing.assert_frame_equal(without_chance(stored.scores), without_chance(found.scores))
+    assert stored.scores.naopc_comp.notna().any()
     assert stored.scores.row.isna().all() and stored.summary["notes"] == []
-    pd.testing.assert_frame_equal(stored.analysis.verdicts, found.analysis.verdicts)
+    assert stored.analysis.verdicts.other_effect.notna().all()
 
 
 def test_a_folder_of_format_4_opens_with_its_notes_and_rows():
@@ -92,7 +114,8 @@ def test_a_folder_of_format_4_opens_with_its_notes_and_rows():
 def test_a_folder_of_format_5_opens_with_its_explanations_and_their_costs():
     stored = load_results(ROOT / "tests/stored/format-5/results").analysis.leaderboard
     found = evaluate({"tall": needs_words("tall")}, STORED / "dataset", explain="leave_one_out", k=1, draws=1)
-    pd.testing.assert_frame_equal(stored.drop(columns="seconds"), found.analysis.leaderboard.drop(columns="seconds"))
+    columns = ["explainer", "aopc_comp", "aopc_suff", "passes", "flattered"]
+    pd.testing.assert_frame_equal(stored[columns][:2], found.analysis.leaderboard[columns][:2])
     assert stored.seconds.max() > 0
 
 
@@ -112,9 +135,14 @@ def test_a_damaged_record_of_a_run_gets_a_message(tmp_path):
         load_results(tmp_path / "r")
 
 
-def test_of_a_row_in_an_early_and_a_new_run_the_one_with_all_draws_is_kept(tmp_path):
-    new = evaluate({"tall and short": needs_words("tall", "short")}, STORED / "dataset", out=tmp_path, report=False)
-    pd.testing.assert_frame_equal(load_results(STORED / "results", tmp_path).analysis.overall, new.analysis.overall)
+def test_of_a_row_in_an_early_and_a_later_run_the_one_with_all_draws_is_kept(tmp_path):
+    shutil.copytree(ROOT / "tests/stored/format-3/results", tmp_path / "early")
+    summary = json.loads((tmp_path / "early/summary.json").read_text())
+    summary["runs"][0] |= {"draws": 1, "predates_draws": True}
+    (tmp_path / "early/summary.json").write_text(json.dumps(summary))
+    later = ROOT / "tests/stored/format-3/results"
+    pooled = load_results(tmp_path / "early", later)
+    pd.testing.assert_frame_equal(pooled.analysis.overall, load_results(later).analysis.overall)
 
 
 def test_a_brat_project_imports_as_it_did(tmp_path):

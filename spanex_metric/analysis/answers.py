@@ -60,6 +60,8 @@ def answer_to(claim: Claim) -> Answer:
 def found_side(claim: Claim) -> str:
     """Of an effect that survives the correction, and is as large as the margin."""
     is_large = all(abs(estimate.mean) >= MARGINS[claim.question] for estimate in claim.estimates)
+    if claim.own_side == "more":  # The spans must matter themselves. Chance alone may be what moves, the other way.
+        is_large &= _reaches_the_margin(claim, OWN)
     return claim.own_side if is_large and not _is_an_artefact(claim) else ""
 
 
@@ -68,11 +70,13 @@ def _ruled_out(claim: Claim) -> str:
     margin, grounds = MARGINS[claim.question], claim.grounds
     if claim.lead.high < margin:
         return f"an effect of {margin} or more is ruled out"
-    if claim.question == RELIES:
-        is_ruled_out = AMONG_LIKE in grounds and not grounds[AMONG_LIKE].small and grounds[AMONG_LIKE].high < margin
-        return f"an effect of {margin} or more is ruled out where the texts have like words" if is_ruled_out else ""
-    for name, subject in ((OWN, "their own synergy is"), (CROSSED, "crossed with other pairs, the effect is")):
-        if name in grounds and grounds[name].high < margin:
+    subjects = {
+        OWN: "their own drop is" if claim.question == RELIES else "their own synergy is",
+        AMONG_LIKE: "where the texts have like words, the effect is",
+        CROSSED: "crossed with other pairs, the effect is",
+    }
+    for name, subject in subjects.items():
+        if name in grounds and not grounds[name].small and grounds[name].high < margin:
             return f"{subject} at most {grounds[name].high:z.3f}, under the margin of {margin}"
     return "crossing changes nothing that a bent sum of words would not" if _is_a_bent_sum(claim) else ""
 
@@ -92,6 +96,11 @@ def _is_nothing(claim: Claim, name: str) -> bool:
     return estimate is not None and not estimate.small and -margin < estimate.low and estimate.high < margin
 
 
+def _reaches_the_margin(claim: Claim, name: str) -> bool:
+    estimate = claim.grounds.get(name)
+    return estimate is not None and estimate.side_of_zero == "more" and estimate.mean >= MARGINS[claim.question]
+
+
 def _is_slight(estimate: Estimate, margin: float) -> bool:
     return estimate.side_of_zero == "more" and estimate.high < margin
 
@@ -107,17 +116,16 @@ def _why_not_relied_on(claim: Claim) -> str:
     margin, alone, moves_nothing = MARGINS[RELIES], claim.grounds[DROP_ALONE], _is_nothing(claim, MOVED)
     if moves_nothing and alone.side_of_zero == "less" and alone.mean <= -margin:
         return ENOUGH
-    if _is_slight(claim.lead, margin):
+    is_needed = claim.grounds[OWN].side_of_zero == "more"
+    if is_needed and _is_slight(claim.lead, margin):
         return SLIGHT
     if moves_nothing:
         return IGNORED
-    return LIKE_OTHER_WORDS if claim.grounds[OWN].side_of_zero == "more" else ""
+    return LIKE_OTHER_WORDS if is_needed else ""
 
 
 def _only_shared_words(claim: Claim) -> str:
-    unshared = claim.grounds.get(UNSHARED)
-    is_shown = unshared is not None and unshared.side_of_zero == "more" and unshared.mean >= MARGINS[TOGETHER]
-    return "" if is_shown or not claim.grounds[SHARING].mean else SHARED_WORDS_ONLY
+    return "" if _reaches_the_margin(claim, UNSHARED) or not claim.grounds[SHARING].mean else SHARED_WORDS_ONLY
 
 
 def _why_not_together(claim: Claim) -> str:
@@ -133,7 +141,7 @@ def _why_not_together(claim: Claim) -> str:
 def _doubt(claim: Claim) -> str:
     effect = _EFFECTS[claim.question]
     if claim.own_side:
-        return f"{effect} is above zero, but may be under the margin of {MARGINS[claim.question]}"
+        return f"{effect} is above zero, but what the spans do may be under the margin of {MARGINS[claim.question]}"
     if claim.apparent_side:
         spread = " and how much chance varies" if claim.question == RELIES else ""
         return f"{effect} could be luck, given all the comparisons of this run{spread}"

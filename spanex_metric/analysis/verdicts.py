@@ -21,7 +21,7 @@ from spanex_metric.analysis.answers import (
     answer_to,
     found_side,
 )
-from spanex_metric.analysis.claims import ERROR_RATE, QUESTION_OF, QUESTIONS, TOGETHER, VERDICTS_SHARE, Claim
+from spanex_metric.analysis.claims import ERROR_RATE, OWN, QUESTION_OF, QUESTIONS, TOGETHER, VERDICTS_SHARE, Claim
 from spanex_metric.core.operators import other_operator
 from spanex_metric.results.answer_notes import answer_mass
 from spanex_metric.results.pairs import CROSSED
@@ -155,7 +155,7 @@ def _needed(claim: Claim, level: float) -> int:
     fewest = max(math.ceil(claim.lead.n * SMALLEST_GROUP / claim.effective_size), claim.lead.n + 1)
     if math.isnan(claim.error):
         return fewest
-    effect, margin = min(estimate.mean for estimate in claim.estimates), MARGINS[claim.question]
+    effect, margin = min(each.mean for each in (*claim.estimates, claim.grounds[OWN])), MARGINS[claim.question]
     gap, level = (effect, level) if effect >= margin else (margin - effect, ERROR_RATE)
     errors = special.ndtri(1 - level / 2) + special.ndtri(_POWER)
     return _rounded_up(max(fewest, math.ceil(claim.lead.n * (errors * claim.error / gap) ** 2)))

@@ -77,8 +77,10 @@ def _answer(opening: Opening, *, verbose: bool) -> Iterator[str | Table]:
         for line in lines:
             names = [None if is_peoples else short.get(line.spans, line.spans), line.task, _QUESTIONS[line.question]]
             verdict = ", ".join(filter(None, (line.verdict.answer, line.hint)))
-            rows.append([*names, verdict, line.effect, line.verdict.claim.lead.n, line.crossed and line.crossed.value])
-        header = ("spans", "task", "question", "verdict", "effect [95% interval]", "n", "crossed")
+            rows.append([*names, verdict, line.effect, line.verdict.claim.lead.n])
+            if line.crossed:
+                rows.append([*(name and "" for name in names[:2]), "  crossed", "", line.crossed, ""])
+        header = ("spans", "task", "question", "verdict", "effect [95% interval]", "n")
         yield Table(f"Verdicts on {model}{_accuracies(lines)}", header, rows).without_empty_columns()
     for question in dict.fromkeys(line.question for line in opening.lines):
         yield f"{_QUESTIONS[question].capitalize()[:-1]}: {effect_meaning(question, opening.lines)}."

@@ -89,7 +89,7 @@ def test_an_unknown_hub_id_is_a_clear_error(hub, tmp_path):
 
 def test_users_text_stays_text_in_the_terminal(tmp_path, spanex, bert_folder):
     data = write_rows(tmp_path / "a.jsonl", [{**PAIR, "interactions": [{"premise": "women", "type": "[/red]\x1b[2J"}]}])
-    outcome = spanex("evaluate", "--model", bert_folder, "--data", data, "--out", tmp_path / "out", "--no-report")
+    outcome = spanex("evaluate", "--model", bert_folder, "--data", data, "--out", tmp_path / "out", "--verbose")
     assert "[/red]\\x1b[2J" in outcome.out
 
 

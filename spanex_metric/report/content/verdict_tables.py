@@ -66,7 +66,7 @@ class Line(NamedTuple):
         if verdict.needed:
             return f"needs about {verdict.needed:,}"
         if verdict.answer == NO and verdict.claim.lead.high >= MARGINS[self.question]:
-            return "not on a fairer test" if self.question == RELIES or self.crossed else "own synergy too low"
+            return "fails a further test"
         return ""
 
     def mark(self, link: str = "") -> Mark:

@@ -21,7 +21,7 @@ def test_a_model_that_reacts_only_to_antonyms_ranks_them_first_and_beats_every_b
         "antonyms relies on the annotated interactions that justify the label more than on chance"
         in analysis.findings[0]
     )
-    assert analysis.findings[1].startswith("SNLI, contradiction, low level: antonym matters more than chance")
+    assert any("on the annotated antonym spans more than on chance" in each for each in analysis.findings)
 
 
 def test_relevant_interactions_are_split_by_how_many_marked_them(analysis):
@@ -33,7 +33,7 @@ def test_relevant_interactions_are_split_by_how_many_marked_them(analysis):
 def test_a_model_that_ignores_its_input_gives_no_finding():
     analysis = evaluate({"deaf": needs_words()}, antonym_rows(60)).analysis
     assert analysis.findings == []
-    assert "not clear of zero" in analysis.undecided[0]
+    assert "taking the spans out moves nothing" in analysis.undecided[0]
     assert set(analysis.ranking("raw").place) == {"neither"}
 
 

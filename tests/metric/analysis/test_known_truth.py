@@ -6,7 +6,7 @@ from itertools import cycle
 import pytest
 
 import spanex_dataset
-from benchmarks.zoo import PAIRS, SHARED, ZOO, content_words, words
+from benchmarks.zoo import PAIRS, SHARED, ZOO, aligner, content_words, words
 from spanex_dataset.schema import PARTS
 
 GERMAN = {
@@ -61,3 +61,9 @@ CASES = [pytest.param(known, data, id=f"{known.name}: {data}") for known in ZOO 
 @pytest.mark.parametrize(("known", "data"), CASES)
 def test_a_model_of_known_truth_gets_the_right_verdicts(known, data):
     assert known.wrong(known.verdicts(rows_of(data))) == {}
+
+
+@pytest.mark.parametrize("data", DATA[PAIRS])
+def test_a_perfect_aligner_is_never_far_below_chance(data):
+    (known,) = (each for each in ZOO if each.model is aligner)
+    assert known.verdicts(rows_of(data))["relies"].effect > -0.05

@@ -28,8 +28,8 @@ def result():
 def test_each_model_has_its_explainers_beside_people_and_chance(result):
     board = result.analysis.leaderboard.set_index(["model", "explainer"])
     antonyms, tea = board.loc["antonyms"], board.loc["tea"]
-    assert list(antonyms.index) == ["annotation", "leave_one_out", "matched", ODD_NAME]
-    assert list(antonyms.kind) == ["people", "explainer", "chance", "explainer"]
+    assert list(antonyms.index) == ["annotation", "leave_one_out", ODD_NAME, "matched"]
+    assert list(antonyms.kind) == ["people", "explainer", "explainer", "chance"]
     assert list(antonyms.standing[:2]) == ["best", "tied"] and set(antonyms.standing[2:]) == {"behind"}
     assert list(antonyms.loc["leave_one_out", ["aopc_comp", "aopc_suff", "difference", "words"]]) == approx(
         [0.7, 0, 0.7, 2]
@@ -127,7 +127,8 @@ def test_every_column_covers_the_same_instances_and_the_rest_are_counted():
 
 
 def test_each_model_has_its_own_size_and_a_few_annotated_rows_do_not_set_it(tmp_path):
-    rows, options = antonym_rows(12), {"explain": last_words, "k": 1, "draws": 1, "report": False}
+    rows = [{**row, "premise": f"{row['premise']} {row['id']}"} for row in antonym_rows(12)]
+    options = {"explain": last_words, "k": 1, "draws": 1, "report": False}
     evaluate({"a": MODELS["tea"]}, rows, out=tmp_path / "a", **options)
     others = [{**row, "premise": f"{row['premise']} too"} for row in rows[:2] + texts_of(rows[2:])]
     evaluate({"b": MODELS["tea"]}, others, out=tmp_path / "b", **options)

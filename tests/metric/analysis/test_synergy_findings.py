@@ -1,6 +1,6 @@
 import pytest
 
-from spanex_metric import evaluate, explain, score
+from spanex_metric import evaluate, score
 from tests.helpers import CLASSES, HOT_AND_COLD, HOT_OR_COLD, antonym_rows, link, ranked_by, with_logits
 
 
@@ -24,23 +24,17 @@ def test_the_table_has_each_source_and_type_with_the_summarys_means():
 
 
 def test_a_planted_and_is_a_finding_for_its_type_alone():
-    assert sentences(HOT_AND_COLD, antonym_rows(12, [0])) == (
-        [
-            "m uses the annotated pairs together, for the class that each is judged on: their synergy differs from "
-            "that with other partners by +0.667 (95% interval 0.667 to 0.667, 12 instances).",
-            "m uses the annotated antonym pairs (SNLI, low level) together, for contradiction: their synergy differs "
-            "from that with other partners by +2.000 (95% interval 2.000 to 2.000, 12 instances).",
-        ],
-        [
-            "No clear sign that m uses the annotated pairs together: synonym (SNLI, low level); "
-            "hypernym_p2_p1 (SNLI, low level)."
-        ],
+    (_, finding), undecided = sentences(HOT_AND_COLD, antonym_rows(12, [0]))
+    assert finding == (
+        "m uses the annotated antonym pairs together: their synergy differs from that with other partners by +2.000 "
+        "(95% interval 2.000 to 2.000, 12 instances)."
     )
+    assert [each.split()[5] for each in undecided] == ["synonym", "hypernym_p2_p1"]
 
 
 def test_a_planted_or_is_said_to_be_one():
     ((_, finding), _) = sentences(HOT_OR_COLD, antonym_rows(12, [0]))
-    assert "antonym pairs (SNLI, low level) stand in for each other" in finding
+    assert "antonym pairs stand in for each other" in finding
     assert "other partners by −2.000" in finding
 
 
@@ -55,19 +49,14 @@ def test_pairs_without_synergy_are_no_finding_whatever_their_controls_do():
 
 
 def test_few_instances_support_no_finding():
-    findings, (_, undecided) = sentences(HOT_AND_COLD, antonym_rows(9, [0]))
+    findings, (undecided, *_) = sentences(HOT_AND_COLD, antonym_rows(9, [0]))
     assert findings == []
-    assert undecided.startswith("Too few instances (under 10) to tell whether m uses the annotated pairs together")
+    assert undecided.startswith("For m and the annotated pairs, there are too few instances")
 
 
-def test_a_finding_says_what_it_is_judged_on_and_what_could_explain_it_away():
+def test_a_finding_says_what_could_explain_it_away():
     def certain(pairs):
         return [float("hot" in premise and "cold" in hypothesis) for premise, hypothesis in pairs]
 
-    rows = antonym_rows(12, [0])
-    analysis = evaluate({"m": certain}, rows, explanations=explain(certain, rows, method="synergy")).analysis
-    _, annotated, explained = (finding for finding in analysis.findings if "together" in finding)
-    assert "antonym pairs (SNLI, low level) together, for its prediction" in annotated
-    assert annotated.endswith("exactly 0, so their rounding alone may cause this.")
-    assert explained.startswith("m uses the synergy explainer's pairs (SNLI) together")
-    assert any("finds some even in an untrained one" in note for note in analysis.undecided)
+    findings = evaluate({"m": certain}, antonym_rows(12, [0]), baselines="none").analysis.findings
+    assert findings[-1].endswith("exactly 0, so their rounding alone may cause this.")

@@ -62,7 +62,7 @@ def test_the_page_has_plain_names_and_says_where_each_file_comes_from(tmp_path, 
     assert "Points of a ranking's curve 1,2" in text
     methods = (tmp_path / "out/tables/methods.tex").read_text()
     assert f"We evaluated {bert_folder.name} on 2 instances (data.jsonl)" in methods
-    assert "after masking" in methods and "the mean of 8 random" in methods
+    assert "after masking" in methods and "the mean of up to 8 random" in methods
 
 
 def test_a_run_from_python_says_what_its_command_lacks(folder):

@@ -8,7 +8,7 @@ from spanex_dataset.reading import Note
 from spanex_metric import evaluate, score
 from spanex_metric.report.content.caveats import caveats
 from spanex_metric.result import result_lines
-from tests.helpers import HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
+from tests.helpers import CLASSES, HOSTILE, HOT_AND_COLD, antonym_rows, needs_words, ranked_by
 
 
 def printed(result, capsys, **options):
@@ -32,17 +32,22 @@ def test_one_model_and_one_explainer_fit_40_lines_of_100_columns(capsys, notes):
     assert sum(line.startswith("- Note") for line in all_lines) == notes
 
 
-def test_the_verdicts_come_first_then_the_means_and_the_paths(capsys):
-    result = evaluate({"m": needs_words("hot", "cold")}, antonym_rows(12))
+def test_the_first_screen_has_the_verdicts_and_leaves_the_means_of_other_rows_to_verbose(capsys):
+    result = evaluate({"m": HOT_AND_COLD}, antonym_rows(12), labels=CLASSES)
     lines = [" ".join(line.split()) for line in printed(result, capsys)]
     line = result.analysis.verdicts.iloc[0]
-    verdict = lines.index(f"annotation relied on? yes {line.effect:+.3f} [{line.low:.3f}, {line.high:.3f}] 12")
-    assert verdict < 6 < lines.index("annotation antonym 24 0.700 0.000 1.000") < len(lines) - 1
+    assert lines[2] == "Verdicts on m, with accuracy 1.000 (cannot be told from guessing)"
+    assert lines[5] == f"relied on? yes {line.effect:+.3f} [{line.low:.3f}, {line.high:.3f}] 12"
     assert "Reliance is judged on the annotations that justify the gold label." in " ".join(lines)
     assert lines[-1] == "Report: results/report.html"
     rest = " ".join(printed(result, capsys, verbose=True))
-    for detail in ("random_phrase", "comp/w", "antonym matters more than chance"):
+    for detail in ("random_phrase", "comp ↑", "comp/w", "By type", "ignored"):
         assert detail in rest and detail not in " ".join(lines)
+
+
+def test_without_verdicts_the_means_are_shown(capsys):
+    result = evaluate({"m": needs_words("hot", "cold")}, antonym_rows(12), baselines="none", synergy=False)
+    assert "annotation antonym 24 0.700 0.000 1.000" in [" ".join(line.split()) for line in printed(result, capsys)]
 
 
 def test_long_names_that_differ_in_the_middle_stay_apart(capsys):
