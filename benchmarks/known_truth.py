@@ -11,7 +11,7 @@ from typing import Any
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
-from zoo import NO, PAIRS, SHARED, ZOO, Known, Model, Rows, bent_bag, hashed, in_words, squared, stepped
+from zoo import NO, PAIRS, SHARED, ZOO, Known, Model, Rows, bent_bag, hashed, in_words, squared, stepped, without_labels
 
 import spanex_dataset
 import spanex_metric
@@ -63,6 +63,7 @@ def modified_huber(training: Rows, rows: Rows) -> Model:
 def false_findings(data: Mapping[str, Rows], runs: int) -> Table:
     """A bag may truly rely on the marked words, by the luck of its weights. So only its synergy is counted."""
     breaking, shared = data["Breaking NLI"], with_shared_premises(data["Breaking NLI"])
+    unlabelled = without_labels(breaking)
     kinds: dict[str, tuple[Callable[[int], Model], Rows, str]] = {
         "A hash, on Breaking NLI": (hashed, breaking, ""),
         "A hash, on EPR": (hashed, data["EPR"], ""),
@@ -73,12 +74,14 @@ def false_findings(data: Mapping[str, Rows], runs: int) -> Table:
         ),
         "A squared bag, on Breaking NLI": (partial(bent_bag, squared, rows=breaking, lift=0), breaking, "pairs"),
         "A bag through tanh, on Breaking NLI": (partial(bent_bag, stepped, rows=breaking, lift=0), breaking, "pairs"),
+        "The same, without labels": (partial(bent_bag, stepped, rows=breaking, lift=0), unlabelled, "pairs"),
     }
     lines = []
     for name, (model, rows, topic) in kinds.items():
         with_a_finding = 0
         for seed in range(runs):
-            result = spanex_metric.evaluate({"m": model(seed)}, rows, labels=LABELS, seed=seed, progress=False)
+            options: Any = {"labels": LABELS if rows[0]["label"] else None, "baselines": "none" if topic else "all"}
+            result = spanex_metric.evaluate({"m": model(seed)}, rows, seed=seed, progress=False, **options)
             with_a_finding += any(topic in sentence for sentence in result.analysis.findings)
         lines.append([name, f"{with_a_finding} of {runs}"])
     return Table("", ("Model", "Runs with a false finding"), lines)

@@ -85,7 +85,7 @@ def evaluate(
         str | None, _measuring(help="Points of a ranked curve, as 1,3,5, or eraser for ERASER's bins.")
     ] = None,
     draws: Annotated[int, _measuring(help="Random explanations that chance is the mean of.")] = DEFAULT_DRAWS,
-    baselines: Annotated[Baselines, _measuring(help="paper leaves out size-matched chance.")] = "all",
+    baselines: Annotated[Baselines, _measuring(help="paper leaves out chance.")] = "all",
     protocol: Annotated[Protocol, _measuring(help="authors follows the evaluator that the paper released.")] = "text",
     seed: SeedOption = 0,
     precision: PrecisionOption = "fp32",

@@ -80,12 +80,12 @@ def score(
         protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: The model's class names in order, where it does not name them itself. For accuracy and synergy.
-        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
+        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with chance from like words.
         seed: Seeds the baselines, the controls of synergy and the intervals.
         batch_tokens: The most tokens in a batch. Default: by device.
         progress: Whether to show a progress bar.
         synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
-        draws: How many random explanations size-matched chance is the mean of.
+        draws: How many random explanations chance is the mean of.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
             Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.
@@ -168,13 +168,13 @@ def evaluate(
         protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: Class names in order for all models, or a dict from a model's name to its own.
-        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with size-matched chance.
+        baselines: Random explanations to score as well: "none", the "paper"'s, or "all" with chance from like words.
         seed: Seeds the baselines, the controls of synergy and the intervals.
         batch_tokens: The most tokens in a batch. Default: by device.
         report: Whether `out` also gets `report.html`, with its figures and tables.
         progress: Whether to show a progress bar.
         synergy: Whether to test each pair of spans for being used together. See `Result.pairs`.
-        draws: How many random explanations size-matched chance is the mean of.
+        draws: How many random explanations chance is the mean of.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
             Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         bounds: The width of a beam, such as 5, or "exact", for scores normalised by what any order of words reaches.

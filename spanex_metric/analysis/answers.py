@@ -62,7 +62,7 @@ def found_side(claim: Claim) -> str:
     is_large = all(abs(estimate.mean) >= MARGINS[claim.question] for estimate in claim.estimates)
     if claim.own_side == "more":  # The spans must matter themselves. Chance alone may be what moves, the other way.
         is_large &= _reaches_the_margin(claim, OWN)
-    return claim.own_side if is_large and not _is_an_artefact(claim) else ""
+    return claim.own_side if is_large and not _is_nothing(claim, AMONG_LIKE) else ""
 
 
 def _ruled_out(claim: Claim) -> str:
@@ -72,22 +72,21 @@ def _ruled_out(claim: Claim) -> str:
         return f"an effect of {margin} or more is ruled out"
     subjects = {
         OWN: "their own drop is" if claim.question == RELIES else "their own synergy is",
-        AMONG_LIKE: "where the texts have like words, the effect is",
         CROSSED: "crossed with other pairs, the effect is",
     }
+    if AMONG_LIKE in grounds and 2 * grounds[AMONG_LIKE].n >= claim.lead.n:  # A few cannot speak for the rest.
+        subjects[AMONG_LIKE] = "where the texts have like words, the effect is"
     for name, subject in subjects.items():
         if name in grounds and not grounds[name].small and grounds[name].high < margin:
             return f"{subject} at most {grounds[name].high:z.3f}, under the margin of {margin}"
     return "crossing changes nothing that a bent sum of words would not" if _is_a_bent_sum(claim) else ""
 
 
-def _is_an_artefact(claim: Claim) -> bool:
-    return _is_nothing(claim, AMONG_LIKE) or _is_a_bent_sum(claim)
-
-
 def _is_a_bent_sum(claim: Claim) -> bool:
     """A sharp bend makes crossing noisy, but never lets two spans rank two partners in opposite ways."""
-    return _is_nothing(claim, CROSSOVER) and not claim.grounds[CROSSOVER].side_of_zero
+    if not _is_nothing(claim, CROSSOVER):
+        return False
+    return all(claim.grounds[name].side_of_zero != "more" for name in (CROSSED, CROSSOVER))
 
 
 def _is_nothing(claim: Claim, name: str) -> bool:
@@ -140,6 +139,8 @@ def _why_not_together(claim: Claim) -> str:
 
 def _doubt(claim: Claim) -> str:
     effect = _EFFECTS[claim.question]
+    if claim.own_side and _is_nothing(claim, AMONG_LIKE):
+        return f"{effect} is above zero, but only in texts that have no like words to compare with"
     if claim.own_side:
         return f"{effect} is above zero, but what the spans do may be under the margin of {MARGINS[claim.question]}"
     if claim.apparent_side:

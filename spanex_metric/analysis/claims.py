@@ -7,8 +7,8 @@ import pandas as pd
 
 from spanex_metric.analysis.cuts import headline_cut
 from spanex_metric.analysis.pairing import LEAD, Evidence
-from spanex_metric.analysis.stats.bootstrap import Estimate, estimates, groups_of, lines_of
-from spanex_metric.analysis.stats.significance import holm, mean_of_blocks, significance
+from spanex_metric.analysis.stats.bootstrap import Estimate, groups_of, lines_of
+from spanex_metric.analysis.stats.significance import Significance, holm, mean_of_blocks, significance
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.drops import DROP_ALONE, LARGEST_DROP, SIDE_EFFECTS
 from spanex_metric.core.explanation import ANNOTATION
@@ -102,14 +102,23 @@ def _between_explainers(evidence: Evidence) -> pd.DataFrame:
 
 def _claims(evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str], scores: list[str]) -> Iterator[Claim]:
     """The first score is the lead, and the others are its grounds."""
-    rows, lead = evidence.by_unit(rows), scores[0]
-    groups, needed = groups_of(rows, by), rows.filter(["model", "annotator", "instance", "spread", "own_comp", lead])
+    lead, groups = scores[0], groups_of(rows, by)
+    needed = rows.filter(["model", "annotator", "instance", "spread", "own_comp", lead])
     found: dict[tuple[str, ...], dict[str, Estimate]] = {}
-    for names, estimate in lines_of(estimates(rows, by, scores, evidence.seed), *by):
+    for names, estimate in lines_of(evidence.estimates(rows, by, scores), *by):
         found.setdefault(names, {})[estimate.score] = estimate
     for names, grounds in found.items():
         if lead in grounds:
-            yield Claim(topic, names, grounds.pop(lead), *significance(needed.take(groups[names]), lead), grounds)
+            yield Claim(topic, names, grounds.pop(lead), *_tested(evidence, needed.take(groups[names]), lead), grounds)
+
+
+def _tested(evidence: Evidence, rows: pd.DataFrame, score: str) -> Significance:
+    tested, hypotheses = significance(evidence.by_unit(rows), score), evidence.units.by_hypothesis
+    if hypotheses:
+        other = significance(rows.assign(instance=rows.instance.map(hypotheses)), score)
+        if other.effective_size >= SMALLEST_GROUP and other.p > tested.p:
+            return tested._replace(error=other.error, p=other.p)
+    return tested
 
 
 def _on_reliance(evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[str]) -> Iterator[Claim]:
@@ -131,7 +140,7 @@ def _on_synergy(evidence: Evidence, topic: str, by: list[str]) -> Iterator[Claim
     groups = groups_of(rows, by)
     for claim in _claims(evidence, topic, rows.assign(**grounds), by, ["difference", *grounds]):
         pairs = rows.take(groups[claim.names])
-        own = significance(evidence.by_unit(pairs), "pairs")
+        own = _tested(evidence, pairs, "pairs")
         yield _with_crossed(replace(claim, error=max(claim.error, own.error), p=max(claim.p, own.p)), pairs)
 
 

@@ -13,7 +13,7 @@ from spanex_metric.results.result_data import ResultData
 
 class Judgement:
     def __init__(self, data: ResultData) -> None:
-        self._data, units, seed, other = data, data.units.keys, data.settings.seed, data.cross_check
+        self._data, units, seed, other = data, data.units, data.settings.seed, data.cross_check
         self.evidence = Evidence(data.scored.frame, data.scored.pair_lines, units, seed)
         self.cross_check = Evidence(other.frame, other.pair_lines, units, seed) if other else None
         # Whether reliance is judged on those annotations alone that justify the gold label.

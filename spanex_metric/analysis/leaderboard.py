@@ -75,7 +75,7 @@ def _rows(evidence: Evidence, model: str, cut: Cut) -> pd.DataFrame:
 
 
 def _ranked(evidence: Evidence, model: str, cut: Cut, operator: str, origins: Sequence[Origin]) -> pd.DataFrame:
-    """Chance is the mean of every line's own size-matched draws."""
+    """Chance is the mean of every line's own draws."""
     rows = _rows(evidence, model, cut).astype({"short": float})
     rows = rows.assign(difference=rows.aopc_comp - rows.aopc_suff, short=rows.short.where(rows.explainer != MATCHED, 0))
     board = _means(evidence, rows).sort_values(DIFFERENCE, ascending=False, kind="stable", ignore_index=True)

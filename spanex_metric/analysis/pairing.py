@@ -1,6 +1,6 @@
 """The rows behind the analyses: scores, and their differences from others on the same instance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import pandas as pd
@@ -9,7 +9,7 @@ from spanex_metric.analysis.stats.bootstrap import estimates
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.drops import DROP_ALONE, LARGEST_DROP, SIDE_EFFECTS
 from spanex_metric.results.rows import is_control, is_peoples, is_view, judged_explainer, score_columns, without_views
-from spanex_metric.results.units import are_judged, are_relevant
+from spanex_metric.results.units import Units, are_judged, are_relevant
 
 CUT = ["model", "view", "at"]
 LEAD = "lead"  # The largest drop less that of chance.
@@ -20,11 +20,11 @@ _FOR_VERDICTS = [LARGEST_DROP, DROP_ALONE, *SIDE_EFFECTS, "nearest"]
 
 
 class Evidence:
-    """What was scored under one operator: its `mean_frame`, `pair_lines` and each instance's unit."""
+    """What was scored under one operator: its `mean_frame`, `pair_lines` and `Units`."""
 
-    def __init__(self, rows: pd.DataFrame, pairs: pd.DataFrame, units: Mapping[str, str], seed: int) -> None:
-        self._pairs, self._units, self.seed = pairs, units, seed
-        self._has_copies = any(key != first for key, first in units.items())
+    def __init__(self, rows: pd.DataFrame, pairs: pd.DataFrame, units: Units, seed: int) -> None:
+        self._pairs, self.units, self.seed = pairs, units, seed
+        self._has_copies = any(key != first for key, first in units.keys.items())
         self.scores = score_columns(rows)
         self.rows = rows[[*_DESCRIBED, *self.scores, *_FOR_VERDICTS]].assign(relevant=are_relevant(rows))
         self.main = without_views(self.rows)
@@ -35,7 +35,7 @@ class Evidence:
 
     def by_unit(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The instances of a unit become one, as they are no further evidence."""
-        return rows.assign(instance=rows.instance.map(self._units)) if self._has_copies else rows
+        return rows.assign(instance=rows.instance.map(self.units.keys)) if self._has_copies else rows
 
     def differences(self, baseline: str) -> pd.DataFrame:
         """Each annotated explanation less this baseline of it."""

@@ -66,6 +66,8 @@ def verdicts_on(claims: Sequence[Claim], data: ResultData) -> list[Verdict]:
             verdict = Verdict(claim, UNCLEAR, DOES_NOT_ANSWER, DETAILS[DOES_NOT_ANSWER])
         elif claim.question == TOGETHER and (model, explainer) in searched:
             verdict = _after_a_search(verdict)
+        elif (model, explainer) in searched and verdict.answer == YES:
+            verdict = _adding(verdict, "the explainer searched with the same operator, which flatters it")
         elif is_uncrossed and verdict.answer == YES and data.controls == LIKE_WORDS:
             verdict = _adding(verdict, "there are too few distinct pairs to cross, so it rests on synergy alone")
         premises = data.units.few_premises.get(task)

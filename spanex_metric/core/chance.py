@@ -121,7 +121,8 @@ class _Text:
         marked, chosen, has_their_ends = set(chain(*own)), [], True
         for number, sentence in enumerate(sentences):
             if not marked.isdisjoint(sentence):
-                if not marked.issuperset(self.words.without_outer_punctuation(sentence) or [-1]):
+                inner = self.words.without_outer_punctuation(sentence)
+                if not (inner and marked.issuperset(inner)):
                     return None
                 chosen.append(number)
                 has_their_ends &= marked.issuperset(sentence)
@@ -157,7 +158,7 @@ class _AtOnce:
 
     def places(self, shares: Shares) -> list[int]:
         placed = list(self._runs)
-        for number, share in zip(range(len(placed)), shares, strict=False):
+        for number, share in enumerate(shares[: len(placed)]):
             starts = self._free_starts(number, placed)
             if starts:
                 start = starts[int(share * len(starts))]

@@ -1,6 +1,7 @@
 """Which pairs are each other's donors. It is settled by content, for all instances, before the work is divided."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,8 @@ from spanex_metric.core.swaps import Crossing, Slots
 from spanex_metric.core.synergy import Pair, class_of_type
 
 _OPEN_BLOCKS = 32  # That a pair may join, which keeps the time linear.
+_STEM_LETTERS = 4
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1)?(?:ing|ed|es|e|s)$")
 
 Spelling = tuple[tuple[str, ...], ...]  # Both spans' words in lower case, whichever text each is in.
 
@@ -59,12 +62,17 @@ def words_of_kind(kind: int, layout: Layout, pair: Pair) -> list[frozenset[str]]
     return [frozenset(layout.word(word).lower() for word in span if kinds[word] == kind) for span in pair]
 
 
-def shares_content(layout: Layout, pair: Pair) -> bool:
-    """Spans of function words alone have no other content."""
+def shares_words(layout: Layout, pair: Pair) -> bool:
+    """A content word, in any inflection; or, if the spans have none, a function word."""
     one, two = words_of_kind(CONTENT, layout, pair)
     if not (one or two):
         one, two = words_of_kind(FUNCTION, layout, pair)
-    return not one.isdisjoint(two)
+    return not set(map(_stem, one)).isdisjoint(map(_stem, two))
+
+
+def _stem(word: str) -> str:
+    """Rough, so that dog and dogs, or riding and rides, do not pass for different words."""
+    return _ENDING.sub("", word)[:_STEM_LETTERS] if word.isalpha() else word
 
 
 def _by_kind(cases: Sequence[Case], protocol: str, seed: int) -> dict[tuple, dict[Spelling, _Distinct]]:
@@ -102,9 +110,10 @@ def _tested_pairs(case: Case, layout: Layout) -> list[tuple[Interaction, Pair]]:
 def _kind_of(case: Case, interaction: Interaction, layout: Layout, pair: Pair) -> tuple:
     """Donors stand for the same class. They share the same function words too, which crossing then cancels."""
     label = None if class_of_type(interaction.merged_type) else case.instance.label
-    shared = shares_content(layout, pair) or frozenset.intersection(*words_of_kind(FUNCTION, layout, pair))
+    is_shared = shares_words(layout, pair)
+    in_both = None if is_shared else frozenset.intersection(*words_of_kind(FUNCTION, layout, pair))
     is_ranked = interaction.score is not None
-    return interaction.explainer, is_ranked, case.instance.task, interaction.merged_type, label, shared
+    return interaction.explainer, is_ranked, case.instance.task, interaction.merged_type, label, is_shared, in_both
 
 
 def _blocks(distinct: Sequence[_Distinct], size: int) -> Iterator[list[_Distinct]]:

@@ -22,41 +22,54 @@ def drops_of(game: Game, asked: Asked, target: str | None) -> np.ndarray:
     """A line of `DROP_COLUMNS` for each curve. A ranking's are its AOPCs. What no verdict takes is NaN."""
     drops = np.full((len(asked.curves), len(DROP_COLUMNS)), np.nan)
     ends = np.cumsum([0, *(len(curve.points) for curve in asked.curves)])
+    # Under a half, a ranking may be for a classifier's class 0, or for a scorer's score.
+    may_be_a_low_score = game.has_one_output and target is None and asked.target == 0
     whole = []
     for number, curve in enumerate(asked.curves):
         if curve.view is not None or curve.control not in (None, MATCHED):
             continue
         if not curve.explanation.is_whole:
-            for column, answers in enumerate((asked.without, asked.only)):
-                after = answers[ends[number] : ends[number + 1], asked.target]
-                drops[number, column] = (asked.intact[asked.target] - after).mean()
+            points = slice(ends[number], ends[number + 1])
+            changes = (
+                asked.intact[asked.target] - np.stack([asked.without[points], asked.only[points]])[..., asked.target]
+            )
+            drops[number, :2] = (abs(changes) if may_be_a_low_score else changes).mean(axis=1)
         elif not _cannot_justify_its_label(game, curve, target):
             whole.append(number)
     if whole:
-        curves, points = [asked.curves[number] for number in whole], ends[whole]
-        drops[whole] = _of_whole(game, curves, asked.without[points], asked.only[points], target)
+        curves, firsts = [asked.curves[number] for number in whole], ends[whole]
+        drops[whole] = _of_whole(game, curves, asked.without[firsts], asked.only[firsts], target)
     return drops
 
 
 def _of_whole(
     game: Game, curves: Sequence[Curve], without: np.ndarray, only: np.ndarray, target: str | None
 ) -> np.ndarray:
-    marked = game.marked(curve.ranking.words for curve in curves)
-    is_premise = np.arange(marked.shape[1]) < len(game.layout.parts[0])
-    sides = np.stack([marked & is_premise, marked & ~is_premise])
+    """In the arrays, the first of two is the premise's, and the second the hypothesis's."""
+    is_premise = np.arange(len(game.layout)) < len(game.layout.parts[0])
+    parts = np.stack([is_premise, ~is_premise])[:, None] & game.marked([game.visible])
+    sides = parts & game.marked(curve.ranking.words for curve in curves)
     has_words = sides.any(axis=2)
     is_pair = has_words.all(axis=0)
-    each_side = np.stack([without, without])
-    each_side[:, is_pair] = game.ask(~np.concatenate(sides[:, is_pair])).reshape(2, -1, without.shape[1])
+    without_a_side = np.stack([without, without])
+    without_a_side[:, is_pair] = game.ask(~np.concatenate(sides[:, is_pair])).reshape(2, -1, without.shape[1])
 
     classes = {each: verdict_class(game, target, is_peoples=each) for each in (True, False)}
     followed = [classes[curve.explanation.is_peoples] for curve in curves]
-    columns = np.array([index or 0 for index in followed])
-    changes = game.intact()[columns] - np.stack([without, *each_side, only])[:, range(len(curves)), columns]
-    both, premise, hypothesis, _ = changes
-    effects = np.maximum(abs(changes[1:3]), abs(both - np.stack([hypothesis, premise])))
-    changes = np.where([index is None for index in followed], abs(changes), changes)
-    return np.column_stack([changes[:3].max(axis=0), changes[3], *np.where(has_words, effects, np.nan)])
+    lines, columns = np.arange(len(curves)), np.array([index or 0 for index in followed])
+    both, each, alone = (
+        game.intact()[columns] - after[..., lines, columns] for after in (without, without_a_side, only)
+    )
+    effects = np.where(has_words, np.maximum(abs(each), abs(both - each[::-1])), np.nan)
+
+    is_a_size = np.array([index is None for index in followed])
+    both, each, alone = (np.where(is_a_size, abs(change), change) for change in (both, each, alone))
+    largest = np.maximum(both, each.max(axis=0))
+    # Chance takes a whole text out just the same, and that drop would hide all that the other text's spans do.
+    is_all = is_pair & (sides == parts).all(axis=2)
+    for part in (0, 1):
+        largest = np.where(is_all[part] & ~is_all[1 - part], each[1 - part], largest)
+    return np.column_stack([largest, alone, *effects])
 
 
 def _cannot_justify_its_label(game: Game, curve: Curve, target: str | None) -> bool:

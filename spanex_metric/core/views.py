@@ -38,7 +38,7 @@ def agreement_views(game: Game) -> Iterator[Curve]:
 
 
 def comparison_views(game: Game, explainers: Collection[str], ks: Sequence[int], draws: int) -> Iterator[Curve]:
-    """Each ranking cut to common sizes and to people's sizes, every cut with its own size-matched chance."""
+    """Each ranking cut to common sizes and to people's sizes, every cut with its own chance."""
     if not explainers:
         return
     people = [Curve.whole(reasons, ranking_of(reasons, game)) for reasons in _peoples_reasons(game.case)]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from spanex_dataset.schema import PARTS
 from spanex_metric.core.cases import PairName, pair_name
-from spanex_metric.core.donors import shares_content
+from spanex_metric.core.donors import shares_words
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.pair_tests import PairTest, pair_tests
@@ -69,7 +69,7 @@ def pair_rows(model: Model, game: Game, target: str | None) -> list[Row]:
             index = followed[test.explainer == ANNOTATION and test.interaction.score is None]
             judged = classes[supported if index is None else index]
         names = {**shared, **_names(test), **_offsets(game, test, words), "control": control, "floored": floored}
-        names["shares_words"] = control is None and shares_content(game.layout, words)
+        names["shares_words"] = control is None and shares_words(game.layout, words)
         further = crossed.get(pair_name(test.interaction)) if control is None else None
         for name, value, more in zip(classes, by_class, further or repeat({}), strict=False):
             rows.append({**names, "class": name, "synergy": value, "judged": name == judged, **more})

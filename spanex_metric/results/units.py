@@ -25,6 +25,8 @@ class Units(NamedTuple):
     keys: Mapping[str, str]  # From each instance's key to that of the first in its unit.
     # The tasks with too few premises for that, and how many they have. Each pair of texts is a unit there.
     few_premises: Mapping[str, int]
+    # Where many premises share each hypothesis, the same by that. A test must then hold both ways.
+    by_hypothesis: Mapping[str, str]
 
     @classmethod
     def of(cls, instances: Mapping[str, Instance]) -> "Units":
@@ -40,7 +42,12 @@ class Units(NamedTuple):
                 keys |= {key: first.setdefault(instance.premise, key) for key, instance in own.items()}
             elif premises < len({keys[key] for key in own}):
                 few_premises[task] = premises
-        return cls(keys, few_premises)
+
+        hypotheses = {key: instance.texts[-1] for key, instance in instances.items()}
+        are_shared = (
+            SMALLEST_GROUP <= len(set(hypotheses.values())) <= len({each.texts for each in instances.values()}) / 2
+        )
+        return cls(keys, few_premises, hypotheses if are_shared else {})
 
 
 def are_relevant(frame: pd.DataFrame) -> pd.Series:

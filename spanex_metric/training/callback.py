@@ -50,7 +50,7 @@ class FaithfulnessCallback(TrainerCallback):
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
             Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
         synergy: Whether to test each pair of spans for being used together.
-        draws: How many random explanations size-matched chance is the mean of.
+        draws: How many random explanations chance is the mean of.
         seed: Seeds chance and the controls of synergy, which are the same at every evaluation.
         columns: From our names of fields to the data's, such as {"premise": "passage"}.
         data_labels: The names of the data's class ids, from 0; or a dict from its labels to names.

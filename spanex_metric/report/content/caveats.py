@@ -114,4 +114,7 @@ def _on_model(model: ScoredModel, data: ResultData) -> Iterator[str]:
         advice = "Give --labels"
         if model.labels and all(label.isdecimal() for label in gold):
             advice = f"Name the data's class ids from 0, as in {option('data_labels', ','.join(model.labels))}"
-        yield f"{model.name} has no accuracy: its class names do not cover the data's. {advice}."
+        yield (
+            f"{model.name} has no accuracy, and its verdicts cannot follow every gold label: its class names do not "
+            f"cover the data's. {advice}."
+        )

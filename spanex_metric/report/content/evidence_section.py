@@ -14,7 +14,7 @@ from spanex_metric.results.pairs import SYNERGY_SCORES
 def against_chance(subject: Subject) -> Section:
     anchor, title, analysis = "chance", "Against chance", subject.analysis
     if analysis.overall.empty:
-        return Section(anchor, title, gaps=["it needs the size-matched baseline, which --baselines all adds."])
+        return Section(anchor, title, gaps=["it needs the baseline of like words, which --baselines all adds."])
     pooled = ", on average over the models" if analysis.overall.model.nunique() > 1 else ""
     caption = f"Each type of annotation against chance{pooled}. Right of zero, the model relies on it more."
     blocks: list[Block] = [

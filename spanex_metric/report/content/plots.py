@@ -20,7 +20,7 @@ from spanex_metric.report.wording import score_title, shortened
 _TYPE_STYLES = {
     "relevant to the label": {"color": VERMILION, "marker": "o"},
     "other annotations": {"color": BLUE, "marker": "s"},
-    "size-matched chance": {"color": GREY, "marker": "d"},
+    "chance": {"color": GREY, "marker": "d"},
     "the paper's baselines": {"color": BLACK, "marker": "^"},
 }
 

@@ -188,14 +188,41 @@ def test_evidence_alone_cannot_justify_too_little_information():
     assert evaluate(model, rows[12:], labels="positive,neutral,negative").analysis.verdicts.n[0] == 30
 
 
-def test_a_lead_that_comes_only_from_texts_without_like_words_is_no_yes():
-    counter = two_classes(lambda premise, _: 0.5 + 0.12 * sum(len(word) > 2 for word in premise.split()))
+@pytest.mark.parametrize(("with_like_words", "verdict"), [(30, "no"), (12, "unclear")])
+def test_a_lead_that_comes_only_from_texts_without_like_words_is_no_yes(with_like_words, verdict):
+    counter = two_classes(lambda premise, _: 0.5 + 0.16 * sum(len(word) > 2 for word in premise.split()))
     rows = [{"premise": f"it is a w{n}x", "interactions": [{"premise": f"w{n}x"}]} for n in range(30)]
-    rows += [{"premise": f"one cat or w{n}x", "interactions": [{"premise": f"w{n}x"}]} for n in range(12)]
+    rows += [{"premise": f"one cat or w{n}x", "interactions": [{"premise": f"w{n}x"}]} for n in range(with_like_words)]
     analysis = evaluate(counter, rows).analysis
     line = analysis.verdicts.iloc[0]
-    assert (line.verdict, line.low > 0.05, analysis.findings) == ("no", True, [])
-    assert "where the texts have like words" in line.reason
+    assert (line.verdict, line.low > 0.05, analysis.findings, "like words" in line.reason) == (verdict, True, [], True)
+
+
+def test_a_claim_that_is_marked_whole_does_not_hide_its_evidence():
+    checker = two_classes(lambda premise, claim: 0.95 if "hot" in premise and claim else 0.55)
+    rows = marked(12)
+    for row in rows:
+        row["interactions"] = [{"premise": "hot", "hypothesis": row["hypothesis"]}]
+    line = evaluate(checker, rows).analysis.verdicts.iloc[0]
+    assert (line.verdict, line.effect) == ("yes", approx(0.4))
+
+
+def test_a_ranking_for_a_scorer_under_a_half_has_the_right_sign():
+    result = evaluate(
+        lambda pairs: [0.4 if "hot" in one else 0.1 for one, _ in pairs], marked(12, premise="hot", score=1)
+    )
+    assert result.analysis.verdicts.effect[0] == approx(0.3)
+
+
+def test_a_few_hypotheses_that_many_premises_share_give_no_false_findings():
+    def with_a_finding(seed):
+        rows = marked(120, hypothesis="soup")
+        rows = [{**row, "hypothesis": f"soup m{number % 12} tastes cold"} for number, row in enumerate(rows)]
+        of_the_first = hashed(seed, of_the_premise=True)
+        model = {"m": lambda pairs: of_the_first([pair[::-1] for pair in pairs])}
+        return bool(evaluate(model, rows, synergy=False, progress=False).analysis.findings)
+
+    assert sum(map(with_a_finding, range(12))) <= 1
 
 
 @pytest.mark.parametrize(("premises", "n"), [(12, 12), (3, 120)])

@@ -98,3 +98,24 @@ def test_searched_pairs_that_cannot_be_crossed_need_the_other_operator(options, 
     lines = evaluate(model, rows, labels=CLASSES, explain="synergy", k=1, **options).analysis.verdicts
     line = lines.query("explainer == 'synergy' and question == 'together'").iloc[0]
     assert (line.verdict, line.detail) == said
+
+
+def test_a_model_that_knows_only_pairs_whose_donors_it_does_not_still_uses_them_together():
+    blocks = {crossing.block: row for crossing, row in zip(crossings(DISTINCT), DISTINCT, strict=True)}
+    result = evaluate(knows_the_links(list(blocks.values())), DISTINCT, labels=CLASSES)
+    assert (result.pairs.crossover.abs().max(), result.analysis.verdicts.verdict[1]) == (approx(0), "yes")
+
+
+@pytest.mark.parametrize(
+    ("one", "two", "is_shared"),
+    [
+        ("dog", "Dogs", True),
+        ("riding", "rides", True),
+        ("runs", "running", True),
+        ("cat", "car", False),
+        ("in", "in", True),
+    ],
+)
+def test_inflections_of_a_word_count_as_shared(one, two, is_shared):
+    pairs = evaluate(hashed(0), rows_of((one, two))).pairs
+    assert set(pairs[pairs.control.isna()].shares_words) == {is_shared}
