@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanex_common.writing import write_files
+from spanex_common.writing import replace_output, updating
 from training.cards import recipe_card
 from training.recipes import RECIPES, short_name
 
@@ -14,4 +14,5 @@ def recipe_cards() -> dict[str, bytes]:
 
 
 if __name__ == "__main__":
-    write_files(FOLDER, recipe_cards())
+    with updating(FOLDER):
+        replace_output(FOLDER, recipe_cards(), ())  # Git keeps the earlier ones.

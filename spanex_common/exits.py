@@ -33,7 +33,7 @@ def clear_errors() -> Iterator[None]:
     except (ValueError, OSError, MemoryError) as error:
         if os.environ.get("SPANEX_DEBUG"):
             raise
-        _say(f"Error: {error}")
+        _say(f"Error: {str(error) or 'Out of memory. Give less data at a time, as with --limit.'}")
         sys.exit(1)
     except KeyboardInterrupt:
         _say("Interrupted.")

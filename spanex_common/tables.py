@@ -50,12 +50,12 @@ def markdown_text(text: str) -> str:
 
 
 def csv_bytes(rows: Sequence[Mapping[str, object]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, rows[0]))
-    for row in rows:
-        writer.writerow(map(_inert, row.values()))
-    return text.getvalue().encode()
+    lines = []
+    for cells in (rows[0], *(row.values() for row in rows)):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\r\n").writerow(map(_inert, cells))  # So a cell with either is quoted.
+        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines).encode()
 
 
 def _inert(value: object) -> object:

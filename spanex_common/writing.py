@@ -1,24 +1,33 @@
-"""Writes that either finish or leave what was there, and that never replace a user's work."""
+"""The one rule for every output: replace only our own, all at once, and keep what cannot be made again.
+
+A writer calls `check_replaceable` before its work, and `replace_output` or `write_new_folder` after it.
+"""
 
 import io
 import json
 import os
 import shutil
+import stat
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spanex_common.messages import first_line
+from spanex_common.messages import first_line, log
 
 if TYPE_CHECKING:
     import pyarrow
 
+EARLIER = "earlier"
+
 _ROW_GROUP = 2**17
-_LOCK = ".spanex.lock"
+# One is held for a whole run of training, and one while a folder is written to.
+_CLAIM, _LOCK = ".spanex.lock", ".spanex-writing.lock"
+# A change is put together under the first name. Once it has the second, it is certain to be carried out.
+_PARTIAL, _READY = ".spanex-partial", ".spanex-ready"
 
 
 @contextmanager
@@ -41,44 +50,23 @@ def check_writable(folder: Path) -> None:
 
 
 def check_replaceable(path: Path, kind: str, is_that_kind: Callable[[Path], bool], inputs: Iterable[Path] = ()) -> None:
-    """The rule for every writer: replace only an earlier output of the same kind that is no input of this run."""
+    """Only an earlier output of the same kind may be, if it is no input of this run and is not read-only."""
     if not path.exists():
         return
     if any(each.exists() and each.samefile(path) for each in inputs):
         raise ValueError(f"{path} is also the input, and would be replaced. Choose another --out.")
     if not is_that_kind(path):
         raise FileExistsError(f"{path} exists and is not {kind}. Move it, or choose another --out.")
+    if not path.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(f"{path} is read-only. Make it writable, or choose another --out.")
 
 
 @contextmanager
-def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
-    """Put every file on disk under a temporary name. If the block succeeds, rename them, in the order given."""
-    temporaries = {}
-    try:
-        with writing_to(folder):
-            for name, content in files.items():
-                target = folder / name
-                target.parent.mkdir(parents=True, exist_ok=True)
-                temporaries[target] = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
-                with temporaries[target].open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-        yield
-        with writing_to(folder):
-            for target, temporary in temporaries.items():
-                temporary.replace(target)
-    finally:
-        for temporary in temporaries.values():
-            temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
-    """One writer at a time. The lock's file is removed while it is held; a waiter opens it anew for each try."""
+def locked(folder: Path, *, wait: bool = True, name: str = _CLAIM) -> Iterator[None]:
+    """One holder at a time. The lock's file is removed while it is held; a waiter opens it anew for each try."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK)
+    lock = FileLock(folder / name)
     try:
         lock.acquire(blocking=wait)
     except Timeout:
@@ -87,41 +75,131 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):  # Windows refuses, and removes it on release.
-            (folder / _LOCK).unlink()
+            (folder / name).unlink()
         lock.release()
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    with staged(folder, files):
-        pass
+@contextmanager
+def updating(folder: Path) -> Iterator[None]:
+    """No other writer is in the folder meanwhile, and nothing is left of one that was killed."""
+    check_writable(folder)
+    with locked(folder, name=_LOCK):
+        _carry_out(folder)
+        shutil.rmtree(folder / _PARTIAL, ignore_errors=True)
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder / _PARTIAL, ignore_errors=True)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    write_files(path.parent, {path.name: content})
+def finish_interrupted(folder: Path) -> None:
+    """A reader calls it first, so that it never meets half of one output and half of another."""
+    if (folder / _READY).is_dir():
+        with updating(folder):
+            pass
+
+
+def replace_output(
+    folder: Path, files: Mapping[str, bytes], earlier: Collection[str], *, is_expendable: bool = False
+) -> None:
+    """Put `files` in the place of those named `earlier`, while `updating`.
+
+    If that changes any of them, all are kept in a folder `earlier-N`, unless they are expendable.
+    """
+    stage = folder / _PARTIAL
+    with writing_to(folder):
+        old = {name: (folder / name).read_bytes() for name in earlier if (folder / name).is_file()}
+        aside = None if is_expendable or old.items() <= files.items() else free_name(folder / EARLIER)
+        _put(stage / "new", {name: new for name, new in files.items() if old.get(name) != new}, like=folder)
+        stage.mkdir(exist_ok=True)
+        _put(stage / "gone", dict.fromkeys(old.keys() - files.keys(), b""), like=stage)
+        _put(stage / EARLIER, old if aside else {}, like=folder)
+        stage.replace(folder / _READY)
+    _carry_out(folder)
+    if aside:
+        what = folder / min(old) if len(old) == 1 else folder
+        log.warning("%s held another output, or an edited one. It was moved to %s.", what, aside)
+
+
+def replace_file(path: Path, content: bytes, check: Callable[[], object]) -> None:
+    """`check` is made again at the last moment, as hours may have passed. A link is followed."""
+    target = path.resolve() if path.is_symlink() else path
+    with updating(target.parent):
+        check()
+        is_empty = target.is_file() and not target.stat().st_size
+        replace_output(target.parent, {target.name: content}, [target.name], is_expendable=is_empty)
 
 
 def write_new_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Make `folder`, which is absent or empty, appear with all its files at once."""
     folder = folder.resolve()
-    if folder == Path.cwd():  # Replacing it would leave the user's shell in a deleted folder.
-        write_files(folder, files)
+    # Replacing the first would leave the user's shell in a deleted folder. The second holds what a kill left.
+    if folder == Path.cwd() or (folder.is_dir() and any(folder.iterdir()) and is_vacant(folder)):
+        with updating(folder):
+            replace_output(folder, files, files)
         return
-    staging = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}.partial")
+    with updating(folder.parent), writing_to(folder):
+        stage = folder.parent / _PARTIAL
+        _put(stage, files, like=folder)
+        if folder.exists():
+            shutil.copymode(folder, stage)
+        stage.replace(folder)
+
+
+def write_scratch(path: Path, content: bytes) -> None:
+    """For a run's own notes to itself, in a folder that it clears when it ends."""
+    temporary = f".{path.name}.{uuid.uuid4().hex}.partial"
     try:
-        write_files(staging, files)
-        with writing_to(folder):
-            staging.replace(folder)
+        with writing_to(path.parent):
+            _put(path.parent, {temporary: content}, like=path.parent)
+            (path.parent / temporary).replace(path)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        (path.parent / temporary).unlink(missing_ok=True)
 
 
-def free_name(stem: Path, suffix: str = "") -> Path:
-    places = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(1))
-    return next(place for place in places if not place.exists())
+def _put(folder: Path, files: Mapping[str, bytes], like: Path) -> None:
+    """Each file gets the mode of its namesake in `like`."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("wb") as file:
+            if (like / name).is_file():
+                shutil.copymode(like / name, folder / name)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _carry_out(folder: Path) -> None:
+    """After a kill at any step, it can be begun again."""
+    ready = folder / _READY
+    if not ready.is_dir() or ready.is_symlink():
+        return
+    with writing_to(folder):
+        if (ready / EARLIER).exists():
+            (ready / EARLIER).replace(free_name(folder / EARLIER))
+        for name in files_in(ready / "gone"):
+            (folder / name).unlink(missing_ok=True)
+            if "/" in name:
+                with suppress(OSError):  # It still holds other files.
+                    (folder / name).parent.rmdir()
+        for name in files_in(ready / "new"):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(ready / "new" / name, folder / name)
+        shutil.rmtree(ready)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def free_name(stem: Path) -> Path:
+    places = (stem.with_name(f"{stem.name}-{number}") for number in count(1))
+    return next(place for place in places if not os.path.lexists(place))
 
 
 def is_vacant(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and all(path.name == _LOCK for path in folder.iterdir()))
+    ours = (_CLAIM, _LOCK, _PARTIAL)
+    return not folder.exists() or (folder.is_dir() and all(path.name in ours for path in folder.iterdir()))
 
 
 def json_lines(rows: Iterable[Mapping[str, object]]) -> bytes:

@@ -14,8 +14,8 @@ TWO_WAY = "not_entailment"  # Neutral or contradiction.
 
 _FEVER_SPELLINGS = {
     **dict.fromkeys(("supports", "supported", "support"), "entailment"),
-    **dict.fromkeys(("nei", "notenoughinfo", "notenoughinformation"), "neutral"),
-    **dict.fromkeys(("refutes", "refuted", "refute"), "contradiction"),
+    **dict.fromkeys(("nei", "notenoughinfo", "notenoughinformation", "noinfo"), "neutral"),
+    **dict.fromkeys(("refutes", "refuted", "refute", "contradict", "contradicts"), "contradiction"),
 }
 _LABEL_SPELLINGS = {**{label: label for label in LABELS}, **_FEVER_SPELLINGS}
 _ANLI_LETTERS = {label[0]: label for label in LABELS}

@@ -5,19 +5,26 @@ from spanex_dataset.formats.class_labels import row_decoder
 from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
-from spanex_dataset.formats.interactions import check_scores, credited, parse_interactions, ranked_words
+from spanex_dataset.formats.interactions import (
+    MAX_INTERACTIONS,
+    check_scores,
+    credited,
+    parse_interactions,
+    ranked_words,
+)
 from spanex_dataset.formats.notes import Note, Reading, notes_on_bad_spans
-from spanex_dataset.formats.own_files import check_rows_replaceable, is_written_by_us
-from spanex_dataset.formats.published import published_row
 from spanex_dataset.formats.read_options import READ_OPTIONS, BadSpans, Columns, DataLabels, option
 from spanex_dataset.formats.rows import check_format, parse_record, parse_records
 from spanex_dataset.formats.values import annotator_of, is_ordered, list_of, plain, score_of
+from spanex_dataset.own_files import check_rows_replaceable, is_written_by_us
+from spanex_dataset.published import published_row
 from spanex_dataset.schema import to_row
 from spanex_dataset.sources.data import GIVEN_NAME, SAMPLE_NAME, Data, input_files, read_data
 from spanex_dataset.sources.objects import is_dataset, is_dataset_dict, parse_row, parse_texts, rows_of
 
 __all__ = [
     "GIVEN_NAME",
+    "MAX_INTERACTIONS",
     "READ_OPTIONS",
     "SAMPLE_NAME",
     "BadSpans",

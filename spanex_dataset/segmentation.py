@@ -18,6 +18,7 @@ _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Tibetan}\p{lb=SA}ï¼
 _UNSPACED_CHARACTER = regex.compile(rf"(?={_UNSPACED})\X")  # With its marks, such as Thai vowels and tones.
 _UNSPACED_LETTER = regex.compile(rf"(?={_UNSPACED})\p{{L}}")
 _SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED})\p{{L}})+")
+_LONGEST_TOKENISED = 2_000  # spaCy takes quadratic time to split a run without spaces, so a longer one is one word.
 _BETWEEN_LETTERS = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])[\p{L}\p{M}\p{N}]")
 
 
@@ -61,18 +62,27 @@ def _english() -> "Language":
 
 @lru_cache(maxsize=1024)
 def words_of(text: str) -> Words:
-    return _words_in(text, stretches(text))
+    cuts = {0, len(text)}
+    for character in _UNSPACED_CHARACTER.finditer(text) if has_unspaced(text) else ():
+        cuts.update(character.span())
+    return _words_in(text, cuts)
 
 
 def english_words(text: str) -> Words:
     """The words by the English rules alone, whatever the script."""
-    return _words_in(text, [Span(0, len(text))])
+    return _words_in(text, {0, len(text)})
 
 
-def _words_in(text: str, spans: list[Span]) -> Words:
+def _words_in(text: str, cuts: set[int]) -> Words:
+    """The pieces between the cuts are tokenised apart."""
     starts, ends = [], []
-    for start, end in spans:
-        for offset, length in _english().tokenizer(text[start:end]).to_array(["IDX", "LENGTH"]).tolist():
+    for start, end in pairwise(sorted(cuts)):
+        piece = text[start:end]
+        if len(piece) > _LONGEST_TOKENISED:
+            piece = regex.sub(
+                r"\S+", lambda run: "x" * len(run[0]) if len(run[0]) > _LONGEST_TOKENISED else run[0], piece
+            )
+        for offset, length in _english().tokenizer(piece).to_array(["IDX", "LENGTH"]).tolist():
             if not text[start + offset].isspace():
                 starts.append(start + offset)
                 ends.append(start + offset + length)
@@ -86,18 +96,14 @@ def is_unspaced(text: str) -> bool:
     return letters > 0 and letters >= len(_SPACED_WORD.findall(text))
 
 
-def stretches(text: str) -> list[Span]:
-    """The pieces that are tokenised apart: the whole text, or each unspaced character and what lies between them."""
-    cuts = {0, len(text)}
-    if is_unspaced(text):
-        for character in _UNSPACED_CHARACTER.finditer(text):
-            cuts.update(character.span())
-    return [Span(start, end) for start, end in pairwise(sorted(cuts))]
+@lru_cache(maxsize=1024)
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(_UNSPACED_LETTER.search(text))
 
 
 def stands_apart(text: str, place: int) -> bool:
     """Whether the character there is a word by itself, whatever is put beside it."""
-    return is_unspaced(text) and bool(_UNSPACED_CHARACTER.match(text, place))
+    return has_unspaced(text) and bool(_UNSPACED_CHARACTER.match(text, place))
 
 
 def cuts_a_word(text: str, span: Span) -> bool:

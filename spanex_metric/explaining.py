@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import counted, log
-from spanex_common.writing import json_lines, write_file
+from spanex_common.writing import json_lines, replace_file
 from spanex_dataset.reading import (
     BadSpans,
     Columns,
@@ -135,8 +135,7 @@ def explain(
     _note_counts(found)
     rows = _in_input_order(found, cases)
     if file and job.processes.is_main:
-        _check_out(file, instances)  # Hours may have passed. If it is refused now, the chunks stay.
-        write_file(file, json_lines(rows))
+        replace_file(file, json_lines(rows), lambda: _check_out(file, instances))  # If it is refused, the chunks stay.
     job.finish()
     return rows
 

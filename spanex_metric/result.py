@@ -10,7 +10,7 @@ import pandas as pd
 
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import check_choice, log
-from spanex_common.tables import Table
+from spanex_common.tables import Table, printable
 from spanex_metric.choices import Scale
 from spanex_metric.core.scores import RAW_COLUMNS, SCALES
 from spanex_metric.results.filtering import Names, filtered
@@ -106,7 +106,7 @@ class Result:
         explainers = self.summary["explainers"]
         if len(explainers) == 1:
             return f"Result({_described(self.summary)})"
-        each = [f"{name}: {_described(means)}" for name, means in explainers.items()]
+        each = [f"{printable(name)}: {_described(means)}" for name, means in explainers.items()]
         return f"Result({'; '.join(each)})"
 
     def _repr_html_(self) -> str:

@@ -14,17 +14,18 @@ from spanex_common.messages import counted, log
 from spanex_common.writing import (
     check_replaceable,
     check_writable,
+    files_in,
     is_vacant,
     json_document,
     locked,
-    write_file,
+    write_scratch,
     writing_to,
 )
 from spanex_metric.training.for_scripts import Processes, is_native
 from training.backbone import load_backbone
 from training.cards import is_checkpoint_card
 from training.data import Split, TaskData, left_out
-from training.model_folder import CARD, FORMAT, RECORD, WORK, check_whole, files_in, read_record, write_record
+from training.model_folder import CARD, FORMAT, RECORD, WORK, check_whole, read_record, write_record
 from training.recipes import TrainingRun, labels_of
 from training.settings import changes, check_unchanged, settings_of
 from training.trainer import FINAL, has_checkpoint, train
@@ -71,6 +72,8 @@ def finetune(run: TrainingRun, data: TaskData, out: Path, processes: Processes, 
             if needs_training(run, data, out, processes):  # Another may have had the folder meanwhile.
                 _train_into(out, run, data, processes, save_steps)
     elif processes.is_main:
+        if (out / _BEGUN).is_file():  # It was killed while it cleared up.
+            shutil.rmtree(out / WORK, ignore_errors=True)
         print(f"{out} is already finished.")
 
 
@@ -99,7 +102,7 @@ def _train_into(out: Path, run: TrainingRun, data: TaskData, processes: Processe
         log.warning("%s has no trained head that names the classes of %s, so it gets a new one.", run.model, run.task)
     processes.wait()
     if processes.is_main and not begun:
-        write_file(out / _BEGUN, json_document({"format": form, **settings, "resolved precision": precision}))
+        write_scratch(out / _BEGUN, json_document({"format": form, **settings, "resolved precision": precision}))
 
     # A run of the first format ordered its pairs by the size of a pass, and must go on in that order.
     early_passes = begun["processes"] * begun["gradient_accumulation"] if begun and form == 1 else 1

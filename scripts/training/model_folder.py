@@ -8,8 +8,16 @@ from pathlib import Path
 
 from spanex_common.arguments import Json
 from spanex_common.hub import Upload, reason_of
-from spanex_common.messages import located, log
-from spanex_common.writing import free_name, is_vacant, json_document, write_files, write_new_folder
+from spanex_common.messages import located
+from spanex_common.writing import (
+    files_in,
+    finish_interrupted,
+    is_vacant,
+    json_document,
+    replace_output,
+    updating,
+    write_new_folder,
+)
 from spanex_dataset.reading import check_format
 from training.cards import checkpoint_card, uploaded_card
 
@@ -29,6 +37,7 @@ _USUAL = (
 
 def read_record(path: Path) -> Json | None:
     """A finished run's record, or an unfinished one's settings."""
+    finish_interrupted(path.parent)
     if not path.is_file():
         return None
     with located(f"{path} is damaged; remove its folder and train again"):
@@ -54,10 +63,6 @@ def check_whole(folder: Path, record: Json | None) -> None:
         raise FileNotFoundError(f"The folder {folder} has no {missing[0]}. {cure}.")
 
 
-def files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-
-
 def model_files(folder: Path) -> dict[str, Path]:
     """What `save_pretrained` wrote; no optimiser state, and nothing else that lies there."""
     record = read_record(folder / RECORD)
@@ -71,16 +76,17 @@ def model_files(folder: Path) -> dict[str, Path]:
 
 
 def write_record(folder: Path, record: Json, model: Mapping[str, Path] | None = None) -> None:
-    """With its card, and with a copy of `model`'s files. A card that may have been edited is kept beside the new."""
+    """With its card, and with a copy of `model`'s files. The caller has seen to it that those are not the only ones."""
     card = checkpoint_card(record, folder.resolve().name).encode()
     files = {name: path.read_bytes() for name, path in (model or {}).items()}
-    earlier = (folder / CARD).read_bytes() if (folder / CARD).is_file() else card
-    if earlier != card and _digest(earlier) != (read_record(folder / RECORD) or {}).get("card"):
-        copy = free_name(folder / "README-earlier", ".md")
-        files[copy.name] = earlier
-        log.warning("%s may have been edited, so it is kept as %s.", folder / CARD, copy.name)
     files |= {CARD: card, RECORD: json_document({**record, "name": folder.resolve().name, "card": _digest(card)})}
-    (write_new_folder if is_vacant(folder) and model else write_files)(folder, files)
+    if model and is_vacant(folder):
+        write_new_folder(folder, files)
+        return
+    with updating(folder):
+        written = (read_record(folder / RECORD) or {}).get("card")
+        is_unedited = (folder / CARD).is_file() and _digest((folder / CARD).read_bytes()) == written
+        replace_output(folder, files, [CARD], is_expendable=is_unedited)
 
 
 def model_upload(folder: Path, repo: str) -> Upload:

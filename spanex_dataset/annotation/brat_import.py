@@ -10,13 +10,13 @@ from pathlib import Path
 
 from spanex_common.arguments import Json, PathLike, one_or_several
 from spanex_common.messages import counted
-from spanex_common.writing import json_lines, write_file
+from spanex_common.writing import json_lines, replace_file
 from spanex_dataset.annotation.brat_layout import PAIRS_FILE, RELATIONS, document
 from spanex_dataset.annotation.brat_standoff import read_standoff
 from spanex_dataset.annotation.derive import with_system_interactions
 from spanex_dataset.formats.files import file_records, read_text
-from spanex_dataset.formats.own_files import check_rows_replaceable
 from spanex_dataset.formats.rows import parse_record
+from spanex_dataset.own_files import check_rows_replaceable
 from spanex_dataset.schema import Instance, Interaction, to_row
 
 _PROBLEMS_SHOWN = 50
@@ -46,10 +46,11 @@ def import_brat(folders: PathLike | Iterable[PathLike], out: PathLike) -> Json:
         sizes += [len(own) for own in by_annotator.values()]
 
     annotators_of = {pair: by_annotator.keys() for (_, pair), by_annotator in links.items()}
-    check_rows_replaceable(Path(out), "brat import", partial(_is_imported_row, annotators_of))
+    check_out = partial(check_rows_replaceable, Path(out), "brat import", partial(_is_imported_row, annotators_of))
+    check_out()
     if not any(sizes):
         raise ValueError(f"There is no link in {', '.join(map(str, annotators))}. Annotate the pairs in brat first.")
-    write_file(Path(out), json_lines({**to_row(instance), "made_by": _MADE_BY} for instance in instances))
+    replace_file(Path(out), json_lines({**to_row(each), "made_by": _MADE_BY} for each in instances), check_out)
     return {
         "instances": len(instances),
         "annotators": {str(folder): number for folder, number in annotators.items()},

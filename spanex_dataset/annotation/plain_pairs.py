@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from spanex_common.arguments import Json
-from spanex_common.writing import json_lines, write_file
+from spanex_common.writing import json_lines, replace_file
 from spanex_dataset.annotation.pairs import ChosenPairs
-from spanex_dataset.formats.own_files import check_rows_replaceable
+from spanex_dataset.own_files import check_rows_replaceable
 from spanex_dataset.schema import Instance, to_row
 
 _MADE_BY = {"method": "brat export"}
@@ -22,7 +22,7 @@ def write_pairs(choice: ChosenPairs, out: Path) -> Json:
     for _, pair in choice.pairs:
         left_out["interactions, which plain pairs do not have"] += len(pair.interactions)
         rows.append({**to_row(replace(pair, interactions=(), explainers=())), "made_by": _MADE_BY})
-    write_file(out, json_lines(rows))
+    replace_file(out, json_lines(rows), lambda: check_pairs_file(out, ()))
     return {"pairs": len(rows), "left_out": dict(+left_out)}
 
 

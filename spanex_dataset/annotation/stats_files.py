@@ -8,7 +8,7 @@ from pathlib import Path
 from spanex_common.arguments import Json
 from spanex_common.latex import latex_table
 from spanex_common.tables import csv_bytes
-from spanex_common.writing import check_replaceable, write_files
+from spanex_common.writing import check_replaceable, replace_output, updating
 from spanex_dataset.annotation.stats import stats_tables
 
 _NAMES = ("1-instances", "2-interactions", "3-span-lengths", "4-agreement")
@@ -22,13 +22,12 @@ def write_stats(figures: Json, folder: Path, inputs: Iterable[Path]) -> None:
         if rows:
             csv, latex = csv_bytes(rows), latex_table(table, name[2:], f"Data: {Path(figures['data']).name}.").encode()
             files |= {f"table-{name}.csv": csv, f"table-{name}.tex": _first_line(csv, latex) + latex}
-    earlier = [folder / f"table-{name}.{ending}" for name in _NAMES for ending in ("csv", "tex")]
-    for path in earlier:
-        check_replaceable(path, "a table as spanex stats wrote it", partial(_is_ours, files.get(path.name)), inputs)
-    write_files(folder, files)
-    for path in earlier:
-        if path.name not in files:  # It would pass for this data's.
-            path.unlink(missing_ok=True)
+    earlier = [f"table-{name}.{ending}" for name in _NAMES for ending in ("csv", "tex")]
+    with updating(folder):
+        for name in earlier:
+            is_ours = partial(_is_ours, files.get(name))
+            check_replaceable(folder / name, "a table as spanex stats wrote it", is_ours, inputs)
+        replace_output(folder, files, earlier)
 
 
 def _is_ours(new: bytes | None, path: Path) -> bool:

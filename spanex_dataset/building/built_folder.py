@@ -1,7 +1,4 @@
-"""A built folder: Parquet files named for their content, and a card that lists them.
-
-The card is written last, so replacing it switches from one whole build to the next.
-"""
+"""A built folder: Parquet files named for their content, and a card that lists them."""
 
 import hashlib
 import re
@@ -13,7 +10,15 @@ from typing import TYPE_CHECKING
 from spanex_common.arguments import Json
 from spanex_common.hub import Upload
 from spanex_common.messages import first_line, located
-from spanex_common.writing import check_replaceable, check_writable, is_vacant, write_files, write_new_folder
+from spanex_common.writing import (
+    check_replaceable,
+    check_writable,
+    finish_interrupted,
+    is_vacant,
+    replace_output,
+    updating,
+    write_new_folder,
+)
 from spanex_dataset.formats.files import file_records
 from spanex_dataset.formats.rows import check_format, parse_records
 from spanex_dataset.schema import Instance
@@ -43,6 +48,7 @@ def parquet_file(task: str, split: str, table: "pyarrow.Table") -> tuple[str, by
 
 def read_manifest(folder: Path) -> Json | None:
     """What the card says of the build, or None if `folder` is not one of our builds."""
+    finish_interrupted(folder)
     if not (folder / CARD).is_file():
         return None
     import yaml
@@ -88,7 +94,7 @@ def dataset_upload(folder: Path, repo: str) -> Upload:
 
 def check_out(folder: Path, inputs: Sequence[Path] = ()) -> None:
     check_replaceable(folder, "a dataset that spanex built", lambda _: is_vacant(folder) or bool(read_manifest(folder)))
-    for path in _built_files(folder):
+    for path in (folder / CARD, *_built_files(folder)):
         check_replaceable(path, "part of a built dataset", Path.is_file, inputs)
     check_writable(folder)
 
@@ -98,11 +104,10 @@ def write_build(folder: Path, files: Mapping[str, bytes], card: str) -> None:
     if is_vacant(folder):
         write_new_folder(folder, {**files, CARD: card.encode()})
         return
-    own_text = (folder / CARD).read_text("utf-8-sig", "replace").partition(OWN_TEXT_MARK)[2]
-    write_files(folder, {**files, CARD: (card + own_text).encode()})
-    for path in _built_files(folder):
-        if f"data/{path.name}" not in files:
-            path.unlink()
+    with updating(folder):
+        own_text = (folder / CARD).read_text("utf-8-sig", "replace").partition(OWN_TEXT_MARK)[2]
+        earlier = [CARD, *(f"data/{path.name}" for path in _built_files(folder))]
+        replace_output(folder, {**files, CARD: (card + own_text).encode()}, earlier)
 
 
 def _built_files(folder: Path) -> list[Path]:

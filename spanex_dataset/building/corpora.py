@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spanex_common.hub import hub_dataset
 from spanex_common.messages import log
+from spanex_common.writing import EARLIER
 from spanex_dataset.formats.class_labels import named_rows
 from spanex_dataset.formats.files import file_records, is_data_file
 from spanex_dataset.formats.notes import Reading
@@ -28,7 +29,7 @@ def local_corpus(folder: Path, reading: Reading | None = None) -> Corpus:
         splits = splits_named_in(str(relative))
         if len(splits) > 1:
             raise ValueError(f"The name of {path} holds two splits, {' and '.join(sorted(splits))}. Rename it.")
-        if splits and not any(part.startswith(".") for part in relative.parts):
+        if splits and not any(part.startswith((".", f"{EARLIER}-")) for part in relative.parts):
             files.setdefault(splits.pop(), []).append(path)
     if "train" not in files:
         raise ValueError(f"{folder} holds no data file with 'train' in its name. Add the training split, or rename it.")

@@ -13,8 +13,8 @@ from spanex_dataset.annotation.stats import statistics
 from spanex_dataset.building import built_folder, verify
 from spanex_dataset.building.corpora import Corpus, hub_corpus
 from spanex_dataset.building.download import PUBLISHED_INSTANCES, download, published_names
+from spanex_dataset.building.extended import merged
 from spanex_dataset.building.splits import with_splits
-from spanex_dataset.formats.extended import merged
 from spanex_dataset.formats.files import file_records
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.notes import Reading

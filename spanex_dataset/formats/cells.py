@@ -8,21 +8,16 @@ from contextlib import suppress
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
-from spanex_dataset.formats.fields import (
-    BARE_OFFSETS,
-    LABEL_FIELDS,
-    LIST_FIELDS,
-    SPAN_FIELDS,
-    TEXT_FIELDS,
-)
+from spanex_dataset.formats.fields import INSTANCE_FIELDS, LABEL_FIELDS, LIST_FIELDS, SPAN_FIELDS, TEXT_FIELDS
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.values import Fields
 
 _CLASS_FIELDS = (*LABEL_FIELDS, "type", "level")
-_WHOLE_FIELDS = {*_CLASS_FIELDS, *BARE_OFFSETS, *SPAN_FIELDS, "id", "original_id", "annotator"}
+_WHOLE_FIELDS = {*_CLASS_FIELDS, *SPAN_FIELDS, "start", "end", "id", "original_id", "annotator"}
 
 _NESTED_LIST = re.compile(r"\s*\[\s*[\[{\]]")
+_LIST_OR_OBJECT = re.compile(r"""\s*(\[\s*[\[{(\]0-9"']|\{\s*["'])""")
 _LIST_OF_TEXTS = re.compile(r"""\[\s*(["'\[]|array\().*\]\s*""", re.DOTALL)
 _WHOLE_WITH_COMMA = re.compile(r"\s*-?[0-9]+,00?\s*")
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?\s*")
@@ -30,12 +25,14 @@ _THOUSANDS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2},[0-9]{3}\s*")
 
 
 def read_lists(fields: Fields) -> None:
-    """Lists as JSON, or as pandas prints them. They come in tables, and in frames that were read from one."""
+    """Lists and objects as JSON, or as pandas prints them. They come in tables, and in frames read from one."""
     for name, cell in fields.items():
         if not isinstance(cell, str) or name in TEXT_FIELDS:
             continue
         is_list_field = name in (*LIST_FIELDS, "word_scores", "explainers") and bool(cell.strip())
-        listed = _list_in(cell) if is_list_field or _NESTED_LIST.match(cell) else None
+        looks_listed = (_NESTED_LIST if name in INSTANCE_FIELDS else _LIST_OR_OBJECT).match(cell)
+        is_a_quote = looks_listed and any(cell in str(fields.get(text)) for text in TEXT_FIELDS)  # Such as [1].
+        listed = _list_in(cell) if is_list_field or (looks_listed and not is_a_quote) else None
         if listed is not None:
             fields[name] = listed
         elif is_list_field:
@@ -53,7 +50,7 @@ def read_cells(lines: Sequence[Record], reading: Reading) -> None:
                 elif isinstance(cell, str) and name == "score" and has_decimal_commas:
                     line.row[name] = cell.replace(",", ".")
                 elif isinstance(cell, str):
-                    line.row[name] = _value(name, cell, reading)
+                    line.row[name] = _value(name, cell)
 
 
 def _has_decimal_commas(cells: Sequence[object]) -> bool:
@@ -63,34 +60,30 @@ def _has_decimal_commas(cells: Sequence[object]) -> bool:
     return is_clear and not any("." in cell for cell in written)
 
 
-def _value(name: str, cell: str, reading: Reading) -> object:
+def _value(name: str, cell: str) -> object:
     if name in _WHOLE_FIELDS and not name.endswith(("text", "span")) and _WHOLE_WITH_COMMA.fullmatch(cell):
         cell = cell.partition(",")[0]
-    if name in _CLASS_FIELDS and values.whole_number(cell) is not None:
-        return values.whole_number(cell)
+    if name in _CLASS_FIELDS and values.plain_number(cell) is not None:
+        return values.plain_number(cell)
     if name in ("labels", "annotators"):
         return _list_in(cell) or [cell]
-    if name == "evidence" and _LIST_OF_TEXTS.fullmatch(cell):
-        listed = _list_in(cell)
-        if listed is None:
-            raise _no_list(name, cell)
-        return listed
     if name in TEXT_FIELDS and _LIST_OF_TEXTS.fullmatch(cell):
-        reading.remark(
-            f"the {name} looks like a list, but is read as it is written. A column named evidence is joined."
-        )
+        listed = _list_in(cell)
+        if listed is None and name == "evidence":
+            raise _no_list(name, cell)
+        return listed or cell
     return cell
 
 
-def _list_in(cell: str) -> list[object] | None:
+def _list_in(cell: str) -> list | dict | None:
     """Python's form must be just as it prints: NumPy's has no commas, and its texts would be fused."""
     written = cell.strip()
     with suppress(ValueError, RecursionError):
         found = json.loads(written)
-        return found if isinstance(found, list) else None
+        return found if isinstance(found, list | dict) else None
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         found = ast.literal_eval(written)
-        if isinstance(found, list) and repr(found).replace(" ", "") == written.replace(" ", ""):
+        if isinstance(found, list | dict) and repr(found).replace(" ", "") == written.replace(" ", ""):
             return found
     return None
 

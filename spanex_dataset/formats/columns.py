@@ -1,20 +1,18 @@
 """A user's fields under our names."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from spanex_dataset.formats import values
 from spanex_dataset.formats.fields import (
     INTERACTION_FIELDS,
-    KNOWN_FIELDS,
-    PART_NAMES,
     SPAN_PATTERNS,
     TEXT_FIELDS,
     TREE_PATTERN,
     part_named,
 )
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.read_options import option
-from spanex_dataset.formats.unused import is_prose
+from spanex_dataset.formats.read_options import NONE
 from spanex_dataset.formats.values import Fields
 
 
@@ -24,6 +22,8 @@ class Renaming:
     def __init__(self, columns: Mapping[str, str], reading: Reading) -> None:
         self._reading = reading
         self._ours: dict[str, str] = {}
+        self._unwanted = {ours for ours, theirs in columns.items() if theirs == NONE}
+        columns = {ours: theirs for ours, theirs in columns.items() if theirs != NONE}
         for ours, theirs in columns.items():
             for pattern in (*SPAN_PATTERNS, TREE_PATTERN) if ours in TEXT_FIELDS else ():
                 self._ours[pattern.format(theirs)] = pattern.format(ours)
@@ -35,6 +35,8 @@ class Renaming:
         return part_named(self._ours.get(name, name))
 
     def row(self, fields: Fields) -> Fields:
+        for name in self._unwanted:
+            fields.pop(name, None)
         return self._renamed(fields, self._ours)
 
     def interactions(self, items: object) -> object:
@@ -59,14 +61,22 @@ class Renaming:
         return renamed
 
 
-def no_text_advice(fields: Mapping[str, object]) -> str:
-    """Suggests the row's first sentences. Of two, a much longer one is the passage."""
-    sentences = [name for name, value in fields.items() if name not in KNOWN_FIELDS and is_prose(value)]
-    if not sentences:
-        return f"Name it {' or '.join(PART_NAMES[0])}, or give {option('columns', 'premise=FIELD')}"
-    has_second = not fields.keys().isdisjoint(PART_NAMES[1])
-    chosen = sentences[: 1 if has_second else 2]
-    if len(str(fields[chosen[-1]])) > 2 * len(str(fields[chosen[0]])):
-        chosen.reverse()
-    columns = ",".join(f"{ours}={theirs}" for ours, theirs in zip(("premise", "hypothesis"), chosen, strict=False))
-    return f"Say which it is, as in {option('columns', columns)}"
+def with_inner_fields(fields: Fields, wanted: Iterable[str]) -> Fields:
+    """A name such as `responses.spans` reaches into an object, or a list of them. Its other fields come up too."""
+    for name in wanted:
+        while name not in fields:
+            outer = next((key for key in fields if name.startswith(f"{key}_") and _inner(fields[key])), None)
+            if outer is None:
+                break
+            fields.update({f"{outer}_{key}": value for key, value in _inner(fields.pop(outer)).items()})
+    return fields
+
+
+def _inner(value: object) -> Mapping[str, object]:
+    if isinstance(value, Mapping):
+        return values.fields_of(value, "a field")
+    lists = defaultdict(list)
+    for item in value if isinstance(value, list) else ():
+        for key, inner in _inner(item).items():
+            lists[key].append(inner)
+    return lists

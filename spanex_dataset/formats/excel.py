@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 MAX_CELLS = 20_000_000  # The empty ones too, since a tiny file can hold a cell that is very far from the first.
 
 _EMPTY_ROW = ["", ""]
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(?!\2")\d+)"')  # Over several rows.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -38,8 +39,7 @@ class _FaultError(ValueError):
 def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) -> Iterator[Record]:
     """The rows of the sheet whose header names the most fields."""
     try:
-        _check_archive(path, content, max_bytes, reading)
-        sheets = _filled_sheets(path, content)
+        sheets = _filled_sheets(path, content, _checked_archive(path, content, max_bytes))
     except _FaultError:
         raise
     except Exception as error:  # Of zipfile, zlib, the XML parser and openpyxl, which has no type of its own.
@@ -55,7 +55,7 @@ def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) 
                 best_fit, title, above = fit, name, position
     if not best_fit:
         first_rows = [cells for _, cells in islice(chain(*sheets.values()), MAX_TITLE_LINES + 1)]
-        raise ValueError(f"{path}: {no_header_advice(first_rows)}")
+        raise ValueError(f"{path}: {no_header_advice(first_rows, reading)}")
 
     place, (header_number, header) = f"{path}, sheet {shown(title)}", sheets[title][above]
     note_titles(place, above, reading)
@@ -67,7 +67,7 @@ def excel_records(path: Path, content: bytes, max_bytes: int, reading: Reading) 
     return table_records(f"{place}, row", header, body)
 
 
-def _check_archive(path: Path, content: bytes, max_bytes: int, reading: Reading) -> None:
+def _checked_archive(path: Path, content: bytes, max_bytes: int) -> zipfile.ZipFile:
     """Also for what openpyxl, reading row by row, would silently give as an empty cell."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     if "xl/workbook.xml" not in archive.namelist():
@@ -75,21 +75,16 @@ def _check_archive(path: Path, content: bytes, max_bytes: int, reading: Reading)
     if sum(entry.file_size for entry in archive.infolist()) > max_bytes:  # zipfile reads no more than is declared.
         raise _FaultError(f"{path} unpacks to more than {max_bytes:,} bytes, which is the limit. Split it.")
     for name in archive.namelist():
-        sheet = archive.read(name) if name.startswith("xl/worksheets/") else b""
-        merged, formula = _MERGED.search(sheet), _FORMULA_WITHOUT_VALUE.search(sheet)
+        formula = name.startswith("xl/worksheets/") and _FORMULA_WITHOUT_VALUE.search(archive.read(name))
         if formula:
             raise _FaultError(
                 f"{path}, cell {formula[1].decode()}: a formula has no saved value. Open and save the workbook in "
                 "Excel; or, if it is text that starts with =, save the table as CSV."
             )
-        if merged:
-            cells = merged[1].decode()
-            reading.remark(
-                f"{path}: merged cells, such as {cells}, count for their first row only. Fill in the others."
-            )
+    return archive
 
 
-def _filled_sheets(path: Path, content: bytes) -> dict[str, list[Line]]:
+def _filled_sheets(path: Path, content: bytes, archive: zipfile.ZipFile) -> dict[str, list[Line]]:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which hold no data.
@@ -101,12 +96,24 @@ def _filled_sheets(path: Path, content: bytes) -> dict[str, list[Line]]:
             for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
                 cell_count += max(len(row), 10)
                 if cell_count > MAX_CELLS:
-                    raise _FaultError(
-                        f"{path} spreads over more than {MAX_CELLS:,} cells, which is the limit. Split it."
-                    )
+                    raise _FaultError(f"{path} spreads over more than the limit of {MAX_CELLS:,} cells. Split it.")
                 if row.count(None) < len(row):
                     sheets.setdefault(sheet.title, []).append((number, list(map(_text, row))))
+            _fill_merged(sheets.get(sheet.title, []), archive.read(sheet._worksheet_path))
     return sheets
+
+
+def _fill_merged(lines: list[Line], xml: bytes) -> None:
+    """A merged cell's value holds for all its rows. openpyxl knows of merges only if it loads a whole sheet."""
+    from openpyxl.utils import column_index_from_string
+
+    numbers = [number for number, _ in lines]
+    for letters, top, bottom in _MERGED.findall(xml):
+        column = column_index_from_string(letters.decode()) - 1
+        rows = [cells for _, cells in lines[bisect_left(numbers, int(top)) : bisect_right(numbers, int(bottom))]]
+        for cells in rows:
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = rows[0][column]
 
 
 def _text(value: object) -> str:

@@ -7,6 +7,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -25,6 +26,7 @@ MAX_FILE_BYTES = 2**30
 MAX_NESTING = 100
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".csv", ".tsv")
 
+_BLOCK = 2**20
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
@@ -68,7 +70,8 @@ def read_bytes(path: Path) -> bytes:
             raise too_large
         content = path.read_bytes()
         if content.startswith(b"\x1f\x8b"):
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+            unpacking = partial(gzip.GzipFile(fileobj=io.BytesIO(content)).read, _BLOCK)
+            content = b"".join(islice(iter(unpacking, b""), MAX_FILE_BYTES // _BLOCK + 1))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path} is a broken gzip file ({error}). Download or compress it again.") from None
     except OSError as error:

@@ -19,7 +19,12 @@ def rows_in(table: Mapping[object, object], reading: Reading) -> list[object] | 
     inner = [value for value in table.values() if isinstance(value, Mapping)]
     if inner and len(inner) == len(table):
         is_by_row = _names_a_text(inner[0], reading) and not _names_a_text(table, reading)
-        return list(inner) if is_by_row else _transposed(dict(zip(table, inner, strict=True)))
+        return list(inner) if is_by_row else _by_index(dict(zip(table, inner, strict=True)))
+    return transposed(table)
+
+
+def transposed(table: Mapping[object, object]) -> list[object] | None:
+    """An object of lists that are equally long, as a list of objects."""
     lists = [list(value) for value in table.values() if isinstance(value, Iterable) and is_list_like(value)]
     if len(lists) == len(table) and len(set(map(len, lists))) <= 1:
         return [dict(zip(table, cells, strict=True)) for cells in zip(*lists, strict=True)]
@@ -31,7 +36,7 @@ def _names_a_text(keys: Iterable[object], reading: Reading) -> bool:
     return bool(names & {*TEXT_FIELDS, *reading.options.columns.values()})
 
 
-def _transposed(columns: Mapping[object, Mapping[object, object]]) -> list[object]:
+def _by_index(columns: Mapping[object, Mapping[object, object]]) -> list[object]:
     rows: dict[object, dict[object, object]] = {}
     for name, column in columns.items():
         for index, cell in column.items():

@@ -17,6 +17,10 @@ _SNLI_IDS: dict[int | None, str] = dict(enumerate(LABELS))
 
 def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) -> str | None:
     """Numbers, and FEVER's and ANLI's spellings, are left for `with_label_names`."""
+    if isinstance(value, list):
+        if len(set(map(repr, value))) > 1:
+            raise ValueError(f"the label is {shown(value)}, but an instance has one class. Keep one, or drop the field")
+        value = value[0] if value else None
     name = values.name_of(value, "label")
     if name is None:
         return None
@@ -35,7 +39,7 @@ def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) 
                 f"the label is {number}, and FEVER's classes have no agreed order. "
                 f"Name them from class 0, as in {option('data_labels', 'supports,refutes,nei')}"
             )
-        if number in _SNLI_IDS and not reading.is_users:  # A built dataset has our own ids.
+        if number in _SNLI_IDS and not reading.is_users:  # Our own files have our own ids.
             return _SNLI_IDS[number]
         note_class_ids([value], reading)
     elif name.startswith(("[{", "[[")):
@@ -76,7 +80,7 @@ def _is_class_id(value: object) -> bool:
 def _note_snli_order(reading: Reading) -> None:
     if reading.class_names != LABELS:
         reading.remark(
-            f"The labels 0, 1 and 2 are read as SNLI's: {values.numbered(LABELS)}, and -1 none. "
+            f"The labels 0, 1 and 2 are read as SNLI's: 0 entailment, 1 neutral, 2 contradiction, and -1 none. "
             f"If they mean something else, name them from class 0, as in {option('data_labels', 'a,b,c')}."
         )
     reading.class_names = LABELS

@@ -1,12 +1,13 @@
 """A row's interactions, from the loose format, the published one, or word scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.fields import BARE_OFFSETS, PART_NAMES
 from spanex_dataset.formats.notes import BadSpanError, Reading
+from spanex_dataset.formats.span_lists import is_offset_pair, spans_in
 from spanex_dataset.formats.spans import span_of
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import level_name, type_name
@@ -17,10 +18,17 @@ MAX_INTERACTIONS = 10_000
 
 Texts = tuple[str, str | None]
 
+_PART_OF = {
+    f"{name}{ending}": part for part in (0, 1) for name in PART_NAMES[part] for ending in ("", "_text", "_span")
+}
+
 
 def parse_interactions(items: object, instance: Instance, reading: Reading) -> tuple[Interaction, ...]:
     parsed: list[Interaction] = []
-    for number, item in enumerate(values.list_of(items, "the interactions"), 1):
+    listed: list[object] = []
+    with reading.one_span():
+        listed = spans_in(items, instance.premise, "the interactions")
+    for number, item in enumerate(listed, 1):
         with reading.at(f"interaction {number}"), reading.one_span():
             parsed += parse_interaction(item, instance, reading)
         check_count(len(parsed))
@@ -30,6 +38,8 @@ def parse_interactions(items: object, instance: Instance, reading: Reading) -> t
 def parse_interaction(item: object, instance: Instance, reading: Reading) -> list[Interaction]:
     """One interaction for each annotator's judgement in `item`; or, if it has word scores, one for each word."""
     fields = values.fields_of(item, "an interaction")
+    if any(_is_span_list(fields[name]) for name in _PART_OF.keys() & fields.keys()):
+        return [each for line in _one_by_one(fields, instance) for each in parse_interaction(line, instance, reading)]
     explainer = values.name_of(fields.pop("explainer", None), "explainer")
     if "word_scores" in fields:
         found = list(credited(ranked_words(fields.pop("word_scores"), instance), explainer or "word_scores"))
@@ -38,7 +48,7 @@ def parse_interaction(item: object, instance: Instance, reading: Reading) -> lis
         spans = _spans(fields, texts, reading)
         if not any(spans):
             raise BadSpanError(f"{shown(item)} has no span. Give one under 'premise', 'hypothesis' or both")
-        found = _judged(fields, spans, texts, None if explainer == "annotation" else explainer, reading)
+        found = _judged(fields, spans, instance, None if explainer == "annotation" else explainer, reading)
     reading.left_over(fields, beside_single_text=instance.hypothesis is None)
     return found
 
@@ -86,6 +96,23 @@ def credited(interactions: Sequence[Interaction], explainer: str) -> tuple[Inter
     return tuple(replace(each, explainer=each.explainer or explainer) for each in interactions)
 
 
+def _is_span_list(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return bool(value) and all(isinstance(each, list) for each in value.values())
+    return isinstance(value, list) and not is_offset_pair(value)
+
+
+def _one_by_one(fields: Fields, instance: Instance) -> Iterator[Fields]:
+    """Nothing says which spans of two lists are partners, so each stands alone."""
+    given = {name: fields.pop(name) for name in list(fields) if name in _PART_OF}
+    for name, value in given.items():
+        part = _PART_OF[name]
+        text = instance.texts[min(part, len(instance.texts) - 1)]
+        for span in spans_in(value, text, name) if _is_span_list(value) else [value]:
+            names = {key: span.pop(key) for key in ("type", "annotator") if isinstance(span, dict) and key in span}
+            yield Fields({**fields, **names, PARTS[part]: span})
+
+
 def _spans(fields: Fields, texts: Texts, reading: Reading) -> list[Span | None]:
     if fields.keys().isdisjoint(BARE_OFFSETS):
         return [_side(fields, names, text, reading) for names, text in zip(PART_NAMES, texts, strict=True)]
@@ -115,10 +142,11 @@ def _side(fields: Fields, names: Sequence[str], text: str | None, reading: Readi
 
 
 def _judged(
-    fields: Fields, spans: Sequence[Span | None], texts: Texts, explainer: str | None, reading: Reading
+    fields: Fields, spans: Sequence[Span | None], instance: Instance, explainer: str | None, reading: Reading
 ) -> list[Interaction]:
-    is_published = "labels" in fields
-    level = _class_of(fields.pop("level", None), "level", LEVELS, reading)
+    is_published, texts = "labels" in fields, (instance.premise, instance.hypothesis)
+    has_our_ids = instance.split_source is not None or "source_type" in fields  # As in a built dataset.
+    level = _class_of(fields.pop("level", None), "level", LEVELS if has_our_ids else ())
     score = values.score_of(fields.pop("score")) if "score" in fields else None
     source_id = values.name_of(fields.pop("id" if is_published else "source_id", None), "id")
     source_type = values.name_of(fields.pop("source_type", None), "source_type")
@@ -126,7 +154,7 @@ def _judged(
 
     found = []
     for given_type, annotator in _judgements(fields):
-        spelling = _class_of(given_type, "type", TYPES, reading)
+        spelling = _class_of(given_type, "type", TYPES if has_our_ids else ())
         kind = spelling and ((reading.type_map or {}).get(spelling) or type_name(spelling))
         premise, hypothesis, partner = _with_partner_apart(kind, spans, given_partner, texts, reading)
         interaction = Interaction(
@@ -158,15 +186,9 @@ def _judgements(fields: Fields) -> list[tuple[object, object]]:
     return list(zip(labels, annotators, strict=True))
 
 
-def _class_of(value: object, what: str, names: Sequence[str], reading: Reading) -> str | None:
+def _class_of(value: object, what: str, names: Sequence[str]) -> str | None:
     """The name that a class id stands for, or the name given."""
-    number = None if isinstance(value, str) else values.whole_number(value)
-    if number is None:
-        return values.name_of(value, what)
-    if not 0 <= number < len(names):
-        raise ValueError(f"{what} {number} is not a class id ({values.numbered(names)}). Write the name instead")
-    reading.remark(f"a number as {what} is read as SpanEx's class id: {values.numbered(names)}. Or write names.")
-    return names[number]
+    return names[value] if isinstance(value, int) and 0 <= value < len(names) else values.name_of(value, what)
 
 
 def _with_partner_apart(

@@ -10,11 +10,15 @@ from spanex_dataset.formats.fields import (
     BARE_OFFSETS,
     INSTANCE_FIELDS,
     JUDGEMENT_FIELDS,
+    KNOWN_FIELDS,
     LIST_FIELDS,
     PART_NAMES,
     SPAN_FIELDS,
 )
+from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record
+from spanex_dataset.formats.span_lists import spans_in
+from spanex_dataset.formats.unused import is_harmless
 from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import label_name
 
@@ -42,7 +46,7 @@ def have_bare_offsets(rows: Sequence[Mapping[str, object]]) -> bool:
     return fits_once
 
 
-def joined(lines: Iterable[Record]) -> list[Record]:
+def joined(lines: Iterable[Record], reading: Reading) -> list[Record]:
     """One record for the lines that share their texts and ids."""
     firsts: dict[_Identity, Record] = {}
     interactions: dict[_Identity, list[Record]] = {}
@@ -53,8 +57,10 @@ def joined(lines: Iterable[Record]) -> list[Record]:
             row = firsts.setdefault(identity, line._replace(row=Fields())).row
             _add_shared(row, line.row)
             own = Fields({name: cell for name, cell in line.row.items() if name not in INSTANCE_FIELDS})
+            if len(identity.texts) == 1 and interactions.get(identity):
+                _note_differences(line, interactions[identity][0].row, reading)
             explainers = values.list_of(own.pop("explainers", []), "explainers")
-            found = _interactions(own)
+            found = _interactions(own, str(values.first_of(line.row, PART_NAMES[0])))
             if not found:
                 explainers.append(own.pop("explainer", None))  # It found nothing.
                 for key, cell in own.items():
@@ -73,6 +79,16 @@ def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
     return previous if continues else _Identity(texts, ids)
 
 
+def _note_differences(line: Record, first: Fields, reading: Reading) -> None:
+    """Lines that differ in a word of their own may be different instances, unless that is the span's."""
+    start, end = (values.whole_number(line.row.get(name)) for name in BARE_OFFSETS)
+    own_span = str(values.first_of(line.row, PART_NAMES[0]))[start:end]
+    for name, cell in line.row.items():
+        differs = str(cell).replace(" ", "").isalpha() and cell not in (first.get(name), own_span)
+        if differs and name not in KNOWN_FIELDS and not is_harmless(name, "?", beside_single_text=True):
+            reading.second_texts.setdefault(name, line.place)
+
+
 def _add_shared(row: Fields, cells: Mapping[str, object]) -> None:
     for name, cell in cells.items():
         if name not in INSTANCE_FIELDS:
@@ -85,12 +101,12 @@ def _add_shared(row: Fields, cells: Mapping[str, object]) -> None:
             )
 
 
-def _interactions(own: Fields) -> Sequence[Fields]:
+def _interactions(own: Fields, text: str) -> Sequence[Fields]:
     """A line's listed interactions, its word scores and its own span, each with the cells that they share."""
     listed, word_scores = values.take(own, LIST_FIELDS), own.pop("word_scores", None)
     shared = {name: cell for name, cell in own.items() if name not in SPAN_FIELDS and name not in BARE_OFFSETS}
     found = []
-    for each in [] if listed is None else values.list_of(listed, "the interactions"):
+    for each in [] if listed is None else spans_in(listed, text, "the interactions"):
         found.append(Fields(shared | values.fields_of(each, "an interaction")))
     if word_scores is not None:
         found.append(Fields(shared, word_scores=word_scores))

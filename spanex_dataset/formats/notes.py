@@ -1,17 +1,18 @@
 """One reading of a user's data: what they said of it, and all that must be said of it in turn."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from spanex_common.arguments import Json
 from spanex_common.messages import counted, log, shown
-from spanex_dataset.formats.fields import KNOWN_FIELDS
-from spanex_dataset.formats.read_options import ReadOptions, option
-from spanex_dataset.formats.unused import Unused, is_harmless, unused_notes
+from spanex_dataset.formats.read_options import NONE, ReadOptions, as_option, option
+from spanex_dataset.formats.unused import Unused, is_harmless, may_be_a_text, unused_notes
 
 _BAD_SPANS_SHOWN = 10
+_MOST_TRIED = 5
+_MANY_CUT = 20  # A program may well give a few spans inside words.
 
 NoteKind = Literal["caveat", "bad span"]
 
@@ -39,10 +40,16 @@ class Reading:
         self.skipped: Counter[str] = Counter()
         self.field_names: dict[str, None] = {}  # As the user has them, before `columns`.
         self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
+        self.reads_with: Callable[[Mapping[str, str]], bool] = lambda columns: True
+        self.is_foreign = False  # Stored, or in a form whose numbers need not count characters.
+        self.has_crlf = False  # A table's line breaks have lost a character, which its offsets may count.
+        self.second_texts: dict[str, str] = {}  # Unused fields that may be one, each with its place.
         self.is_trial = False  # Of a part of the data, to find its bad rows. What holds for the whole can wait.
         self.class_ids: set[int | None] = set()  # The numbers that pairs have as labels, in all of the source.
         self.class_names: Sequence[str] = ()  # What numbers as labels were read as, unless the user named them.
         self._new_bad_spans: list[str] = []
+        self._cut_spans: list[str] = []
+        self._unchecked_spans = 0
         self._place = ""
         self._remarks: dict[str, str] = {}
         self._remark_counts: Counter[str] = Counter()
@@ -87,16 +94,22 @@ class Reading:
         """Parsers take out of a row what they use, and hand over the rest."""
         for name, value in fields.items():
             if name not in self._unused and not is_harmless(name, value, beside_single_text=beside_single_text):
-                self._unused[name] = Unused(self._place, value, beside_single_text)
+                self._unused[name] = self._place, value
+            if beside_single_text and may_be_a_text(name, value):
+                self.second_texts.setdefault(name, self._place)
 
-    def second_text_advice(self) -> str:
-        unknown = [
-            name
-            for name in self.field_names
-            if name not in KNOWN_FIELDS and not is_harmless(name, "?", beside_single_text=True)
-        ]
-        cure = f", or name it with {option('columns', f'hypothesis={unknown[0]}')}" if unknown else ""
-        return f"Drop the span, or add the text{cure}"
+    def count_offsets(self, cut: str | None) -> None:
+        """Of a span that has no text to check it by. `cut` describes one that cuts a word."""
+        self._unchecked_spans += 1
+        self._cut_spans += [f"{self._place}: the span {cut}"] if cut else []
+
+    def columns_with(self, **further: str) -> str:
+        """The option, with the columns that it has already."""
+        return option("columns", as_option({**self.options.columns, **further}))
+
+    def that_reads(self, choices: Sequence[Mapping[str, str]]) -> str:
+        """The option for the first of these further columns with which the rows can be read, if there is one."""
+        return next((self.columns_with(**each) for each in choices[:_MOST_TRIED] if self.reads_with(each)), "")
 
     def finish(self, *, row_by_row: bool = False) -> None:
         """Call it after each source, before its instances are used. `row_by_row` shows each kind once, uncounted."""
@@ -104,6 +117,8 @@ class Reading:
             self._bad_span_notes()
             return
         self._check_columns()
+        if not row_by_row:
+            self._check_offsets()
         if self.awaits_a_label:
             self.remark("data_labels has no effect: no label in the data is one of its numbers.")
         notes = unused_notes(self._unused)
@@ -140,11 +155,26 @@ class Reading:
 
     def _check_columns(self) -> None:
         for ours, theirs in self.options.columns.items():
-            if theirs not in self.field_names:
+            if theirs not in (*self.field_names, NONE):
                 raise ValueError(
                     f"columns says {ours}={theirs}, but the data has no field {shown(theirs)}. "
                     f"Choose from: {shown(list(self.field_names), 400)}."
                 )
+        if self.second_texts and "hypothesis" not in self.options.columns:
+            name, place = next(iter(self.second_texts.items()))
+            yes, no = self.columns_with(hypothesis=name), self.columns_with(hypothesis=NONE)
+            raise ValueError(f"{place}: is {shown(name)} the second text? If so, give {yes}. If not, give {no}.")
+
+    def _check_offsets(self) -> None:
+        cut, count = self._cut_spans, self._unchecked_spans
+        self._cut_spans, self._unchecked_spans = [], 0
+        if 2 * len(cut) > count and (self.is_foreign or len(cut) >= _MANY_CUT):
+            cure = self.columns_with(start=NONE, end=NONE)
+            raise ValueError(
+                f"{cut[0]}, and {len(cut):,} of {count:,} in all cut a word. Offsets count characters from 0, "
+                "end exclusive, and not words, sentences or seconds. If they are right, give each span its text."
+                + (f" If start and end are no spans, give {cure}." if "start" in self.field_names else "")
+            )
 
     def _bad_span_notes(self) -> list[Note]:
         new, self._new_bad_spans = self._new_bad_spans, []

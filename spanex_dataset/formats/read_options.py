@@ -16,6 +16,8 @@ Columns = Mapping[str, str] | str | list[str] | None  # The command may repeat i
 DataLabels = Iterable[str] | Mapping[int, str] | Mapping[str, str] | str | None
 BadSpans = Literal["error", "skip"]
 
+NONE = "none"  # In `columns`: the data has no such field, whatever it looks like.
+
 # With what the command and the scripts say of each.
 READ_OPTIONS = {
     "columns": "Our names for its fields, as premise=passage,hypothesis=question.",
@@ -44,8 +46,8 @@ class ReadOptions:
     def given(self) -> Json:
         """Those that are not the default, as the command takes them."""
         written = {
-            "columns": _listed(self.columns),
-            "data_labels": _listed(self.data_labels),
+            "columns": as_option(self.columns),
+            "data_labels": as_option(self.data_labels),
             "bad_spans": None if self.bad_spans == "error" else self.bad_spans,
             "encoding": self.encoding,
         }
@@ -58,7 +60,7 @@ def option(name: str, value: str) -> str:
     return f"--{name.replace('_', '-')}{joint}{shlex.quote(value)} (in Python, {name}={value!r})"
 
 
-def _listed(mapping: Mapping[str, str]) -> str:
+def as_option(mapping: Mapping[str, str]) -> str:
     return ",".join(f"{key}={value}" for key, value in mapping.items())
 
 
@@ -84,7 +86,7 @@ def _columns(given: Columns) -> dict[str, str]:
                 f"columns names {shown(key)}, which is no field of ours. Ours go on the left, as in premise=passage: "
                 "premise, hypothesis, label, id, split, interactions, type, annotator, score, premise_start and so on."
             )
-        if ours in columns or theirs in columns.values():
+        if ours in columns or (theirs != NONE and theirs in columns.values()):
             raise ValueError(f"columns is {shown(given)}. Name each field only once on each side.")
         columns[ours] = theirs
     return columns

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
-from spanex_dataset.formats.columns import no_text_advice
+from spanex_dataset.formats.advice import no_text_advice
 from spanex_dataset.formats.fever import are_texts, evidence_sentences
 from spanex_dataset.formats.fields import LABEL_FIELDS, LIST_FIELDS, PART_NAMES
-from spanex_dataset.formats.gold_labels import label_of
+from spanex_dataset.formats.gold_labels import label_of, note_class_ids
 from spanex_dataset.formats.interactions import (
     check_count,
     check_scores,
@@ -49,16 +49,20 @@ def check_format(found: object, newest: int) -> None:
         raise ValueError(f"it has format {shown(found)}, and this release reads up to {newest}. Upgrade spanex")
 
 
-def take_texts(fields: Fields) -> tuple[str, str | None]:
+def take_texts(fields: Fields, reading: Reading) -> tuple[str, str | None]:
     is_evidence = "premise" not in fields and "evidence" in fields
-    premise = values.take(fields, PART_NAMES[0])
+    premise, hypothesis = values.take(fields, PART_NAMES[0]), values.take(fields, PART_NAMES[1])
     if premise is None:
-        raise ValueError(f"there is no text among the fields {shown(list(fields), 200)}. {no_text_advice(fields)}")
+        if any(reading.options.columns.get(name, name) in reading.field_names for name in PART_NAMES[0]):
+            raise ValueError("it has no text, as other rows do. Fill it in; or, if this is no instance, delete it")
+        fields |= {} if hypothesis is None else {"hypothesis": hypothesis}
+        raise ValueError(f"there is no text among {shown(list(fields), 200)}. {no_text_advice(fields, reading)}")
     if isinstance(premise, list):
+        reading.is_foreign = True
         premise = " ".join(evidence_sentences(premise) if is_evidence or not are_texts(premise) else premise)
-    hypothesis = values.take(fields, PART_NAMES[1])
     if hypothesis is None or hypothesis != hypothesis:
         return values.text_of(premise, "the premise"), None
+    hypothesis = " ".join(hypothesis) if isinstance(hypothesis, list) and are_texts(hypothesis) else hypothesis
     return values.text_of(premise, "the premise"), values.text_of(hypothesis, "the hypothesis")
 
 
@@ -69,7 +73,9 @@ def _parse_row(row: object, reading: Reading) -> Instance:
     check_format(fields.pop("spanex_format", ROW_FORMAT), ROW_FORMAT)
     is_claim = "claim" in fields
     task = _folded_name(fields, "task") or ("fever" if is_claim else None)
-    premise, hypothesis = take_texts(fields)
+    premise, hypothesis = take_texts(fields, reading)
+    if "split_source" in fields and isinstance(fields.get("label"), int) and not reading.options.data_labels:
+        note_class_ids(range(len(LABELS)), reading)  # It is from a built dataset, which has them all.
     given_label = values.take(fields, LABEL_FIELDS)
     label = label_of(given_label, reading, is_pair=hypothesis is not None, is_claim=is_claim)
     if label and label != "support" and (is_claim or task == "fever"):  # That may stand beside "oppose".

@@ -1,19 +1,27 @@
 """A span as it is given, by offsets or as a quote, placed in its text."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
+from spanex_dataset.formats.advice import second_text_advice
 from spanex_dataset.formats.notes import BadSpanError, Reading
 from spanex_dataset.schema import Span
-from spanex_dataset.segmentation import cuts_a_word, words_of
+from spanex_dataset.segmentation import cuts_a_word
+
+IN_UNITS = "in_utf16_units"  # Set on the spans of a tool that runs in a browser.
+_EMOJI = "\U00010000-\U0010ffff"
 
 
 def span_of(value: object, text: str | None, part: str, reading: Reading, stated: object = None) -> Span | None:
     """A span given as `{start, end}`, `[start, end]` or its text."""
+    in_units = False
     if isinstance(value, Mapping):
         fields = values.fields_of(value, "a span")
+        in_units = fields.pop(IN_UNITS, False)
         stated = fields.pop("text", stated)
         if "start" in fields or "end" in fields:
             value = [fields.pop("start", None), fields.pop("end", None)]
@@ -25,62 +33,75 @@ def span_of(value: object, text: str | None, part: str, reading: Reading, stated
     if value is None:
         return None
     if text is None:
-        raise ValueError(f"there is a {part} span, {shown(value)}, but no {part}. {reading.second_text_advice()}")
+        raise ValueError(f"there is a {part} span, {shown(value)}, but no {part}. {second_text_advice(reading)}")
     if isinstance(value, str):
-        return _quoted(value, text, part, reading)
+        return _quoted(value, text, part)
     offsets = list(islice(value, 3)) if values.is_ordered(value) else []
     if len(offsets) != 2:
         raise BadSpanError(f"the {part} span {shown(value)} must be {{start, end}}, [start, end] or its text")
-    return offsets_of(values.plain(offsets[0]), values.plain(offsets[1]), stated, text, part)
+    return _offsets(values.plain(offsets[0]), values.plain(offsets[1]), stated, text, part, reading, in_units)
 
 
-def offsets_of(first: object, last: object, stated: object, text: str, part: str) -> Span:
+def _offsets(
+    first: object, last: object, stated: object, text: str, part: str, reading: Reading, in_units: bool
+) -> Span:
     start, end = values.whole_number(first), values.whole_number(last)
     if start is None or end is None:
         raise BadSpanError(f"the {part} span {shown([first, last])} needs two whole numbers, start and end")
     if start > end:
         raise BadSpanError(f"the {part} span [{start}, {end}] is reversed. Put its start first")
-    if start < 0 or end > len(text):
+    given = Span(start, end)
+    span = fitting(given, stated, text, reading, in_units=in_units) or given
+    if span.start < 0 or span.end > len(text):
         raise BadSpanError(
             f"the {part} span [{start}, {end}] is outside its text, which has {len(text)} characters. "
             "Offsets count characters from 0, end exclusive"
         )
+    found = text[span.start : span.end]
     if stated is None:
-        if start == end:
+        if not found:
             raise BadSpanError(f"the {part} span [{start}, {end}] is empty. The end is exclusive: add 1 to it")
-    elif not reads_as(text[start:end], stated):
+        reading.count_offsets(f"[{start}, {end}] reads {shown(found)}" if cuts_a_word(text, span) else None)
+    elif not _reads_as(found, stated):
         raise BadSpanError(
-            f"the {part} span [{start}, {end}] reads {shown(text[start:end])}, but its stated text is "
+            f"the {part} span [{start}, {end}] reads {shown(found)}, but its stated text is "
             f"{shown(stated)}. Correct one of them; offsets count characters, end exclusive"
         )
-    return Span(start, end)
+    return span
 
 
-def reads_as(found: str, stated: object) -> bool:
-    return str(stated).split() == found.split()
+def fitting(given: Span, stated: object, text: str, reading: Reading, *, in_units: bool = False) -> Span | None:
+    """A browser counts an emoji twice, and a table may count a line break so. Only the words can show it."""
+    units = _EMOJI if (in_units or stated is not None) and not text.isascii() else ""
+    breaks = "\n" if reading.has_crlf else ""
+    countings = dict.fromkeys([units, ""] if in_units else ["", units]) | dict.fromkeys([breaks, units + breaks])
+    for doubled in countings:
+        matches = re.finditer(f"[{doubled}]", text) if doubled else ()
+        places = [match.start() + earlier for earlier, match in enumerate(matches)]
+        span = Span(*(offset - bisect_left(places, offset) for offset in given))
+        found = text[span.start : span.end]
+        if not 0 <= span.start <= span.end <= len(text):
+            continue
+        if _reads_as(found, stated) if stated is not None else found == found.strip() and not cuts_a_word(text, span):
+            return span
+    return None
 
 
-def _quoted(quote: str, text: str, part: str, reading: Reading) -> Span:
-    """Its only occurrence; or, of several, the only one that is whole words."""
-    found = list(islice(_occurrences(quote, text), 2))
-    if not found:
-        raise BadSpanError(f"{shown(quote)} is not in the {part}, {shown(text)}. Copy it exactly, or give [start, end]")
-    whole = (span for span in _occurrences(quote, text) if not cuts_a_word(text, span))
-    best = list(islice(whole, 2))
-    if len(best or found) > 1:
-        one, other = best or found
-        raise BadSpanError(
-            f"{shown(quote)} occurs more than once in the {part}, at {one.start} and {other.start}. "
-            "Give [start, end] instead"
-        )
-    if not best:
-        words = words_of(text)
-        start, end = words.span(words.overlapping(found[0]))
-        reading.remark(
-            f"the quote {shown(quote)} is only part of a word, so all of {shown(text[start:end])} is scored.",
-            "a quote inside a word",
-        )
-    return (best or found)[0]
+def _reads_as(found: str, stated: object) -> bool:
+    """Label Studio drops a line break from the text that it states, or spells it out."""
+    return "".join(found.split()) in ("".join(each.split()) for each in (str(stated), str(stated).replace("\\n", "")))
+
+
+def _quoted(quote: str, text: str, part: str) -> Span:
+    """Its only occurrence as whole words."""
+    whole = list(islice((span for span in _occurrences(quote, text) if not cuts_a_word(text, span)), 2))
+    if len(whole) > 1:
+        places = f"at {whole[0].start} and {whole[1].start}"
+        raise BadSpanError(f"{shown(quote)} occurs more than once in the {part}, {places}. Give [start, end] instead")
+    if not whole:
+        where = "is only part of a word in" if any(_occurrences(quote, text)) else "is not in"
+        raise BadSpanError(f"{shown(quote)} {where} the {part}, {shown(text)}. Copy whole words, or give [start, end]")
+    return whole[0]
 
 
 def _occurrences(quote: str, text: str) -> Iterator[Span]:

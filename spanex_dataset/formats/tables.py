@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from spanex_common.messages import counted, shown
-from spanex_dataset.formats.columns import no_text_advice
+from spanex_dataset.formats.advice import no_text_advice
 from spanex_dataset.formats.fields import KNOWN_FIELDS, PART_NAMES
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.record import Record, TextRow
@@ -16,6 +16,8 @@ from spanex_dataset.names import column_name
 
 MAX_TITLE_LINES = 20
 _SEPARATORS = ",\t;|"
+_MAY_HAVE_DECIMAL_COMMAS = re.compile(r"\[(-?[0-9]+,[0-9]+(,? ?|\]$))+")
+_TSV_CELL = re.compile(r'(?:^|\t)(?:"((?:[^"]|"")*)"(?=\t|$)|([^\t\n]*))', re.MULTILINE)
 
 Line = tuple[int, list[str]]  # The number of its first line, and its cells.
 
@@ -28,9 +30,14 @@ def text_records(path: Path, text: str, reading: Reading) -> Iterator[Record]:
     text = text.replace("\r\n", "\n") if is_crlf else text
     separator, title_lines = _find_header(path, text, reading)
     (_, header), *body = _split(path, text, separator, title_lines)
-    if is_crlf and any("\n" in "".join(cells) for _, cells in body):
-        reading.remark(f"{path}: offsets are taken to count a line break in a cell as one character.")
+    reading.has_crlf |= is_crlf
+    scores = reading.options.columns.get("word_scores", "word_scores")
     for number, cells in body:
+        cell = dict(zip(map(column_name, header), cells, strict=False)).get(scores, "") if separator == ";" else ""
+        if _MAY_HAVE_DECIMAL_COMMAS.fullmatch(cell):
+            raise ValueError(
+                f"{path}, line {number}: {shown(cell)} may have decimal commas. Write [0.9, 1], with spaces."
+            )
         if any(cell.strip() for cell in cells[len(header) :]):
             raise ValueError(
                 f"{path}, line {number}: {len(cells)} cells under {len(header)} columns. "
@@ -45,18 +52,15 @@ def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> It
     seen = set()
     for name in columns:
         if name in seen:
-            raise ValueError(
-                f"{place.rpartition(', ')[0]}: the column {shown(name)} occurs twice. Rename or remove one."
-            )
+            raise ValueError(f"{place.rpartition(', ')[0]}: the column {shown(name)} occurs twice. Rename one.")
         seen.add(name)
     # As pandas counts, so that `row` joins back: a row of empty cells has a position, and a blank line has none.
     counted_rows = ((number, cells) for number, cells in body if len(cells) > 1 or "".join(cells).strip())
     for position, (number, cells) in enumerate(counted_rows):
         if cells not in (header, ["```"]) and any(cell.strip() for cell in cells):  # That ends a block of Markdown.
             unnamed = (f"unnamed_{number}" for number in range(len(columns) + 1, len(cells) + 1))
-            yield Record(
-                f"{place} {number}", TextRow(zip([*columns, *unnamed], cells, strict=False)), position=position
-            )
+            row = TextRow(zip([*columns, *unnamed], cells, strict=False))
+            yield Record(f"{place} {number}", row, position=position)
 
 
 def header_fit(cells: Iterable[str], reading: Reading) -> int:
@@ -72,11 +76,14 @@ def note_titles(place: object, count: int, reading: Reading) -> None:
         reading.remark(f"{place}: passed over {counted(count, 'line')} above the header.")
 
 
-def no_header_advice(rows: Sequence[Sequence[str]]) -> str:
-    """Takes the first of the widest rows for the header."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+def no_header_advice(rows: Sequence[Sequence[str]], reading: Reading) -> str:
+    """Takes the first of the widest rows for the header. pandas leaves its first cell empty."""
+    if all(re.search(r"\s(O|[BIES]-\S+)$", " ".join(row)) for row in rows if "".join(row).strip()):
+        return "it has a token and its tag on each line. We read a whole text in each row, with its spans beside it."
+    widths = [sum(bool(cell.strip()) for cell in row[1:]) for row in rows]
     header, first, *_ = [*rows[widths.index(max(widths)) :], []]
-    advice = no_text_advice(dict(zip(map(column_name, header), first, strict=False)))
+    cells = dict(zip(map(column_name, header), first, strict=False))
+    advice = no_text_advice({name: cell for name, cell in cells.items() if not cell.startswith(("[", "{"))}, reading)
     return f"none of its first lines is a table header that names the text. It has {shown(header, 200)}. {advice}."
 
 
@@ -89,7 +96,7 @@ def _find_header(path: Path, text: str, reading: Reading) -> tuple[str, int]:
             candidates.append((-header_fit(line.split(separator), reading), number, separator))
     fit, number, separator = min(candidates)
     if not fit:
-        raise ValueError(f"{path} is not JSON or Parquet, and {no_header_advice(_first_rows(lines))}")
+        raise ValueError(f"{path} is not JSON or Parquet, and {no_header_advice(_first_rows(lines), reading)}")
     note_titles(path, sum(bool(line.strip()) and not line.startswith("sep=") for line in lines[:number]), reading)
     return separator, number
 
@@ -100,14 +107,24 @@ def _first_rows(lines: Sequence[str]) -> list[list[str]]:
     return [next(csv.reader([line[:10_000].rstrip("\r\n")], delimiter=separator)) for line in lines]
 
 
-def _split(path: Path, text: str, separator: str, skip: int, *, quoted: bool = True) -> list[Line]:
+def _has_quoting(text: str) -> bool:
+    """A writer that quotes does so to every cell with a quotation mark, and to no other without need, or to all."""
+    cells = _TSV_CELL.findall(text) if '"' in text else []
+    is_needless = not text.startswith('"') and any(quoted and not re.search(r'[\t\n",]', quoted) for quoted, _ in cells)
+    with_breaks = [quoted for quoted, _ in cells if "\n" in quoted]
+    if with_breaks:  # With a tab as well, a stray quotation mark has swallowed whole rows.
+        return not any("\t" in quoted for quoted in with_breaks)
+    return not (is_needless or any('"' in bare for _, bare in cells))
+
+
+def _split(path: Path, text: str, separator: str, skip: int) -> list[Line]:
     """Each row's first line and cells."""
     lines = io.StringIO(text, newline="").readlines()[skip:]
     is_spaced = f"{separator} " in lines[0]  # A header written as "a, b" means that the cells are too.
     reader = csv.reader(
         lines,
         delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if separator != "\t" or _has_quoting(text) else csv.QUOTE_NONE,
         skipinitialspace=is_spaced,
         strict=True,
     )
@@ -115,13 +132,9 @@ def _split(path: Path, text: str, separator: str, skip: int, *, quoted: bool = T
     start = skip + 1
     try:
         for cells in reader:
-            if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
-                raise csv.Error("a quotation mark swallowed whole rows")
             rows.append((start, cells))
             start = skip + reader.line_num + 1
     except csv.Error as error:
-        if separator == "\t" and quoted:  # Many TSV writers leave quotation marks as they are.
-            return _split(path, text, separator, skip, quoted=False)
         advice = "Use JSON Lines" if "field limit" in str(error) else "Close each quoted cell, and double quotes inside"
         raise ValueError(f"{path}, line {start}: malformed table ({error}). {advice}.") from None
     return rows

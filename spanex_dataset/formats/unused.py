@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from spanex_common.messages import shown
-from spanex_dataset.formats.fields import KNOWN_FIELDS
+from spanex_dataset.formats.fields import KNOWN_FIELDS, TEXT_FIELDS
 from spanex_dataset.formats.read_options import option
 from spanex_dataset.formats.values import is_missing
 from spanex_dataset.schema import PARTS
@@ -17,7 +16,12 @@ from spanex_dataset.segmentation import is_unspaced
 _MOST_NAMED = 100
 _MOST_ADVISED = 10
 
-_HARMLESS = re.compile(r"\w+_parse|annotator_labels|input_ids|token_type_ids|attention_mask")
+Unused = tuple[str, object]  # Where a field was first met, and its value there.
+
+_SECOND_TEXTS = ("question", "query", "statement", "aspect", "target", "topic")
+_LIKE_A_SPAN = re.compile(r"[0-9]+$|\[[0-9]|\{.*(start|begin|premise|hypothesis)")
+_REMARKS = re.compile(r"(\w+_)?(comments?|notes?|explanation|justification)(_[0-9]+)?")
+_HARMLESS = re.compile(r"_\w+|\w+_parse|annotator_labels|input_ids|token_type_ids|attention_mask")
 _BESIDE_ANLIS_PAIRS = ("reason", "tag", "model_label", "emturk")
 # Harmless unless one holds a sentence or a list. An id of a person, a class or a span is not: it may be meant as ours.
 _BOOKKEEPING = re.compile(
@@ -29,15 +33,14 @@ _BOOKKEEPING = re.compile(
 )
 
 
-class Unused(NamedTuple):
-    """A field where it was first met."""
+def may_be_a_text(name: str, value: object) -> bool:
+    is_ours = name in KNOWN_FIELDS and name not in TEXT_FIELDS
+    if is_ours or not isinstance(value, str) or _HARMLESS.fullmatch(name) or _REMARKS.fullmatch(name):
+        return False
+    return _is_prose(value) or (name in _SECOND_TEXTS and any(map(str.isalpha, value)))
 
-    place: str
-    value: object
-    beside_single_text: bool
 
-
-def is_prose(value: object) -> bool:
+def _is_prose(value: object) -> bool:
     return isinstance(value, str) and (len(value.split(maxsplit=2)) > 2 or is_unspaced(value))
 
 
@@ -46,25 +49,25 @@ def is_harmless(name: str, value: object, *, beside_single_text: bool) -> bool:
         return True
     if name in _BESIDE_ANLIS_PAIRS:
         return not beside_single_text
-    return _is_bookkeeping(name) and not is_prose(value) and not isinstance(value, list)
+    return _is_bookkeeping(name) and not _is_prose(value) and not isinstance(value, list)
 
 
 def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
     """One for each field that seems meant as one of ours, and one for all the others."""
     notes: list[str] = []
     others = []
-    for name, first in islice(fields.items(), _MOST_NAMED):
-        ours = _meant_as(name, first) if len(notes) < _MOST_ADVISED else None
+    for name, (place, value) in islice(fields.items(), _MOST_NAMED):
+        ours = _meant_as(name, value) if len(notes) < _MOST_ADVISED else None
         if ours:
             cure = option("columns", f"{ours}={name}")
-            notes.append(f"{first.place}: {shown(name)} is not used. If it is the {ours}, give {cure}.")
+            notes.append(f"{place}: {shown(name)} is not used. If it is the {ours}, give {cure}.")
         else:
             others.append(name)
     if others:
         more = f" and {len(fields) - _MOST_NAMED:,} more" if len(fields) > _MOST_NAMED else ""
         unknown = [name for name in others if name not in KNOWN_FIELDS]
         cure = f" To read one, name it as in {option('columns', f'FIELD={unknown[0]}')}." if unknown else ""
-        notes.append(f"{fields[others[0]].place}: not used: {', '.join(map(shown, others))}{more}.{cure}")
+        notes.append(f"{fields[others[0]][0]}: not used: {', '.join(map(shown, others))}{more}.{cure}")
     return notes
 
 
@@ -73,18 +76,14 @@ def _is_bookkeeping(name: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(name))
 
 
-def _meant_as(name: str, first: Unused) -> str | None:
-    if first.beside_single_text and is_prose(first.value):
-        return "hypothesis"
+def _meant_as(name: str, value: object) -> str | None:
     if name in ("labels", "label_text"):
         return "label"
     if name in KNOWN_FIELDS:
         return None
-    if isinstance(first.value, list) and isinstance(first.value[0], Mapping):
-        return "interactions"
     stem, _, ending = name.partition("_")
-    if stem in PARTS and isinstance(first.value, list):
-        return stem
+    if isinstance(value, list) and _LIKE_A_SPAN.match(str(value[0])) and not _is_bookkeeping(name):
+        return stem if stem in PARTS else "interactions"
     for part in PARTS:
         if stem and part.startswith(stem) and f"{part}_{ending}" in KNOWN_FIELDS:  # As in hyp_text.
             return f"{part}_{ending}"

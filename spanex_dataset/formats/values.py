@@ -10,10 +10,8 @@ from spanex_common.arguments import is_list_like
 from spanex_common.messages import shown
 from spanex_dataset.names import column_name
 from spanex_dataset.schema import Annotator
-from spanex_dataset.segmentation import stretches
 
 MAX_TEXT_CHARACTERS = 100_000
-MAX_UNBROKEN_CHARACTERS = 2_000  # spaCy's tokenizer is quadratic in the length of a run without spaces.
 
 _WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,18})(\.0*)?\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -80,8 +78,6 @@ def text_of(value: object, what: str) -> str:
         raise ValueError(f"{what} must be text, not {shown(value)}")
     if len(value) > MAX_TEXT_CHARACTERS:
         raise ValueError(f"{what} has {len(value):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Shorten it")
-    if len(value) > MAX_UNBROKEN_CHARACTERS and _longest_unbroken(value) > MAX_UNBROKEN_CHARACTERS:
-        raise ValueError(f"{what} has over {MAX_UNBROKEN_CHARACTERS:,} characters in a row without a space. Add one")
     broken = _SURROGATE.search(value)
     if broken:
         raise ValueError(f"{what} holds half a character, {shown(broken.group())}. Save the text again as UTF-8")
@@ -111,12 +107,13 @@ def whole_number(value: object) -> int | None:
     return int(value) if abs(value) < 1e18 and value == int(value) else None
 
 
-def numbered(names: Sequence[str]) -> str:
-    return ", ".join(f"{index} {name}" for index, name in enumerate(names))
+def plain_number(value: object) -> int | None:
+    """Unless it is padded: 007 is a name, and another than 7."""
+    return None if isinstance(value, str) and re.match(r"\s*0[0-9]", value) else whole_number(value)
 
 
 def annotator_of(value: object) -> Annotator | None:
-    number = whole_number(value)
+    number = plain_number(value)
     return name_of(value, "annotator") if number is None else number
 
 
@@ -133,10 +130,3 @@ def score_of(value: object) -> float:
 def is_ordered(value: object) -> TypeGuard[Iterable[object]]:
     """Order decides ties, and which word a score is for."""
     return isinstance(value, list) or (is_list_like(value) and not isinstance(value, set | frozenset))
-
-
-def _longest_unbroken(text: str) -> int:
-    longest = 0
-    for start, end in stretches(text):
-        longest = max(longest, *map(len, text[start:end].split()), 0)
-    return longest

@@ -1,7 +1,9 @@
 """From any source to its instances in one split, with the notes on reading them."""
 
 import os
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from spanex_dataset.building.cache import cached_build
 from spanex_dataset.formats.files import is_data_file
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.notes import Reading
+from spanex_dataset.formats.read_options import ReadOptions
+from spanex_dataset.names import column_name
 from spanex_dataset.schema import TASKS, Instance
 from spanex_dataset.sources.folder import file_parts
 from spanex_dataset.sources.loaded import from_disk, from_hub, hub_id, is_saved_dataset
@@ -35,7 +39,10 @@ def read_data(source: object, split: str | None = None, reading: Reading | None 
     if isinstance(source, Data):
         return source
     reading = reading or Reading.of()
+    if isinstance(source, os.PathLike | Sized) and not reading.is_trial:
+        reading.reads_with = partial(_can_be_read, source, split, reading.options)
     if isinstance(source, str | os.PathLike):
+        reading.is_foreign = True
         name, parts = _stored_parts(source, reading)
         on_hub = hub_id(source)
         split = split or (on_hub and on_hub.split)
@@ -49,6 +56,17 @@ def read_data(source: object, split: str | None = None, reading: Reading | None 
         reading.remark(f"{name} mixes pairs with {counted(singles, 'single text')}.")
     reading.finish()
     return Data(name, instances, reading)
+
+
+def _can_be_read(source: object, split: str | None, options: ReadOptions, columns: Mapping[str, str]) -> bool:
+    further = {ours: column_name(theirs) for ours, theirs in columns.items()}
+    trial = Reading(replace(options, columns={**options.columns, **further}))
+    trial.is_trial = True
+    try:
+        read_data(source, split, trial)
+    except ValueError:
+        return False
+    return True
 
 
 def path_of(source: PathLike) -> Path:

@@ -1,17 +1,21 @@
 """A file, or the data files in a folder."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from spanex_dataset.formats.extended import merged
+from spanex_dataset.building.extended import merged
 from spanex_dataset.formats.files import file_records, is_data_file
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.rows import parse_records
 from spanex_dataset.formats.shapes import in_our_format
 from spanex_dataset.formats.tools import doccano, eraser
+from spanex_dataset.formats.values import annotator_of
 from spanex_dataset.names import splits_named_in
+from spanex_dataset.schema import Instance
 from spanex_dataset.sources.part import Part
 
 _MOST_NAMED = 20
@@ -53,8 +57,33 @@ def file_parts(path: Path, reading: Reading) -> list[Part]:
         if not stored and len(files) > 1:
             reading.remark(f"{file} holds no rows.")
     are_annotators = doccano_files == len(files) and not splits
-    instances = doccano.by_annotator(instances) if are_annotators else merged(instances, reading)
+    instances = _by_annotator(instances) if are_annotators else merged(instances, reading)
     return [Part.of(own, sizes[file], splits.get(file)) for file, own in instances.items()]
+
+
+def _by_annotator(files: Mapping[Path, list[Instance]]) -> dict[Path, list[Instance]]:
+    """doccano exports a file for each annotator, named after them. Files with no text in common are batches instead."""
+    files_by_text: Counter[object] = Counter()
+    for instances in files.values():
+        files_by_text.update({instance.texts for instance in instances})
+    if max(files_by_text.values(), default=0) < 2:
+        return dict(files)
+    joined: dict[object, tuple[Path, Instance]] = {}
+    for path, instances in files.items():
+        seen: Counter[object] = Counter()
+        for instance in instances:
+            identity = instance.texts, instance.id, instance.label
+            seen[identity] += 1
+            own = tuple(
+                replace(each, annotator=annotator_of(path.stem)) if each.annotator is None else each
+                for each in instance.interactions
+            )
+            home, first = joined.get((identity, seen[identity]), (path, replace(instance, interactions=())))
+            joined[identity, seen[identity]] = home, replace(first, interactions=first.interactions + own)
+    by_home: dict[Path, list[Instance]] = {path: [] for path in files}
+    for home, instance in joined.values():
+        by_home[home].append(instance)
+    return by_home
 
 
 def _is_eraser(entries: Sequence[Path]) -> bool:

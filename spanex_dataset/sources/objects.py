@@ -78,7 +78,7 @@ def parse_texts(row: object, reading: Reading) -> Instance:
         return Instance(row.premise, row.hypothesis)
     (record,) = in_our_format([Record("the instance", row)], reading)
     with reading.at(record.place):
-        return Instance(*take_texts(fields_of(record.row, "an instance")))
+        return Instance(*take_texts(fields_of(record.row, "an instance"), reading))
 
 
 def _split_instances(rows: object, reading: Reading, name: str) -> list[Instance]:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tqdm.auto import tqdm
 
 from spanex_common.messages import counted, first_line, shown
-from spanex_dataset.formats.fever import page_name
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.values import whole_number
+from spanex_dataset.wiki.pointers import page_name
 
 MAX_PAGE_BYTES = 2**24
 

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 
 _NEGLIGIBLE = 1e-6  # As a share of the largest score.
 _CANCELLED = 1e-4  # Under a layer norm, a gradient sums to 0 but for rounding.
-_CLASS_COUNTS = (2, 3)
-_USUAL_LIMITS = range(32, 1_000_000, 32)
+_NARROWEST_EMBEDDING = 16
 
 
 def one_for_each(given: object) -> list[float]:
@@ -42,8 +41,13 @@ def one_for_each(given: object) -> list[float]:
 
 
 def _check_embedding_axis(array: np.ndarray, shape: tuple[int, ...]) -> None:
-    if array.shape[1] in _CLASS_COUNTS:
-        raise ValueError(f"The scores have the shape {shape}, and the last axis seems to be of classes. Pick one.")
+    """Embeddings are wide, and as wide as hardware likes. A square may as well be a batch."""
+    tokens, width = array.shape
+    if width < _NARROWEST_EMBEDDING or width % 8 or (tokens == width and len(shape) == 2):
+        raise ValueError(
+            f"The scores have the shape {shape}. Of a batch, give one instance's, and of classes, pick one. "
+            "If the last axis is an embedding's, sum over it."
+        )
     cancels = np.abs(array.sum(1)).max() < _CANCELLED * np.linalg.norm(array, axis=1).max()
     if cancels:
         raise ValueError(
@@ -77,7 +81,7 @@ def _matched(
         start = len(scores) - count if tokenizer.padding_side == "left" else 0
         if _is_negligible(np.array(scores[:start] + scores[start + count :]), beside=np.array(scores)):
             return whole, scores[start : start + count]
-    elif _is_a_limit(len(scores), count - tokenizer.num_special_tokens_to_add(len(layout.parts) > 1), tokenizer):
+    elif _is_a_limit(len(scores), tokenizer):
         cut = encoded(len(scores))
         _check_strategy(layout.by_part(cut.cut), len(scores), tokenizer)
         return cut, scores
@@ -98,15 +102,9 @@ def _check_strategy(cut_words: list[list[int]], length: int, tokenizer: PreTrain
         log.warning("Both texts are taken to be cut, as truncation=True does it.")
 
 
-def _is_a_limit(length: int, without_special_tokens: int, tokenizer: PreTrainedTokenizerBase) -> bool:
+def _is_a_limit(length: int, tokenizer: PreTrainedTokenizerBase) -> bool:
     """Too few scores may as well be another tokenizer's, so there must be a sign of truncation."""
-    last_used = (tokenizer.backend_tokenizer.truncation or {}).get("max_length")
-    if length in (tokenizer.model_max_length, last_used):
-        return True
-    if length in _USUAL_LIMITS and length < without_special_tokens:
-        log.warning("There are fewer scores than tokens, so the input is taken to be truncated to %d tokens.", length)
-        return True
-    return False
+    return length in (tokenizer.model_max_length, (tokenizer.backend_tokenizer.truncation or {}).get("max_length"))
 
 
 def _is_negligible(numbers: np.ndarray, *, beside: np.ndarray) -> bool:

@@ -1,8 +1,10 @@
 """Attributions that name their pieces of text, which need not be our words."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TypeGuard
 
 import regex
@@ -17,6 +19,8 @@ Piece = tuple[str, float]
 # What stands around and between the texts when a tool is given them as one string.
 _SEPARATOR = re.compile(r"\[(?:SEP|CLS|PAD)\]|</?s>|<(?:sep|cls|pad|[be]os)>|<\|\w+\|>", re.IGNORECASE)
 _TOKEN_MARK = re.compile("^[Ġ▁]")  # For a space, in a tokenizer's own spelling.
+_UNKNOWN, _UNKNOWN_TOKEN = "\ufffd", re.compile(r"^(\[UNK\]|<unk>)$")
+_LONGEST_CHARACTER = 16  # In tokens, of which one may end a character and begin the next.
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _SEPARATOR_WORDS = ("SEP", "CLS", "s")  # What LIME leaves of those.
 
@@ -29,7 +33,7 @@ def are_pieces(scores: object) -> TypeGuard[Mapping[str, float] | Sequence[Piece
 
 
 def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
-    """The pieces spell out the texts. Spaces, letter case and punctuation may differ, as tools drop and add those."""
+    """The pieces spell out the texts. Spaces, case, accents and punctuation may differ, as tools drop and add those."""
     spelt, owners = "", []
     for number, (text, _) in enumerate(pieces):
         letters = "".join(_TOKEN_MARK.sub("", text).split())
@@ -44,15 +48,15 @@ def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
         for position, start, end in zip(layout.positions(part), words.starts, words.ends, strict=True):
             for character in words.text[start:end]:
                 is_letter = bool(_LETTER.match(character))
-                while is_letter and at < len(spelt) and not _LETTER.match(spelt, at):
+                while is_letter and at < len(spelt) and spelt[at] != _UNKNOWN and not _LETTER.match(spelt, at):
                     at += 1
-                if spelt[at : at + 1].casefold() == character.casefold():
+                if spelt[at : at + 1] == _UNKNOWN or _plain(spelt[at : at + 1]) == _plain(character):
                     # SHAP repeats a character for each token that it is split into.
                     copies = max(1, _run(spelt, at) // _run(ahead, letters_met)) if is_letter else 1
                     for owner in owners[at : at + copies]:
                         covered[owner][position] = covered[owner].get(position, False) or is_letter
                     at += copies
-                elif is_letter:
+                elif is_letter and _plain(character):
                     raise ValueError(_parting(words.text[start:], pieces, owners[at:]))
                 letters_met += is_letter
     at = _past_separators(spelt, at, "")
@@ -71,6 +75,8 @@ def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
 def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -> list[float]:
     """All the pieces in order; or else, as LIME lists them, words that each stand for all their occurrences."""
     pieces = [(str(text), score) for text, score in (given.items() if isinstance(given, Mapping) else given)]
+    with suppress(ValueError):
+        return in_order(layout, _decoded(pieces))
     try:
         return in_order(layout, pieces)
     except ValueError as error:
@@ -91,6 +97,30 @@ def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -
             for position in positions:
                 sums[position] += score_of(score) / len(positions)
     return sums
+
+
+def _decoded(tokens: Sequence[Piece]) -> list[Piece]:
+    """From a tokenizer's own spelling. Tokens that hold the bytes of one character become one piece."""
+    from tokenizers import decoders
+
+    is_byte_level = any(text.startswith("Ġ") for text, _ in tokens)
+    decoder = decoders.ByteLevel() if is_byte_level else decoders.ByteFallback()
+    pieces: list[Piece] = []
+    waiting: list[Piece] = []
+    for text, score in tokens:
+        waiting.append((text, score))
+        decoded = decoder.decode([each for each, _ in waiting])
+        if not decoded.endswith(_UNKNOWN) or len(waiting) == _LONGEST_CHARACTER:
+            pieces.append((_UNKNOWN_TOKEN.sub(_UNKNOWN, decoded), sum(score_of(each) for _, each in waiting)))
+            waiting = []
+    return pieces + waiting
+
+
+def _plain(character: str) -> str:
+    """Without case or accent."""
+    return "".join(
+        each for each in unicodedata.normalize("NFD", character.casefold()) if not unicodedata.combining(each)
+    )
 
 
 def _occurrences(layout: Layout, pattern: str | None) -> dict[str, list[range]]:

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from spanex_common.messages import shown
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
 
@@ -57,6 +58,7 @@ class Reply(NamedTuple):
 class Classifier(Protocol[Row]):
     are_independent: bool = False  # Each class has a probability of its own, as in a multi-label model.
     has_one_output: bool = False  # Which is taken as class 1 of two. It is known once a row has run.
+    cure_for_nan: str = "Mend it for such inputs, or leave that instance out."
 
     @property
     def engine(self) -> str:
@@ -66,6 +68,10 @@ class Classifier(Protocol[Row]):
 
     def probabilities(self, rows: Sequence[Row], progress: Progress = no_progress, *, fp32: bool = False) -> np.ndarray:
         """A line for each row and a column for each class. `fp32` overrides the run's precision."""
+
+    def shown(self, row: Row) -> str:
+        """For a message."""
+        return shown(row, 300)
 
     def attention(self, layout: Layout, layer: int, head: int | None) -> np.ndarray:
         """From each visible word to each; only where the model `can_attend`."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from spanex_common.messages import shown
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
@@ -120,7 +121,16 @@ class Game:
     def _answers(self, rows: Sequence[Hashable]) -> np.ndarray:
         numbers = self._games.enter(rows)
         self._asked.update(numbers)
-        return self._games.answers(numbers)
+        answers = self._games.answers(numbers)
+        if self._games.has_nan and np.isnan(answers).any():
+            classifier, instance = self._games.classifier, self.case.instance
+            row = rows[int(np.isnan(answers).any(axis=1).argmax())]
+            name = f"row {instance.row}" + (f", id {shown(instance.id)}" if instance.id else "")
+            raise ValueError(
+                f"The model's output is not a number for the input {classifier.shown(row)}, which comes from the "
+                f"instance {shown(instance.premise)} ({name}). {classifier.cure_for_nan}"
+            )
+        return answers
 
 
 class Games:
@@ -141,6 +151,7 @@ class Games:
         self.rows: list[Hashable] = []
         self._answers, self._answered = np.zeros((0, 0)), 0  # For the first rows; the others are waiting.
         self._players: set[greenlet] = set()
+        self.has_nan = False
 
     def play(self, cases: Sequence[Case], strategy: Callable[[Game], Found]) -> list[Found]:
         """What `strategy` returns for each case's game.
@@ -189,6 +200,7 @@ class Games:
         if not waiting:
             return
         found = self.classifier.probabilities(waiting, lambda share: self._progress(share * len(waiting)))
+        self.has_nan |= bool(np.isnan(found).any())
         if len(self.rows) > len(self._answers):  # With room to spare, as a search may add one row at a time.
             self._answers = np.resize(self._answers, (2 * len(self.rows), found.shape[1]))
         self._answers[self._answered : len(self.rows)] = found

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from spanex_dataset.schema import Instance, Interaction, Span
-from spanex_dataset.segmentation import Words, words_of
+from spanex_dataset.segmentation import Words, english_words, is_unspaced, words_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,9 @@ class Layout:
 
     @classmethod
     def of(cls, instance: Instance, protocol: str = "text") -> "Layout":
-        parts = tuple(map(words_of, instance.texts))
+        # The authors' evaluator keeps a Chinese name in an English text whole.
+        keeps_names = protocol == "authors" and not any(map(is_unspaced, instance.texts))
+        parts = tuple(map(english_words if keeps_names else words_of, instance.texts))
         first = len(parts[0])
         return cls(parts, protocol, (range(first), range(first, sum(map(len, parts)))))
 

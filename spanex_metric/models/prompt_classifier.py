@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
+from spanex_common.messages import shown
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, Reply, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
@@ -90,6 +91,7 @@ class PromptClassifier(Classifier[TokenRow]):
         probes = [TokenRow.of(ids) for ids in (probe, with_another_end, probe[1:] or probe)]
         engines = prompt_engines(model, answers, settings.batch_tokens)
         self._engine = CheckedEngine(engines, model, probes, settings.precision)
+        self.cure_for_nan = self._engine.cure_for_nan
 
     @property
     def engine(self) -> str:
@@ -111,6 +113,9 @@ class PromptClassifier(Classifier[TokenRow]):
 
     def answer_mass(self, intact: TokenRow) -> float | None:
         return self._answer_mass[intact]
+
+    def shown(self, row: TokenRow) -> str:
+        return shown(self._tokens.tokenizer.decode(list(row.ids)), 300)
 
     def embedded(self, layout: Layout) -> Embedded[torch.Tensor]:
         answers = Answers(self._model, device_of(self._model), self._tokens.answers)

@@ -5,7 +5,7 @@ from itertools import compress, repeat
 
 import numpy as np
 
-from spanex_dataset.segmentation import Words, is_unspaced, stands_apart
+from spanex_dataset.segmentation import Words, has_unspaced, stands_apart
 from spanex_metric.core.layout import Layout
 
 TextRow = tuple[str, str | None]
@@ -80,7 +80,7 @@ class _Pieces:
             after = np.where(is_kept, _is_letter(text[start]), _is_letter(self._stand_in[0]))
             return before & after & ~(is_kept & follows_its_own) & (not stands_apart(text, start - 1))
         follows_a_stranger = is_kept & ~follows_its_own
-        if is_unspaced(text):
+        if has_unspaced(text):
             for row in np.flatnonzero(follows_a_stranger):
                 previous = keep[row, :place].tobytes().rfind(True)
                 follows_a_stranger[row] = not stands_apart(text, self._words.ends[previous] - 1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import torch
 
-from spanex_common.messages import log
+from spanex_common.messages import log, shown
 from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
@@ -66,6 +66,7 @@ class TokenClassifier(Classifier[TokenRow]):
 
         engines = classifier_engines(model, pad_id, settings.batch_tokens)
         self._engine = CheckedEngine(engines, model, probes, settings.precision)
+        self.cure_for_nan = self._engine.cure_for_nan
 
     @property
     def engine(self) -> str:
@@ -88,6 +89,9 @@ class TokenClassifier(Classifier[TokenRow]):
 
     def attention(self, layout: Layout, layer: int, head: int | None) -> np.ndarray:
         return word_attention(self._stock, self.encode(layout), layer, head)
+
+    def shown(self, row: TokenRow) -> str:
+        return shown(self._tokens.tokenizer.decode(list(row.ids)), 300)
 
     def embedded(self, layout: Layout) -> Embedded[torch.Tensor]:
         def probabilities_of(rows: Sequence[TokenRow]) -> torch.Tensor:

@@ -2,7 +2,10 @@
 
 import pandas as pd
 
+from spanex_common.messages import shown
+from spanex_dataset.reading import option
 from spanex_metric.models.kinds.function import ENGINE as FUNCTION
+from spanex_metric.models.labels import common_classes
 from spanex_metric.results.run import ScoredModel
 
 _LOW_MASS = 0.5
@@ -20,6 +23,14 @@ def notes_on_answers(model: ScoredModel, rows: pd.DataFrame) -> list[str]:
     own = rows[rows.model == model.name].drop_duplicates("instance")
     mass = answer_mass(own)
     notes = []
+    gold = set(own.label) - {""}
+    if model.labels and common_classes(model.labels, gold) is None:
+        cure = option("data_labels", ",".join(model.labels))
+        notes.append(
+            f"{model.name} has no accuracy, and its verdicts cannot follow every gold label: its classes are "
+            f"{shown(list(model.labels))}, and the data has {shown(sorted(gold))}. "
+            + (f"Name the data's ids from 0, as in {cure}." if all(map(str.isdecimal, gold)) else "Give --labels.")
+        )
     if model.engine == FUNCTION and len(own) and (own.probability == 1).all():
         notes.append(
             f"{model.name} gives every instance a probability of exactly 1. If it returns class ids, those are not "

@@ -190,9 +190,11 @@ def without_unused_columns(rows: pa.Table) -> pa.Table:
 def with_numbered_annotators(table: pa.Table) -> pa.Table:
     """Annotators are numbers unless one has a name."""
     try:
-        return table.set_column(table.column_names.index("annotator"), "annotator", table["annotator"].cast(pa.int64()))
+        numbers = table["annotator"].cast(pa.int64())
     except pa.ArrowInvalid:
         return table
+    is_lossless = numbers.cast(pa.string()).equals(table["annotator"])  # Not so for 007.
+    return table.set_column(table.column_names.index("annotator"), "annotator", numbers) if is_lossless else table
 
 
 def flat_frame(rows: pa.Table) -> pd.DataFrame:

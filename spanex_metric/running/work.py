@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spanex_common.writing import parquet_bytes, write_file
+from spanex_common.writing import parquet_bytes, write_scratch
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Classifier, Progress
 from spanex_metric.core.game import Game, Games
@@ -62,7 +62,7 @@ class Done(NamedTuple):
 
     def save(self, path: Path) -> None:
         content = pa.table({"tables": list(map(parquet_bytes, self.tables))})
-        write_file(path, parquet_bytes(content.replace_schema_metadata({"spanex": json.dumps(self[1:])})))
+        write_scratch(path, parquet_bytes(content.replace_schema_metadata({"spanex": json.dumps(self[1:])})))
 
     @classmethod
     def load(cls, path: Path) -> "Done | None":

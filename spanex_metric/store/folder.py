@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from spanex_common.arguments import Json
 from spanex_common.messages import first_line, located
 from spanex_common.tables import csv_bytes
-from spanex_common.writing import json_document, json_lines, parquet_bytes
+from spanex_common.writing import finish_interrupted, json_document, json_lines, parquet_bytes
 from spanex_dataset.reading import check_format, file_records, parse_record, read_bytes
 from spanex_dataset.schema import to_row
 from spanex_metric.results.compact import ROWS_AT_A_TIME, Compact, release_memory
@@ -85,11 +85,11 @@ def _explained_files(explained: pa.Table) -> dict[str, bytes]:
     return files
 
 
-def all_files(summary: Json, scores: Mapping[str, bytes], report: Mapping[str, bytes]) -> dict[str, bytes]:
-    """In the order to write them: the summary vouches for whole scores, and claims the report's files beforehand."""
-    digests = {name: digest(content) for name, content in {**scores, **report}.items()}
+def all_files(summary: Json, scores: Mapping[str, bytes], report: Mapping[str, str]) -> dict[str, bytes]:
+    """The scores with their summary. `report` has the digest of each of its files."""
+    digests = {name: digest(content) for name, content in scores.items()} | dict(report)
     stored = {"spanex_results_format": FORMAT, **summary, "digests": digests, "report_files": list(report)}
-    return {**scores, SUMMARY: json_document(stored), **report}
+    return {**scores, SUMMARY: json_document(stored)}
 
 
 def read_results(folder: Path) -> ResultData:
@@ -139,6 +139,7 @@ def _check_digest(path: Path, expected: str | None) -> None:
 
 def stored_summary(folder: Path) -> Json | None:
     """None unless spanex wrote it."""
+    finish_interrupted(folder)
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
     except (OSError, ValueError, RecursionError):

@@ -3,24 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from spanex_common.arguments import Json
 from spanex_common.messages import log
-from spanex_common.writing import (
-    check_replaceable,
-    check_writable,
-    free_name,
-    locked,
-    staged,
-    write_new_folder,
-    writing_to,
-)
-from spanex_dataset.reading import is_written_by_us
+from spanex_common.writing import check_replaceable, check_writable, replace_output, updating
 from spanex_metric.core.settings import Settings
 from spanex_metric.results.result_data import ResultData
-from spanex_metric.results.rows import VIEW_COLUMNS
 from spanex_metric.results.run import FUNCTION, Run
 from spanex_metric.store.file_names import (
     CHECK_FILES,
@@ -32,7 +19,6 @@ from spanex_metric.store.file_names import (
     REPORT_FILES,
     SCORE_FILES,
     SUMMARY,
-    VIEWS,
     explanation_files_in,
     further_files,
     is_report_file,
@@ -68,32 +54,27 @@ def check_out(
 def save(folder: Path, data: ResultData, summary: Json, make_report: Callable[[], Files] | None) -> None:
     """The scores are on disk before the report is begun."""
     scores = score_files(data, summary)
-    are_there = all(_is_at(folder / name, content) for name, content in scores.items())
-    if make_report is None or not (are_there and _holds_the_same(folder, data, scores)):
-        _write(folder, data, scores, all_files(summary, scores, {}))
+    _write(folder, data, summary, scores, None)
     try:
         if make_report:
-            _write(folder, data, scores, all_files(summary, scores, make_report()))
+            _write(folder, data, summary, scores, make_report())
     except BaseException:
         log.warning("The scores are saved in %s, but the report was not written. `spanex report` makes it.", folder)
         raise
 
 
-def _is_at(path: Path, content: bytes) -> bool:
-    return path.is_file() and has_digest(path, digest(content))
-
-
-def _write(folder: Path, data: ResultData, scores: Files, files: Files) -> None:
-    with locked(folder):
+def _write(folder: Path, data: ResultData, summary: Json, scores: Files, report: Files | None) -> None:
+    """Without a new report, one that the same scores have stays."""
+    with updating(folder):
+        earlier, is_the_same = _earlier_files(folder), _holds_the_same(folder, data, scores)
+        digests = {name: digest(content) for name, content in (report or {}).items()}
+        if report is None and is_the_same:
+            stored = (stored_summary(folder) or {})["digests"]
+            digests = {name: stored.get(name, "") for name in earlier if is_report_file(name)}
+            earlier = [name for name in earlier if name not in digests]
+        files = {**all_files(summary, scores, digests), **(report or {})}
         _check(folder, list(files), ())
-        earlier = _earlier_files(folder)
-        is_worth_keeping = not _holds_the_same(folder, data, scores) or _cannot_be_made_again(folder, earlier)
-        with staged(folder, files):
-            if earlier and is_worth_keeping:
-                _set_aside(folder, earlier)
-            with writing_to(folder):
-                for name in set(earlier).difference(files):  # They would pass for this run's.
-                    (folder / name).unlink()
+        replace_output(folder, files, earlier, is_expendable=is_the_same and _can_be_made_again(folder, earlier))
 
 
 def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
@@ -113,37 +94,11 @@ def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
 
 def _earlier_files(folder: Path) -> list[str]:
     summary = stored_summary(folder)
-    if summary is not None:
-        names = [*SCORE_FILES, *filter(is_report_file, summary["report_files"])]
-    elif _was_cut_short(folder):
-        names = list(SCORE_FILES)
-    else:
+    if summary is None:
         return []
-    # A save that was killed may have written these before the summary that names them.
-    listed = summary["digests"] if summary else {}
-    for name in (*PAIR_FILES, DRAWS, *CHECK_FILES):
-        if name in listed or _has_columns(folder / name, ["model", "instance", "explainer", "annotator", "level"]):
-            names.append(name)
-    names += [name for name in explanation_files_in(folder) if name in listed]
-    has_costs = _has_columns(folder / COSTS, ["model", "instance", "explainer", "passes", "seconds"])
-    names += [COSTS] if has_costs or COSTS in listed else []
-    if has_costs and not has_digest(folder / COSTS, listed.get(COSTS)):
-        names += [
-            name for name in explanation_files_in(folder) if name not in listed and is_written_by_us(folder / name)
-        ]
-    return [name for name in names if (folder / name).is_file()]
-
-
-def _was_cut_short(folder: Path) -> bool:
-    """A first save that was killed leaves the views, which come first, and no summary."""
-    return _has_columns(folder / VIEWS, ["baseline_of", *VIEW_COLUMNS]) and not (folder / SUMMARY).exists()
-
-
-def _has_columns(path: Path, columns: Sequence[str]) -> bool:
-    try:
-        return set(columns) <= set(pq.read_schema(path).names)
-    except (OSError, pa.ArrowException):
-        return False
+    further = [*PAIR_FILES, DRAWS, *CHECK_FILES, COSTS, *explanation_files_in(folder)]
+    names = [*SCORE_FILES, *filter(is_report_file, summary["report_files"])]
+    return [name for name in (*names, *filter(summary["digests"].get, further)) if (folder / name).is_file()]
 
 
 def _holds_the_same(folder: Path, data: ResultData, scores: Files) -> bool:
@@ -169,16 +124,9 @@ def _has_revisions(run: Run) -> bool:
     return all(model.revision for model in run.models) and all(each.method != FUNCTION for each in run.methods)
 
 
-def _cannot_be_made_again(folder: Path, names: Sequence[str]) -> bool:
-    """A file was edited, or is one that the report does not have."""
+def _can_be_made_again(folder: Path, names: Sequence[str]) -> bool:
+    """No file was edited, or is one that the report does not have."""
     if any(is_report_file(name) and name not in REPORT_FILES for name in names):
-        return True
+        return False
     digests = (stored_summary(folder) or {}).get("digests", {})
-    return not all(has_digest(folder / name, digests.get(name)) for name in names if name != SUMMARY)
-
-
-def _set_aside(folder: Path, names: Sequence[str]) -> None:
-    """They are copied before any is replaced, so that at every moment one place has them all."""
-    place = free_name(folder / "earlier")
-    write_new_folder(place, {name: (folder / name).read_bytes() for name in names})
-    log.warning("%s held other results, or edited ones. They were moved to %s.", folder, place)
+    return all(has_digest(folder / name, digests.get(name)) for name in names if name != SUMMARY)

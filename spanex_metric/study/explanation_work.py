@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 
 from spanex_common.arguments import Json, one_or_several
 from spanex_common.messages import check_choice, counted, log, shown
-from spanex_dataset.reading import credited
+from spanex_dataset.reading import MAX_INTERACTIONS, credited
 from spanex_dataset.schema import LABELS, to_row
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import NO_ATTENTION, NO_GRADIENTS, NO_REPLY
 from spanex_metric.core.controls import CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
+from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings, checked_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.found import Found
@@ -73,6 +74,12 @@ class Request:
                 f"{data_name}, instance {min(singles) + 1}, is a single text, and {self.explainer.name} finds pairs of "
                 "spans across two. Use a method that scores words, such as search."
             )
+        for case in cases if not (self.explainer.finds_pairs or self.is_function) else ():
+            if sum(map(len, case.instance.texts)) > MAX_INTERACTIONS < len(Layout.of(case.instance)):
+                raise ValueError(
+                    f"{data_name}, instance {case.position + 1}, has {len(Layout.of(case.instance)):,} words, and a "
+                    f"ranking holds up to {MAX_INTERACTIONS:,}. Shorten it, or leave it out."
+                )
 
     def check_model(self, model: Model) -> None:
         lacks = {

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanex_dataset import words
-from spanex_dataset.schema import Span
+from spanex_dataset.schema import Instance, Span
 from spanex_dataset.segmentation import cuts_a_word, english_words
 from spanex_metric import score
+from spanex_metric.core.layout import Layout
 
 
 @pytest.mark.parametrize(
@@ -14,6 +15,7 @@ from spanex_metric import score
         ("一只黑猫坐在花园里。", "黑", "一只猫坐在花园里。", "黑"),
         ("黒い猫がコーヒーを飲む。", "コーヒー", "黒い猫がを飲む。", "コーヒー"),
         ("แมวสีดำนั่งบนรั้ว", "นั่ง", "แมวสีดำบนรั้ว", "นั่ง"),
+        ("The review said 电影好看 and no more.", "好看", "The review said 电影 and no more.", "好看"),
         ("我用iPhone和Mac，很好", "和", "我用iPhone Mac，很好", "和"),
     ],
 )
@@ -34,8 +36,13 @@ def test_text_with_spaces_keeps_the_english_rules(text):
     assert words(text) == english_words(text).strings()
 
 
-def test_english_that_quotes_a_chinese_name_keeps_it_whole():
-    assert words("Beijing ( 北京 ) is a city") == ["Beijing", "(", "北京", ")", "is", "a", "city"]
+def test_english_that_quotes_a_chinese_name_keeps_it_whole_for_the_authors_protocol_alone():
+    assert words("Beijing ( 北京 ) is") == ["Beijing", "(", "北", "京", ")", "is"]
+    assert len(Layout.of(Instance("Beijing ( 北京 ) is a city"), "authors")) == 7
+
+
+def test_a_very_long_run_without_a_space_is_one_word():
+    assert words(f"See {'!?' * 40_000} now.") == ["See", "!?" * 40_000, "now", "."]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from spanex_metric import explain
-from tests.helpers import PAIR, Odds, needs_words, tiny_bert, word_tokenizer, write_rows
+from tests.helpers import PAIR, Odds, needs_words, never_asked, tiny_bert, word_tokenizer, write_rows
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,8 @@ def test_explain_writes_what_evaluate_reads_and_keeps_instances_without_a_pair(t
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert {group["explainer"]: group["n"] for group in summary["groups"]} == {method: 2, "matched": 2}
     assert "also the input" in spanex("explain", "--model", bert_folder, "--data", data, "--out", data).err
+
+
+def test_a_text_that_is_too_long_to_rank_is_refused_before_any_inference():
+    with pytest.raises(ValueError, match="instance 1, has 10,001 words"):
+        explain(never_asked, [{"text": "a " * 10_001}], method="leave_one_out")

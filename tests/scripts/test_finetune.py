@@ -140,7 +140,7 @@ def test_annotated_data_given_later_is_scored_on_the_saved_model(inputs, tmp_pat
     trained_on = {**read(inputs / "snli/train.jsonl")[0], "interactions": [{"hypothesis": "dog"}]}
     other = write_rows(tmp_path / "other/rows.jsonl", [trained_on, read("sample")[0]])
     finetune.main([*arguments, "--annotated", str(other)])
-    assert (tmp_path / "README-earlier-1.md").read_text() == edited
+    assert (tmp_path / "earlier-1/README.md").read_text() == edited
     assert "trained on 1 of these instances" in (tmp_path / "README.md").read_text()
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spanex_common.messages import shown
 from spanex_dataset.formats.notes import BadSpanError, Reading
-from spanex_dataset.formats.values import Fields, whole_number
+from spanex_dataset.formats.values import Fields
 from spanex_dataset.names import level_name, type_name
 from spanex_dataset.schema import LEVELS, PARTS, TYPES
 
@@ -47,12 +47,6 @@ def interactions(marks: Mapping[object, MarkedSpan], links: Sequence[Link], read
     return found
 
 
-def note_emoji_before(end: object, text: str, reading: Reading) -> None:
-    """A browser counts UTF-16 units, of which an emoji has two."""
-    if max(text[: whole_number(end) or 0], default="") > "\uffff":
-        reading.remark("a span after an emoji has no text to check it by. Its offsets are taken to count characters.")
-
-
 def _linked(source: MarkedSpan, target: MarkedSpan, types: Sequence[str], reading: Reading) -> Iterator[Fields]:
     own_types = list(dict.fromkeys([*source.types, *target.types]))
     if not types and source.types == target.types:
@@ -65,9 +59,7 @@ def _linked(source: MarkedSpan, target: MarkedSpan, types: Sequence[str], readin
         yield from _judged([target], types, reading)
         return
     if source.part > target.part and any(type_name(kind) not in TYPES for kind in types):
-        reading.remark(
-            f"a {shown(types[0])} link starts in the second text, and its direction is not kept.", "direction"
-        )
+        reading.remark(f"a {shown(types[0])} link starts in the second text. Its direction is not kept.", "direction")
     yield from _judged([source, target], types, reading)
 
 

@@ -36,6 +36,8 @@ class CheckedEngine:
         if not is_native(precision, device):
             log.warning("This %s has no %s arithmetic, so fp32 would be faster.", device.type, precision)
         self._dtype = DTYPES[precision] if is_fp32 else torch.float32
+        is_reduced = not is_fp32 or precision != "fp32"
+        self.cure_for_nan = "Run it in fp32, or check its weights." if is_reduced else "Check its weights."
         self._tolerance = _EXACT if is_fp32 else _ROUGH
         self._engines, self._probes = list(engines), probes
         self._stock = engines[-1].runner(torch.float32, False)
@@ -49,11 +51,10 @@ class CheckedEngine:
             self._engines.pop(0)
             self._choose()
             outputs = self._checked(self._exact if fp32 else self._chosen, rows, progress)
-        if outputs.isnan().any() or outputs.isposinf().any() or outputs.isneginf().all(dim=1).any():
-            raise ValueError("The model's output is not a number. Use --precision fp32, or check its weights.")
+        is_no_number = outputs.isposinf().any(dim=1) | outputs.isneginf().all(dim=1)
         if self._engines[0].name not in self.used:
             self.used.append(self._engines[0].name)
-        return outputs.double()
+        return outputs.double().masked_fill(is_no_number[:, None], torch.nan)
 
     @property
     def name(self) -> str:

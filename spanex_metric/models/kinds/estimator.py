@@ -3,14 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
 from typing import Any
 
 import torch
 
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.forward.borrowing import borrowed
-from spanex_metric.models.kinds import function
 from spanex_metric.models.kinds.function import FunctionClassifier
 from spanex_metric.models.labels import Labels, class_names, own_class_names
 from spanex_metric.models.model import Model
@@ -36,8 +34,10 @@ def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model 
     if callable(given) and not takes_strings:
         return None  # It is a function like any other.
     if may_take_pairs and not _STRING_NAMES.intersection(inspect.signature(owner.predict_proba).parameters):
-        note = f"{name}.predict_proba is given (premise, hypothesis) tuples. For plain strings, pass the {name} itself."
-        return replace(function.of(owner.predict_proba, labels), notes=(note,))
+        raise ValueError(
+            f"{name}.predict_proba takes both plain strings and (premise, hypothesis) tuples. For strings, pass the "
+            f"{name} itself. For tuples, pass lambda pairs: model.predict_proba(pairs)."
+        )
     if not takes_strings:
         raise ValueError(
             f"{name}.predict_proba does not take a list of strings. Put its vectoriser in a fitted Pipeline, or pass a "

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from spanex_common.messages import shown
+from spanex_common.messages import check_choice, shown
 from spanex_metric.core.classifier import Classifier, Progress, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
@@ -17,6 +17,9 @@ from spanex_metric.models.texts import EncodedText, TextRow
 ENGINE = "function"
 _BATCH = 64
 
+# What a function may say that it `returns`.
+_PROBABILITIES, _INDEPENDENT, _LOGITS = _RETURNS = "probabilities", "independent", "logits"
+
 
 def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model | None:
     return of(given, labels) if callable(given) else None
@@ -24,9 +27,13 @@ def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model 
 
 def of(given: Callable[[list[TextRow]], object], labels: Labels | None) -> Model:
     name = getattr(given, "__name__", type(given).__name__)
+    returns = getattr(given, "returns", _PROBABILITIES)
+    check_choice(f"{name}.returns", returns, _RETURNS)
+    function = (lambda pairs: _from_logits(given(pairs))) if returns == _LOGITS else given
+    are_independent = returns == _INDEPENDENT
     return Model(
         name,
-        open=lambda settings, _: nullcontext(FunctionClassifier(given, settings)),
+        open=lambda settings, _: nullcontext(FunctionClassifier(function, settings, are_independent=are_independent)),
         device_name=lambda _: None,
         labels=class_names(name, None, labels),
     )
@@ -49,7 +56,7 @@ class FunctionClassifier(Classifier[TextRow]):
         batches = []
         for start in range(0, len(rows), _BATCH):
             pairs = list(rows[start : start + _BATCH])
-            batches.append(self._checked(self._function(pairs), len(pairs)))
+            batches.append(self._checked(self._function(pairs), pairs))
             progress(len(pairs) / len(rows))
         return np.concatenate(batches)
 
@@ -57,20 +64,43 @@ class FunctionClassifier(Classifier[TextRow]):
         """How many words of each text it reads."""
         return list(map(len, layout.parts))
 
-    def _checked(self, output: object, pairs: int) -> np.ndarray:
-        output = list(output) if isinstance(output, Iterator | ValuesView) else output
-        try:
-            found = np.array(output.tolist() if hasattr(output, "tolist") else output, dtype=np.float64)
-        except (TypeError, ValueError):
-            found = np.zeros(0)
-        if found.shape in ((pairs,), (pairs, 1)):
+    def _checked(self, output: object, pairs: Sequence[TextRow]) -> np.ndarray:
+        """A row that is not a number is left for the game, which knows its instance."""
+        found = _as_array(output)
+        if found.shape in ((len(pairs),), (len(pairs), 1)):
             self.has_one_output = True
             found = np.column_stack([1 - found, found])
-        has_a_row_for_each = found.ndim == 2 and len(found) == pairs and (found >= 0).all()
-        if not (has_a_row_for_each and (self.are_independent or np.allclose(found.sum(1), 1, atol=0.01))):
+        if found.ndim != 2 or len(found) != len(pairs):
             raise ValueError(
-                f"For {pairs} pairs, the model returned {shown(output)}. It must return a row of class "
-                "probabilities for each pair, summing to 1, and not class ids or logits. "
-                "Of a multi-label model, give a function that returns one class's probability."
+                f"For {len(pairs)} pairs, the model returned {shown(output)}. It must return a row of class "
+                "probabilities for each pair."
+            )
+        is_wrong = ((found < 0) | (found > 1.01)).any(axis=1)
+        is_wrong |= (abs(found.sum(axis=1) - 1) > 0.01) & (not self.are_independent)
+        if is_wrong.any():
+            row = is_wrong.argmax()
+            given = found[row, 1] if self.has_one_output else found[row]
+            raise ValueError(
+                f"For {self.shown(pairs[row])}, the model returned {shown(given.tolist())}. It must return a row of "
+                "class probabilities, summing to 1, and not class ids. If these are logits or raw scores, set "
+                "function.returns = 'logits'; if each class has a probability of its own, 'independent'."
             )
         return found
+
+
+def _as_array(output: object) -> np.ndarray:
+    """Empty, if it is no array of numbers."""
+    output = list(output) if isinstance(output, Iterator | ValuesView) else output
+    try:
+        return np.array(output.tolist() if hasattr(output, "tolist") else output, dtype=np.float64)
+    except (TypeError, ValueError):
+        return np.zeros(0)
+
+
+def _from_logits(output: object) -> object:
+    from scipy import special
+
+    logits = _as_array(output)
+    if not logits.size:
+        return output
+    return special.softmax(logits, axis=1) if logits.ndim == 2 and logits.shape[1] > 1 else special.expit(logits)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from spanex_common.messages import counted, shown
-from spanex_dataset.reading import option
 from spanex_metric.core.pair_tests import PAIRS_FROM_A_RANKING
 from spanex_metric.core.scores import FLOOR
 from spanex_metric.results.answer_notes import answer_mass
@@ -110,11 +109,8 @@ def _on_model(model: ScoredModel, data: ResultData) -> Iterator[str]:
             f"{model.name} ran in {model.precision}: on {error.inputs:,} of its inputs, p differs from fp32 by "
             f"{error.mean:.2g} on average and {error.max:.2g} at most, and {error.flipped} predictions flip."
         )
-    if gold and data.accuracies[model.name].accuracy is None:
-        advice = "Give --labels"
-        if model.labels and all(label.isdecimal() for label in gold):
-            advice = f"Name the data's class ids from 0, as in {option('data_labels', ','.join(model.labels))}"
+    if gold and not model.labels:
         yield (
-            f"{model.name} has no accuracy, and its verdicts cannot follow every gold label: its class names do not "
-            f"cover the data's. {advice}."
+            f"{model.name} names no classes, so it has no accuracy, and its verdicts "
+            "follow its predictions. Give --labels."
         )

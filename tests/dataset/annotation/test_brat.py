@@ -42,7 +42,7 @@ def test_the_papers_example_goes_from_export_to_scores(tmp_path, spanex, bert_fo
     assert json.loads(spanex("stats", annotated, "--json").out)["agreement"][0]["marked_by"] == {"1": 0, "2": 0, "3": 2}
     assert spanex("build", "--source", annotated, "--out", tmp_path / "spanex").status == 0
     scored = spanex(
-        "evaluate", "--model", bert_folder, "--data", tmp_path / "spanex", "--out", tmp_path / "out", "--no-report"
+        "evaluate", "--model", bert_folder, "--data", tmp_path / "spanex", "--out", tmp_path / "out", "--verbose"
     )
     assert (scored.status, "antonym" in scored.out) == (0, True)
 

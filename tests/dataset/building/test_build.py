@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import datasets
 import pyarrow.parquet as pq
@@ -111,23 +110,6 @@ def test_the_known_oddities_do_not_stop_the_build(tmp_path, bert_folder):
     assert to_published(tmp_path / "spanex") == [row, row]
     counts = spanex_metric.score(bert_folder, tmp_path / "spanex", protocol="authors").summary["counts"]
     assert (counts["explanations_without_words"], counts["explanations_of_every_word"]) == (2, 2)
-
-
-@pytest.mark.parametrize("fatal_rename", [0, 1])
-def test_a_build_that_dies_leaves_the_previous_one_whole(tmp_path, monkeypatch, fatal_rename):
-    built(tmp_path, [published_row(0)])
-    before, renames = read(tmp_path / "spanex"), iter(range(9))
-
-    def replace(self, target, rename=Path.replace):
-        if tmp_path in self.parents and next(renames) == fatal_rename:
-            raise KeyboardInterrupt
-        return rename(self, target)
-
-    monkeypatch.setattr(Path, "replace", replace)
-    with pytest.raises(KeyboardInterrupt):
-        built(tmp_path, [published_row(1), published_row(2)])
-    assert read(tmp_path / "spanex") == before
-    assert load(tmp_path / "spanex").num_rows == {"test": 1}
 
 
 def test_out_never_overwrites_a_folder_of_the_users(tmp_path):

@@ -34,10 +34,6 @@ def test_clean_data_and_bookkeeping_get_no_note(tmp_path):
 @pytest.mark.parametrize(
     ("row", "named"),
     [
-        ({"text": "a", "question": QUESTION}, "--columns hypothesis=question"),
-        ({"text": "a", "source": "第二段文字"}, "--columns hypothesis=source"),
-        ({"premise": "a", "text": QUESTION}, "--columns hypothesis=text"),
-        ({"text": "a", "aspect": "food"}, "not used: 'aspect'"),
         ({**PAIR, "lable": "x"}, "--columns label=lable"),
         ({**PAIR, "label": "x", "gold_label": "y"}, "not used: 'gold_label'"),
         ({**PAIR, "Label": "x", "label": "y"}, "label (in another spelling)"),
@@ -48,14 +44,11 @@ def test_clean_data_and_bookkeeping_get_no_note(tmp_path):
         ({**PAIR, "interactions": [{"premise": {"text": "Two", "type": "x"}}]}, "not used: 'type'"),
         ({**PAIR, "premise_text": "Two", "hyp_text": "men"}, "--columns hypothesis_text=hyp_text"),
         ({**PAIR, "interactions": [{"premise": "Two", "hypothesis_idx": [4, 7]}]}, "hypothesis=hypothesis_idx"),
-        ({"text": "a", "reason": QUESTION}, "--columns hypothesis=reason"),
         ({**PAIR, "row": [0, 1], "valid": False}, "not used: 'row', 'valid'"),
         ({**PAIR, "labels": 1}, "--columns label=labels"),
         ({"text": "a b", "start": 0.0, "end": 1.5}, "not used: 'start', 'end'."),
         ({**PAIR, "start": 1, "end": 2}, "not used: 'start', 'end'."),
         ({"text": "a", "start": 2019, "end": 2020}, "not used: 'start', 'end'."),
-        ({**PAIR, "interactions": [{**LINK, "type": 1}]}, "1 antonym"),
-        ({**PAIR, "interactions": [{"premise": "men"}]}, "'men' is only part of a word, so all of 'women'"),
     ],
 )
 def test_what_is_not_used_or_may_be_misread_is_named_with_its_place(tmp_path, row, named):

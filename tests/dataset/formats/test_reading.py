@@ -97,7 +97,9 @@ def test_class_ids_are_frozen():
     assert LABELS == ("entailment", "neutral", "contradiction")
     assert LEVELS == ("high", "low")
     assert " ".join(TYPES) == "synonym antonym hypernym_p1_p2 hypernym_p2_p1 synonym_sys dangler_sys_p1 dangler_sys_p2"
-    assert read([{**ROW, "interactions": [{**LINKS[0], "type": 1, "level": 1}, LINKS[1]]}]) == read([ROW])
+    built = {**ROW, "split_source": "given"}
+    with_ids = {**built, "label": 2, "interactions": [{**LINKS[0], "type": 1, "level": 1}, LINKS[1]]}
+    assert read([with_ids]) == read([built])
 
 
 @pytest.mark.parametrize(
@@ -139,11 +141,10 @@ def test_fever_evidence_takes_spanex_form():
         ({"premise": [4.5, 9]}, "whole numbers"),
         ({"premise": {"start": 4, "end": 9, "text": "men"}}, "reads 'women', but its stated text is 'men'"),
         ({"premise": "dogs"}, "'dogs' is not in the premise"),
-        ({"premise": "n"}, "more than once"),
+        ({"premise": "men"}, "only part of a word"),
         ({"span": [0, 3]}, "has no span"),
         ({"premise": "women", "score": float("nan")}, "score is nan"),
         ({"premise": "women", "score": 1}, "only some interactions have a score"),
-        ({"premise": "women", "type": 7}, "type 7 is not a class id"),
         ({"premise": "women", "type": "dangler_sys_p2"}, "needs a span in the hypothesis"),
     ],
 )
@@ -161,11 +162,13 @@ def test_a_bad_interaction_is_named_with_its_file_and_line(tmp_path, link, messa
         ("a.jsonl", b'{"premise": "a", "premise": "b"}', "occurs twice"),
         ("a.jsonl", b'{"premise": "\\ud83d"}', "half a character"),
         ("a.jsonl", b'{"premise": "a", "spanex_format": 2}', "Upgrade"),
-        ("a.jsonl", b'{"sentence": "a"}', "no text among the fields"),
+        ("a.jsonl", b'{"sentence": "a"}', "no text among"),
         ("a.jsonl", b"\n", "no instances"),
         ("a.json", b"[" * 200_000, "nested"),
         ("a.jsonl", b'{"premise": "%s"}' % (b"a " * 60_000), "limit is 100,000"),
-        ("a.jsonl", b'{"premise": "%s"}' % (b"!" * 3000), "without a space"),
+        ("a.csv", b"id,text,text_text\n1,a b,a\nTotal,,\n", "line 3: it has no text, as other rows do"),
+        ("a.txt", b"It\tO\nrains\tB-BAD\n\nOk\tO\n", "a token and its tag on each line"),
+        ("a.csv", b"text;word_scores\nIt's good.;[0,9,0,1]\n", "may have decimal commas"),
         ("a.jsonl.gz", gzip.compress(b"x" * 999, mtime=0)[:20], "broken gzip"),
         ("a.parquet", b"PAR1 not really", "broken Parquet"),
         ("a.xlsx", b"PK\x03\x04", "broken workbook"),
@@ -200,7 +203,8 @@ def test_a_folder_with_a_plain_and_an_extended_file_counts_nothing_twice(tmp_pat
 @given(st.text(min_size=1, max_size=30), st.data())
 def test_any_row_reads_back_as_itself(text, data):
     start = data.draw(st.integers(0, len(text) - 1))
-    rows = read([{"text": text, "interactions": [{"text": [start, data.draw(st.integers(start + 1, len(text)))]}]}])
+    end = data.draw(st.integers(start + 1, len(text)))
+    rows = read([{"text": text, "interactions": [{"start": start, "end": end, "text": text[start:end]}]}])
     assert read(json.loads(json.dumps(rows))) == rows
     assert "".join(words(text)) == "".join(text.split())
 

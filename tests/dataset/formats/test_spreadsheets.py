@@ -57,14 +57,14 @@ def test_a_comma_that_may_group_thousands_is_refused(tmp_path, scores):
         read(tmp_path / "a.csv")
 
 
-def test_titles_other_sheets_and_merged_cells_are_noted(tmp_path):
+def test_titles_and_other_sheets_are_noted_and_a_merged_cell_holds_for_all_its_rows(tmp_path):
     data = [["Round 1"], [], ["Text", "Text text", "Type"], ["a b", "a", "x"], ["a b", "b"]]
     book = workbook(tmp_path / "a.xlsx", about=[["Column", "Meaning"], ["text", "A review"]], data=data, empty=[])
     book["data"].merge_cells("C4:C5")
     book.save(tmp_path / "a.xlsx")
     (row,), notes = read_with_notes(tmp_path / "a.xlsx")
-    assert len(row["interactions"]) == 2 and len(notes) == 3
-    assert "C4:C5" in notes[0] and "1 line above" in notes[1] and "is read, and not 'about'" in notes[2]
+    assert [each["type"] for each in row["interactions"]] == ["x", "x"] and len(notes) == 2
+    assert "1 line above" in notes[0] and "is read, and not 'about'" in notes[1]
 
 
 @pytest.mark.parametrize(

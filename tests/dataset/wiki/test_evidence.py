@@ -231,7 +231,7 @@ def test_a_folders_splits_reach_the_build(wiki, tmp_path):
 def test_pointers_may_have_another_name_and_a_malformed_one_is_named(wiki):
     row = {"claim": "A claim.", "label": "SUPPORTS", "found": [[[1, 2, "Houston", 0]]]}
     assert resolved([row], wiki, columns="premise=found")[0] == ["[source: Houston] Houston is a city in Texas ."]
-    with pytest.raises(ValueError, match="neither all sentences nor all pointers"):
+    with pytest.raises(ValueError, match="If it is all pointers"):
         resolved([claim([("Houston", 0)], [("1984", None)])], wiki)
 
 

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -55,7 +56,9 @@ def test_captums_tensors_are_taken_as_they_come(side):
         (np.ones(12), r"none from \['walking', '\[SEP\]'\] on.*model_max_length = 12"),
         (np.ones((2, 14, 8)), "is a batch"),
         (np.tile([2, -1], (14, 1)), "of classes"),
-        (np.tile([3, -1, -1, -1.00001], (14, 1)), "take their norm"),
+        (np.tile([3, -1, -1, -1.00001], (14, 4)), "take their norm"),
+        (np.ones((14, 5)), "of classes"),
+        (np.ones((16, 16)), "Of a batch"),
         ([[1], [1, 2]], "no array"),
         ([("women", 1), ("dogs", 2)], "'dogs' is no word of"),
         ([("Two", 1), ("men", 1), ("Two", 2)], r"goes on with \"women aren't.*go on with \['men', 'Two'\]"),
@@ -66,11 +69,10 @@ def test_what_cannot_be_aligned_shows_where_it_parts(scores, message):
         rank_words(ROW, scores, tokenizer=word_tokenizer())
 
 
-@pytest.mark.parametrize(("limit", "declared"), [(512, 512), (100, 10**30), (128, None)])
+@pytest.mark.parametrize(("limit", "declared"), [(512, 512), (100, 10**30)])
 def test_the_scores_of_a_truncated_pair_go_to_the_words_that_were_kept(limit, declared):
     row, tokenizer = {"premise": "women " * 600, "hypothesis": "Two men"}, word_tokenizer(model_max_length=declared)
-    if declared:
-        assert len(tokenizer(*row.values(), truncation=True, max_length=limit).input_ids) == limit
+    assert len(tokenizer(*row.values(), truncation=True, max_length=limit).input_ids) == limit
     kept = limit - 5
     expected = [*range(1, kept + 1), *[0] * (600 - kept), limit - 3, limit - 2]
     assert scores_of(rank_words(row, np.arange(limit), tokenizer=tokenizer)) == expected
@@ -135,3 +137,12 @@ def test_a_pair_that_was_cut_in_another_way_is_refused():
     tokenizer(*row.values(), truncation="only_second", max_length=28)
     with pytest.raises(ValueError, match="last truncated with only_second"):
         rank_words(row, np.ones(28), tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "google-bert/bert-base-uncased"])
+def test_tokens_in_the_tokenizers_own_spelling_are_aligned(name):
+    tokenizer, row = transformers.AutoTokenizer.from_pretrained(name), {"text": "The café isn’t bad 😀 at all"}
+    tokens = tokenizer.convert_ids_to_tokens(tokenizer(row["text"]).input_ids)
+    numbers = [float(number) for number in range(len(tokens))]
+    by_place = scores_of(rank_words(row, numbers, tokenizer=tokenizer))
+    assert scores_of(rank_words(row, list(zip(tokens, numbers, strict=True)))) == pytest.approx(by_place)

@@ -84,9 +84,9 @@ def test_whole_and_empty_explanations_have_null_per_word_scores_that_are_counted
 
 
 def test_a_span_covers_the_words_it_overlaps_but_the_authors_want_them_whole():
-    assert scored([{"premise": "omen are"}]).scores.words[0] == 2
-    assert scored([{"premise": "omen are"}], protocol="authors").scores.words[0] == 1
-    assert scored([{"premise": "omen are"}, PEOPLE]).summary["counts"]["spans_ending_inside_a_word"] == 1
+    assert scored([{"premise": [5, 13]}]).scores.words[0] == 2
+    assert scored([{"premise": [5, 13]}], protocol="authors").scores.words[0] == 1
+    assert scored([{"premise": [5, 13]}, PEOPLE]).summary["counts"]["spans_ending_inside_a_word"] == 1
 
 
 def test_only_the_authors_perturb_a_danglers_partner():

@@ -64,7 +64,7 @@ def test_a_no_beside_a_large_effect_says_why():
     rows = [{**row, "interactions": row["interactions"][:1]} for row in antonym_rows(12)]
     result = evaluate(only_other_partners_interact, rows, labels=list(CLASSES))
     _, together = Opening.of(result._subject).lines
-    assert (together.verdict.answer, together.hint) == ("no", "own synergy too low") and together.effect.low > 0.2
+    assert (together.verdict.answer, together.hint) == ("no", "fails a further test") and together.effect.low > 0.2
 
 
 def test_the_leaderboards_csv_has_its_ranking_score_as_a_number():

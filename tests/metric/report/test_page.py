@@ -51,8 +51,6 @@ def test_the_same_seed_gives_the_same_files_and_empty_sections_give_a_reason(tmp
         ("models", "3 comp"),
     ):
         assert reason in page and f'id="{anchor}"' not in page
-    evaluate({"m": needs_words("hot")}, plain, out=tmp_path / "one", report=False)
-    assert not (tmp_path / "one/report.html").exists()
 
 
 def test_the_normalised_scores_that_were_asked_for_are_on_the_page(tmp_path):

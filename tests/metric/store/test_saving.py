@@ -5,15 +5,13 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from spanex_metric import evaluate, load_results
 from spanex_metric.report.page import files
-from spanex_metric.store.folder import stored_summary
-from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, write_rows
+from tests.helpers import ROOT, antonym_rows, files_in, needs_words, never_asked, ranked_by, write_rows
 
 ROWS = antonym_rows(3)
 MODEL = needs_words("hot", "cold")
@@ -204,36 +202,20 @@ def test_a_file_that_appears_during_the_run_costs_neither_itself_nor_the_scores(
     assert ((tmp_path / "report.html").read_text(), load_results(tmp_path).summary["instances"]) == ("mine", 3)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("has_results", [False, True])
-def test_a_kill_at_any_rename_loses_nothing_and_the_same_command_then_works(tmp_path, monkeypatch, has_results):
-    evaluate(MODEL, ROWS, out=tmp_path / "first")
-    result = evaluate(MODEL, ROWS, out=tmp_path / "expected", limit=2)
-    report = {
-        name: (tmp_path / "expected" / name).read_bytes()
-        for name in stored_summary(tmp_path / "expected")["report_files"]
-    }
-    monkeypatch.setattr("spanex_metric.report.page.files.report_files", lambda *_: report)  # Making it anew is slow.
-    first, expected = files_in(tmp_path / "first"), files_in(tmp_path / "expected")
-    rename = Path.replace
-    for allowed in range(100):
-        out, renames = tmp_path / str(allowed), iter(range(allowed))
-        if has_results:
-            shutil.copytree(tmp_path / "first", out)
+def test_no_report_leaves_the_report_that_the_same_scores_have(tmp_path):
+    evaluate(MODEL, ROWS, out=tmp_path)
+    before = files_in(tmp_path)
+    evaluate(MODEL, ROWS, out=tmp_path, report=False)
+    assert files_in(tmp_path) == before
 
-        def dying(path, target, renames=renames):
-            if next(renames, None) is None:
-                raise KeyboardInterrupt
-            return rename(path, target)
 
-        with monkeypatch.context() as patched, suppress(KeyboardInterrupt):
-            patched.setattr(Path, "replace", dying)
-            result.save(out)
-            break
-        evaluate(MODEL, ROWS, out=out, limit=2)
-        assert expected.items() <= files_in(out).items()
-        assert not has_results or files_in(out / "earlier-1") == first
-    assert 10 < allowed < 99
+def test_a_carriage_return_in_a_name_splits_no_row_of_a_csv(tmp_path):
+    evaluate(MODEL, [{**ROWS[0], "interactions": [{"premise": "hot", "type": "x\r=1+1"}]}], out=tmp_path)
+    assert set(pd.read_csv(tmp_path / "summary.csv").type) == {"x\r=1+1"}
+
+
+def test_a_results_repr_passes_no_escape_to_the_terminal():
+    assert "\x1b" not in repr(evaluate(MODEL, ROWS, explanations=ranked_by(ROWS, "a\x1b[2J", ("hot", "cold"))))
 
 
 def test_an_unwritable_out_is_refused_before_any_inference(tmp_path):

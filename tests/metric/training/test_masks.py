@@ -84,9 +84,11 @@ def test_class_ids_without_names_are_refused_and_each_note_is_shown_once(caplog)
         token_masks(word_tokenizer())({**ROW, "label": 0})
     masks = token_masks(word_tokenizer(), data_labels=["contradiction", "entailment"])
     for count in (1, 2, 3):
-        found = masks({**ROW, "label": 0, "interactions": [{**LINKS[0], "type": 1}] * count})
+        found = masks(
+            {**ROW, "label": 0, "split_source": "given", "x": 1, "interactions": [{**LINKS[0], "type": 1}] * count}
+        )
         assert found["rationale_mask"] == [0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0]
-    assert caplog.text.count("a number as type") == 1
+    assert caplog.text.count("not used: 'x'") == 1
 
 
 def test_rows_without_interactions_may_come_first():

@@ -19,7 +19,8 @@ def row(text, numbers, starred):
         (row("A b c d.", "{}", "A b c d."), [], 0),
         (row("A  b c d.", "3", " A  b *c* d."), ["c"], 0),
         (row("A  b c d.", "2", " A  b *c* d."), ["c"], 0),
-        (row("A b c d.", 1.0, "A b *c* d."), ["b"], 1),
+        (row("A b c d.", "2,4", "A b *c* d."), ["c"], 0),
+        (row("A b c d.", 1.0, None), ["b"], 0),
     ],
 )
 def test_each_annotators_highlights_become_spans(given, spans, notes):
@@ -30,7 +31,7 @@ def test_each_annotators_highlights_become_spans(given, spans, notes):
 
 def test_a_word_outside_the_text_is_a_bad_span():
     with pytest.raises(ValueError, match=r"sentence1_highlighted_1: word 9 is outside.*--bad-spans skip"):
-        read([row("A b", "9", "A b")])
+        read([row("A b", "9", None)])
 
 
 def test_the_real_file_gives_the_starred_words(shared):

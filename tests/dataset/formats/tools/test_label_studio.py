@@ -94,3 +94,22 @@ def test_a_real_export_with_a_link_inside_one_text(shared):
     (row,), notes = read_with_notes(shared / "formats/label_studio.json")
     assert quoted(row, "type", "annotator") == [(text, None, "some_relation", 1) for text in ("Jerusalem", "27 ")]
     assert "two spans of one text" in notes[1]
+
+
+def test_a_stated_text_may_have_lost_its_line_break():
+    mark = span("a", "text", "too\nsalty", "too\nsalty")
+    mark["value"]["text"] = "toosalty"
+    assert quoted(read([task({"text": "too\nsalty"}, [mark])])[0]) == [("too\nsalty", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "result", "message"),
+    [
+        ("/data/upload/1/a.txt", choice("a"), "where an upload lies"),
+        ("<p>Hi</p>", {"type": "labels", "value": {"start": "/p[1]", "end": "/p[1]", "startOffset": 0}}, "HyperText"),
+        ("Hi", {**choice("high"), "from_name": "confidence"}, "--columns label=confidence.*label=none"),
+    ],
+)
+def test_what_cannot_be_read_is_named(text, result, message):
+    with pytest.raises(ValueError, match=message):
+        read([task({"text": text}, [result])])

@@ -95,7 +95,7 @@ def test_predict_proba_gets_plain_strings_and_gives_its_class_names():
         score(model[-1], TEXT)
 
 
-def test_a_method_that_could_take_either_gets_pairs_unless_it_names_texts():
+def test_a_method_that_could_take_either_is_refused_unless_it_names_texts():
     class OnPairs:
         def predict_proba(self, rows):
             return [0.9 if "men" in row[1] else 0.2 for row in rows]
@@ -104,5 +104,7 @@ def test_a_method_that_could_take_either_gets_pairs_unless_it_names_texts():
         def predict_proba(self, texts):
             return [0.9 if "men" in text else 0.2 for text in texts]
 
-    for given in (OnPairs().predict_proba, OnStrings().predict_proba, OnStrings()):
+    with pytest.raises(ValueError, match="takes both plain strings and"):
+        score(OnPairs().predict_proba, LINKED)
+    for given in (OnStrings().predict_proba, OnStrings()):
         assert score(given, LINKED).summary["aopc_comp"] == approx(0.7)

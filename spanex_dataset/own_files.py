@@ -19,7 +19,7 @@ def check_rows_replaceable(path: Path, command: str, is_its_row: RowTest, inputs
     if path.is_dir():
         raise ValueError(f"{path} is a folder. Give --out a file name.")
     check_replaceable(path, f"an output of spanex {command}", partial(_has_only, is_its_row), inputs)
-    check_writable(path.parent)
+    check_writable(path.resolve().parent)
 
 
 def is_written_by_us(path: Path) -> bool:
