@@ -148,10 +148,11 @@ def watched(
     found: dict[TokenRow, np.ndarray] = {}
 
     def noting(game: Game, keep: np.ndarray, shared_stay: np.ndarray) -> np.ndarray:
-        answers, rows = ask(game, keep, shared_stay), cast(list[TokenRow], game._encoded.rows(keep, shared_stay))
+        encoded = game.reader.windows[0].encoded
+        answers, rows = ask(game, keep, shared_stay), cast(list[TokenRow], encoded.rows(keep, shared_stay))
         found.update(zip(rows, answers, strict=True))
         for without, only in zip(rows, rows[len(rows) // 2 :], strict=False):
-            explanations.append(Rows(cast(TokenRow, game._encoded.intact), without, only))
+            explanations.append(Rows(cast(TokenRow, encoded.intact), without, only))
         return answers
 
     with patch.object(Game, "ask", noting):

@@ -17,11 +17,14 @@ from spanex_metric.choices import (
     DEFAULT_DRAWS,
     EXPLAINERS,
     Baselines,
+    Fixed,
+    Long,
     Method,
     Operator,
     Precision,
     Protocol,
     Scale,
+    Unit,
 )
 
 # The groups of options in --help, after the common ones.
@@ -43,6 +46,9 @@ MaskOption = Annotated[str | None, _model(help="The token, or string, that masks
 SeedOption = Annotated[int, _measuring(help="Seeds every random draw.")]
 BudgetOption = Annotated[int, _explainers(help="The most forward passes that a method spends on an instance.")]
 TargetOption = Annotated[str | None, _measuring(help="The class to explain: predicted, gold, or a class's name.")]
+LongOption = Annotated[Long, _measuring(help="What is done with a first text that does not fit the model.")]
+FixedOption = Annotated[Fixed | None, _measuring(help="The text that is never perturbed. Default: each row decides.")]
+UnitOption = Annotated[Unit, _measuring(help="What is perturbed, counted and ranked.")]
 VerboseOption = Annotated[bool, Option("--verbose", help="Also print every group's means, findings and counts.")]
 
 _TASK_HELP = "Take one task, such as snli, or all. Default: a checkpoint that is known to be for one gets that."
@@ -82,11 +88,14 @@ def evaluate(
     synergy: Annotated[bool, _measuring(help="Test whether each pair's spans are used together.")] = True,
     bounds: Annotated[str | None, _measuring(help="Add normalised AOPC: a beam's width, such as 5, or exact.")] = None,
     k: Annotated[
-        str | None, _measuring(help="Points of a ranked curve, as 1,3,5, or eraser for ERASER's bins.")
+        str | None, _measuring(help="Points of a ranked curve, as 1,3,5; eraser for ERASER's bins; or all.")
     ] = None,
     draws: Annotated[int, _measuring(help="Random explanations that chance is the mean of.")] = DEFAULT_DRAWS,
     baselines: Annotated[Baselines, _measuring(help="paper leaves out chance.")] = "all",
     protocol: Annotated[Protocol, _measuring(help="authors follows the evaluator that the paper released.")] = "text",
+    long: LongOption = "windows",
+    fixed: FixedOption = None,
+    unit: UnitOption = "word",
     seed: SeedOption = 0,
     precision: PrecisionOption = "fp32",
     batch_tokens: Annotated[
@@ -128,6 +137,9 @@ def explain(
         Operator | None, _measuring(help="Default: delete for synergy; else mask, if the model has one.")
     ] = None,
     target: TargetOption = "predicted",
+    long: LongOption = "windows",
+    fixed: FixedOption = None,
+    unit: UnitOption = "word",
     seed: SeedOption = 0,
     precision: PrecisionOption = "fp32",
     **reading: ReadOption,

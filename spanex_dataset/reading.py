@@ -7,6 +7,7 @@ from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.interactions import (
     MAX_INTERACTIONS,
+    check_count,
     check_scores,
     credited,
     parse_interactions,
@@ -35,6 +36,7 @@ __all__ = [
     "Reading",
     "Renaming",
     "annotator_of",
+    "check_count",
     "check_format",
     "check_rows_replaceable",
     "check_scores",

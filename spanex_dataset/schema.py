@@ -1,7 +1,7 @@
 """What an instance is: two texts, a label, and the interactions between their spans."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
 from spanex_common.arguments import Json
@@ -31,8 +31,8 @@ EVIDENCE_SOURCES = ("given", "retrieved")
 ROW_FORMAT = 1
 
 # In the order that a row has them.
-_INSTANCE_FIELDS = ("id", "original_id", "task", "split", "split_source", "label", *PARTS, "evidence_source")
-_INTERACTION_FIELDS = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type")
+_INSTANCE_FIELDS = ("id", "original_id", "task", "split", "split_source", "label", *PARTS, "evidence_source", "fixed")
+_INTERACTION_FIELDS = ("type", "level", "annotator", "explainer", "score", "source_id", "source_type", "evidence_set")
 _ORDER = {name: position for position, name in enumerate((*TASKS, *LABELS, *LEVELS, *TYPES))}
 
 Annotator = int | str
@@ -59,6 +59,8 @@ class Interaction:
     partner: Span | None = None
     source_id: str | None = None
     source_type: str | None = None
+    second: Span | None = None  # A row's `with`: it links the one span with another in the same text.
+    evidence_set: int | None = None  # The spans of one set are evidence together, and any one set would do.
 
     @property
     def spans(self) -> tuple[Span | None, Span | None]:
@@ -67,6 +69,14 @@ class Interaction:
     @property
     def spans_with_partner(self) -> tuple[Span | None, Span | None]:
         return self.premise or self.partner, self.hypothesis or self.partner
+
+    @property
+    def halves(self) -> tuple["Interaction", ...]:
+        """A link within one text as two plain spans; and anything else as it is."""
+        if self.second is None:
+            return (self,)
+        first = replace(self, second=None)
+        return first, replace(first, premise=self.premise and self.second, hypothesis=self.hypothesis and self.second)
 
     @property
     def merged_type(self) -> str | None:
@@ -88,6 +98,8 @@ class Instance:
     # Explainers that ran on this instance, so that one which found nothing is still scored.
     explainers: tuple[str, ...] = ()
     evidence_source: str | None = field(default=None, repr=False)
+    sentence_starts: tuple[int, ...] = ()  # In the first text, if it came as a list of sentences.
+    fixed: str | None = None  # The part that is never perturbed, or "none".
     # Where it starts among the user's rows, from 0. Saved work is known by an instance's repr, and holds for any order.
     row: int = field(default=0, compare=False, repr=False)
     # What a row of `spanex explain` says of the method and the model that made it.
@@ -118,6 +130,8 @@ def to_row(instance: Instance) -> Json:
     row = {"spanex_format": ROW_FORMAT, **_present(instance, _INSTANCE_FIELDS)}
     if instance.explainers:
         row["explainers"] = list(instance.explainers)
+    if instance.sentence_starts:
+        row["sentence_starts"] = list(instance.sentence_starts)
     row["interactions"] = [interaction_row(interaction, instance) for interaction in instance.interactions]
     return row
 
@@ -142,5 +156,7 @@ def _named_spans(interaction: Interaction, instance: Instance) -> Iterator[tuple
     for part, span, text in zip(PARTS, interaction.spans, instance.texts, strict=False):
         if span:
             yield part, span, text
+            if interaction.second:
+                yield "with", interaction.second, text
         elif interaction.partner:
             yield "partner", interaction.partner, text

@@ -19,6 +19,8 @@ _UNSPACED_CHARACTER = regex.compile(rf"(?={_UNSPACED})\X")  # With its marks, su
 _UNSPACED_LETTER = regex.compile(rf"(?={_UNSPACED})\p{{L}}")
 _SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED})\p{{L}})+")
 _LONGEST_TOKENISED = 2_000  # spaCy takes quadratic time to split a run without spaces, so a longer one is one word.
+_MAY_END_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}\n]\W*\w")
+_NEW_LINE = regex.compile(r"(?<=\S)[^\S\n]*\n\s*(?=[^\s\p{Ll}])")
 _BETWEEN_LETTERS = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])[\p{L}\p{M}\p{N}]")
 
 
@@ -126,13 +128,17 @@ def words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def sentences_of(text: str) -> list[range]:
-    """Each as a run of the text's words, by spaCy's rules of punctuation."""
+def sentence_starts(text: str) -> tuple[int, ...]:
+    """By spaCy's rules of punctuation, and after a line break, unless the next line goes on in lower case."""
+    if not _MAY_END_A_SENTENCE.search(text):
+        return (0,)
     from spacy.pipeline import Sentencizer
     from spacy.tokens import Doc
 
-    document = Sentencizer()(Doc(_english().vocab, words_of(text).strings()))
-    return [range(sentence.start, sentence.end) for sentence in document.sents]
+    words = words_of(text)
+    document = Sentencizer()(Doc(_english().vocab, words.strings()))
+    starts = {words.starts[sentence.start] for sentence in document.sents if sentence.start}
+    return (0, *sorted(starts.union(line.end() for line in _NEW_LINE.finditer(text))))
 
 
 def is_stop_word(word: str) -> bool:

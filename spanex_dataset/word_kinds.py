@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from spanex_dataset.segmentation import is_number, is_punctuation, words_of
+from spanex_dataset.segmentation import Words, is_number, is_punctuation
 
 PUNCTUATION, FUNCTION, CONTENT = range(3)
 
@@ -14,11 +14,11 @@ _ENGLISH = "en"
 
 
 @lru_cache(maxsize=1024)
-def kinds_of(texts: tuple[str, ...]) -> tuple[int, ...]:
+def kinds_of(texts: tuple[Words, ...]) -> tuple[int, ...]:
     """The kind of each word, through all the texts."""
     words = []
     for text in texts:
-        words += [word.lower() for word in words_of(text).strings()]
+        words += [word.lower() for word in text.strings()]
     language = _language(words)
     return tuple(_kind(word, language) for word in words)
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import counted, log
 from spanex_common.writing import json_lines, replace_file
+from spanex_dataset.documents import with_fixed_part
 from spanex_dataset.reading import (
     BadSpans,
     Columns,
@@ -72,6 +73,9 @@ def explain(
     prompt: PathLike | None = None,
     mask_with: str | None = None,
     target: str = PREDICTED,
+    long: str = "windows",
+    fixed: str | None = None,
+    unit: str = "word",
 ) -> list[Json]:
     """Find the span pairs, or the words, that a model uses: one row for each instance, with scored interactions.
 
@@ -108,6 +112,9 @@ def explain(
         prompt: For a language model: "nli", "fever", or a file with a template and answers. See `Prompted`.
         mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
         target: The class to explain: the "predicted" one, the "gold" one, or one by its name.
+        long: A first text that does not fit is read in "windows", or is cut off with "truncate".
+        fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
+        unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
     settings, reading = Settings.of(locals()), Reading.of(locals())
     checked_positive("limit", limit)
@@ -118,8 +125,9 @@ def explain(
     processes = join_if_all_come()
 
     data = read_data(instances, split, reading)
-    cases = own_cases([replace(instance, interactions=(), explainers=()) for instance in data.instances[:limit]])
-    request.check_data(cases, data.name)
+    taken = [with_fixed_part(instance, settings.fixed) for instance in data.instances[:limit]]
+    cases = own_cases([replace(instance, interactions=(), explainers=()) for instance in taken])
+    request.check_data(cases, data.name, settings.unit)
     (given,) = with_prompt([model], prompt)
     checked = model_of(given, tokenizer, labels).given([case.instance for case in cases])
     _check_gold_labels(cases, settings.explained, data.name)
@@ -153,7 +161,9 @@ def _is_explainers_row(instance: Instance, made_by: object) -> bool:
     gives_types = made_by.get("gives_types") or (method and method.gives_types)
     for each in instance.interactions:
         kind = each.type if gives_types else None
-        if each != Interaction(each.premise, each.hypothesis, kind, explainer=name, score=each.score):
+        if each != Interaction(
+            each.premise, each.hypothesis, kind, explainer=name, score=each.score, second=each.second
+        ):
             return False
     return True
 

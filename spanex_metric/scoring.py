@@ -66,6 +66,9 @@ def score(
     prompt: PathLike | None = None,
     mask_with: str | None = None,
     task: str | None = None,
+    long: str = "windows",
+    fixed: str | None = None,
+    unit: str = "word",
 ) -> Result:
     """Score one model on given explanations, or on the instances' own.
 
@@ -76,7 +79,7 @@ def score(
         explanations: One list of interactions for each instance, in place of its own.
         tokenizer: The tokenizer of a loaded model.
         operator: How words are perturbed: "mask" or "delete". Default: "mask", if the model has a mask token.
-        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        k: The points of a ranked curve, "eraser" for ERASER's bins, or "all". Default: all, or 16 of over 100.
         protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: The model's class names in order, where it does not name them itself. For accuracy and synergy.
@@ -98,6 +101,9 @@ def score(
         mask_with: What masks a word: one token for a classifier with a tokenizer, and any string for other models.
         task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
             that is known to be for one of them gets those.
+        long: A first text that does not fit is read in "windows", or is cut off with "truncate".
+        fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
+        unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
     settings, reading = Settings.of(locals()), Reading.of(locals())
     data = read_data(instances, None, reading)
@@ -149,6 +155,9 @@ def evaluate(
     explain: Methods = (),
     budget: int = DEFAULT_BUDGET,
     task: str | None = None,
+    long: str = "windows",
+    fixed: str | None = None,
+    unit: str = "word",
 ) -> Result:
     """What `spanex evaluate` does: score each model in turn, beside the baselines, with all that the analyses need.
 
@@ -164,7 +173,7 @@ def evaluate(
         split: "train", "test" or "all". Default: "test", where stored data has splits.
         limit: Take only so many instances, from the first.
         operator: How words are perturbed: "mask" or "delete". Default: "mask", if every model has a mask token.
-        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        k: The points of a ranked curve, "eraser" for ERASER's bins, or "all". Default: all, or 16 of over 100.
         protocol: "authors" follows the evaluator that the paper released, where it departs from the paper's "text".
         precision: "fp32", or "bf16" or "fp16" where the hardware has them.
         labels: Class names in order for all models, or a dict from a model's name to its own.
@@ -190,6 +199,9 @@ def evaluate(
         budget: The most forward passes that each of our methods spends on an instance; leave_one_out takes one a word.
         task: Take only this task's instances, or "all". Default: where the data has SNLI's and FEVER's, a checkpoint
             that is known to be for one of them gets those.
+        long: A first text that does not fit is read in "windows", or is cut off with "truncate".
+        fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
+        unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
     settings, reading = Settings.of(locals()), Reading.of(locals())
     checked_positive("limit", limit)

@@ -29,7 +29,7 @@ def read_lists(fields: Fields) -> None:
     for name, cell in fields.items():
         if not isinstance(cell, str) or name in TEXT_FIELDS:
             continue
-        is_list_field = name in (*LIST_FIELDS, "word_scores", "explainers") and bool(cell.strip())
+        is_list_field = name in (*LIST_FIELDS, "word_scores", "explainers", "evidence_sentences") and bool(cell.strip())
         looks_listed = (_NESTED_LIST if name in INSTANCE_FIELDS else _LIST_OR_OBJECT).match(cell)
         is_a_quote = looks_listed and any(cell in str(fields.get(text)) for text in TEXT_FIELDS)  # Such as [1].
         listed = _list_in(cell) if is_list_field or (looks_listed and not is_a_quote) else None

@@ -150,7 +150,10 @@ def _judged(
     score = values.score_of(fields.pop("score")) if "score" in fields else None
     source_id = values.name_of(fields.pop("id" if is_published else "source_id", None), "id")
     source_type = values.name_of(fields.pop("source_type", None), "source_type")
-    given_partner = fields.pop("partner", None)
+    given_partner, evidence_set = fields.pop("partner", None), values.whole_number(fields.pop("evidence_set", None))
+    second = _side(fields, ("with",), texts[spans[0] is None], reading)
+    if second and (all(spans) or any(span and span.start < second.end and second.start < span.end for span in spans)):
+        raise BadSpanError("`with` links one span to another in the same text. They must not overlap, or have a third")
 
     found = []
     for given_type, annotator in _judgements(fields):
@@ -167,6 +170,8 @@ def _judged(
             score=score,
             partner=partner,
             source_id=source_id,
+            second=second,
+            evidence_set=evidence_set,
             source_type=spelling if is_published or reading.type_map is not None else source_type,
         )
         found.append(interaction)

@@ -54,6 +54,7 @@ def joined(lines: Iterable[Record], reading: Reading) -> list[Record]:
     for line in lines:
         with located(line.place):
             identity = _identity(line.row, identity)
+            identity = identity if identity.texts else _Identity(ids=(line.place,))  # It is refused by itself.
             row = firsts.setdefault(identity, line._replace(row=Fields())).row
             _add_shared(row, line.row)
             own = Fields({name: cell for name, cell in line.row.items() if name not in INSTANCE_FIELDS})

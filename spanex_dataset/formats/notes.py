@@ -173,6 +173,7 @@ class Reading:
             raise ValueError(
                 f"{cut[0]}, and {len(cut):,} of {count:,} in all cut a word. Offsets count characters from 0, "
                 "end exclusive, and not words, sentences or seconds. If they are right, give each span its text."
+                " Numbers of sentences go under evidence_sentences."
                 + (f" If start and end are no spans, give {cure}." if "start" in self.field_names else "")
             )
 

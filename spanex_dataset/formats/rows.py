@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from spanex_common.messages import shown
+from spanex_dataset.documents import FIXED_PARTS, evidence_spans, starts_when_joined, with_sentence_starts
 from spanex_dataset.formats import values
 from spanex_dataset.formats.advice import no_text_advice
 from spanex_dataset.formats.fever import are_texts, evidence_sentences
@@ -73,6 +74,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
     check_format(fields.pop("spanex_format", ROW_FORMAT), ROW_FORMAT)
     is_claim = "claim" in fields
     task = _folded_name(fields, "task") or ("fever" if is_claim else None)
+    listed = values.first_of(fields, PART_NAMES[0])
     premise, hypothesis = take_texts(fields, reading)
     if "split_source" in fields and isinstance(fields.get("label"), int) and not reading.options.data_labels:
         note_class_ids(range(len(LABELS)), reading)  # It is from a built dataset, which has them all.
@@ -94,7 +96,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
         evidence_source=_evidence_source(fields),
         made_by=made_by if isinstance(made_by, dict) else None,
     )
-    instance = _with_interactions(instance, fields, reading)
+    instance = _with_interactions(_as_document(instance, listed, fields, reading), fields, reading)
     reading.left_over(fields, beside_single_text=hypothesis is None)
     return instance
 
@@ -110,10 +112,25 @@ def _evidence_source(fields: Fields) -> str | None:
     return _folded_name(fields, "evidence_source") if is_ours else None
 
 
+def _as_document(instance: Instance, listed: object, fields: Fields, reading: Reading) -> Instance:
+    evidence, starts = values.plain(fields.pop("evidence_sentences", None)), fields.pop("sentence_starts", None)
+    has_evidence = not values.is_missing(evidence)
+    if isinstance(listed, list) and are_texts(listed) and len(listed) > 1:
+        starts = starts_when_joined(
+            listed if " ".join(listed) == instance.premise else evidence_sentences(listed), are_sentences=has_evidence
+        )
+    instance = with_sentence_starts(instance, values.list_of(starts, "sentence_starts")) if starts else instance
+    fixed = fields.pop("fixed") if fields.get("fixed") in FIXED_PARTS else "hypothesis" if has_evidence else None
+    sets = list(map(values.plain, values.list_of(evidence, "evidence_sentences"))) if has_evidence else []
+    spans = parse_interactions(evidence_spans(instance, sets), instance, reading) if sets else ()
+    return replace(instance, fixed=fixed, interactions=spans) if fixed else instance
+
+
 def _with_interactions(instance: Instance, fields: Fields, reading: Reading) -> Instance:
     """A row's own `annotator` and `explainer` go to those of its interactions that name none."""
     items = values.take(fields, LIST_FIELDS)
-    interactions = () if values.is_missing(items) else parse_interactions(items, instance, reading)
+    interactions = instance.interactions
+    interactions += () if values.is_missing(items) else parse_interactions(items, instance, reading)
     annotator = values.annotator_of(fields.pop("annotator", None))
     if annotator is not None:
         interactions = tuple(

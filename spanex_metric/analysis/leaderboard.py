@@ -10,7 +10,7 @@ import pyarrow as pa
 from spanex_metric.analysis.claims import ERROR_RATE
 from spanex_metric.analysis.cuts import A_FIFTH, Cut, headline_cut
 from spanex_metric.analysis.pairing import Evidence
-from spanex_metric.analysis.plausibility import CEILING, PlausibilityRows
+from spanex_metric.analysis.plausibility import CEILING, EVIDENCE_SHARE, TOP_SENTENCE, PlausibilityRows
 from spanex_metric.analysis.stats.bootstrap import lines_of
 from spanex_metric.analysis.stats.significance import holm, significance
 from spanex_metric.core.chance import MATCHED
@@ -34,7 +34,7 @@ _BY_OPERATOR = [
 ]
 _COLUMNS = [
     *("model", "explainer", "kind", *_BY_OPERATOR, "plausibility", "passes", "seconds"),
-    *("size", "words", "short", "n", "left_out", "small", "made_for"),
+    *("size", "words", "short", "n", "left_out", "small", "made_for", TOP_SENTENCE),
 ]
 
 
@@ -92,6 +92,8 @@ def _described(board: pd.DataFrame, evidence: Evidence, model: str, cut: Cut, re
     costs = costs[costs.instance.isin(instances)].groupby("explainer")[["passes", "seconds"]].mean()
     matches = (records.plausibility.get(model) or records.plausibility[""]).on(instances).by_annotation
     word_f1 = evidence.estimates(matches, ["explainer"], ["word_f1"]).set_index("explainer")["mean"]
+    top = evidence.estimates(matches, ["explainer"], [TOP_SENTENCE]).set_index("explainer")["mean"].to_dict()
+    top[MATCHED] = evidence.estimates(matches, ["explainer"], [EVIDENCE_SHARE])["mean"].mean()
 
     kinds = {MATCHED: "chance"} if cut == A_FIFTH else {MATCHED: "chance", ANNOTATION: "people"}
     made_for = {each.explainer: each.made_for for each in records.origins if each.model == model and each.made_for}
@@ -99,6 +101,7 @@ def _described(board: pd.DataFrame, evidence: Evidence, model: str, cut: Cut, re
         model=model,
         kind=[kinds.get(name, "explainer") for name in board.explainer],
         plausibility=board.explainer.map(word_f1.rename({CEILING: ANNOTATION})).astype(float),
+        top_sentence=board.explainer.map(top).astype(float),
         size=cut.in_words,
         left_out=evidence.by_unit(evidence.main[evidence.main.model == model]).instance.nunique() - board.n,
         made_for=[made_for.get(name, "") for name in board.explainer],

@@ -3,23 +3,27 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from spanex_dataset.documents import sentences_of
 from spanex_dataset.matching import WordPair, relaxed_matches, shared_words, word_pairs
-from spanex_dataset.schema import PARTS, SYSTEM_TYPES, Annotator, Instance, Interaction
+from spanex_dataset.schema import PARTS, SYSTEM_TYPES, Annotator, Instance, Interaction, Span
 from spanex_metric.analysis.stats.bootstrap import Estimate, estimate_from_sums
 from spanex_metric.core.explanation import grouped
 
 CEILING = "annotator against the others"
-TYPE_ACCURACY = "type_accuracy"
+TYPE_ACCURACY, TOP_SENTENCE = "type_accuracy", "top_sentence"
+EVIDENCE_SHARE = "evidence_share"  # Of the sentences, which is chance's `top_sentence`.
 MEASURES = (
     *("word_f1", "iou_f1"),
     *("exact_precision", "exact_recall", "exact_f1"),
     *("relaxed_precision", "relaxed_recall", "relaxed_f1"),
     TYPE_ACCURACY,
+    TOP_SENTENCE,
 )
 RECALLS = ("exact_recall", "relaxed_recall")
 
@@ -44,23 +48,26 @@ class _Comparison(NamedTuple):
     gold: list[Interaction]
     explainer: str
     proposed: list[Interaction]
+    best: Span | None = None  # A ranking's first in the first text.
 
 
 def plausibility_rows(instances: Mapping[str, Instance]) -> PlausibilityRows:
     by_annotation, by_pair, by_text = [], [], []
     for key, instance in instances.items():
-        for annotator, level, gold, explainer, proposed in _comparisons(instance):
+        for annotator, level, gold, explainer, proposed, best in _comparisons(instance):
             names = ("", key, str(annotator), explainer, level or "")
             predicted, gold_pairs = word_pairs(instance, proposed), word_pairs(instance, gold)
             found = {**measures(predicted, gold_pairs), TYPE_ACCURACY: _type_accuracy(instance, proposed, gold)}
-            by_annotation.append({**dict(zip(_NAMES, names, strict=True)), **found})
+            by_annotation.append(
+                {**dict(zip(_NAMES, names, strict=True)), **found, **_top_sentence(instance, best, gold)}
+            )
             by_text += [(key, explainer, *counts) for counts in _span_counts(predicted, gold_pairs)]
             if _can_pair(predicted, gold_pairs):
                 hits = _exact_hits(gold_pairs, predicted), _relaxed_hits(gold_pairs, predicted)
                 for interaction, exact, relaxed in zip(gold, *hits, strict=True):
                     by_pair.append((*names, interaction.merged_type or "", float(exact), float(relaxed)))
     return PlausibilityRows(
-        pd.DataFrame(by_annotation, columns=[*_NAMES, *MEASURES]),
+        pd.DataFrame(by_annotation, columns=[*_NAMES, *MEASURES, EVIDENCE_SHARE]),
         pd.DataFrame(by_pair, columns=[*_NAMES, "type", *RECALLS]),
         pd.DataFrame(by_text, columns=["instance", "explainer", "matched", "predicted", "gold"]),
     )
@@ -96,22 +103,39 @@ def _comparisons(instance: Instance) -> Iterator[_Comparison]:
     annotators: dict[Annotator | None, None] = {}
     for explanation in grouped(instance):
         if not explanation.is_peoples:
-            proposed[explanation.explainer, explanation.annotator] += explanation.interactions
+            proposed[explanation.explainer, explanation.annotator] += chain(
+                *(each.halves for each in explanation.interactions)
+            )
             continue
         annotators[explanation.annotator] = None
         for each in explanation.interactions:
             if each.type not in SYSTEM_TYPES:
-                marked[explanation.annotator, explanation.level].append(each)
+                marked[explanation.annotator, explanation.level] += each.halves
 
     for (annotator, level), gold in marked.items():
         for (explainer, _), interactions in proposed.items():
-            count = len(interactions)
+            count, best = len(interactions), None
             if interactions and interactions[0].score is not None:
                 count = _top_count(word_pairs(instance, interactions), word_pairs(instance, gold))
-            yield _Comparison(annotator, level, gold, explainer, interactions[:count])
+                best = next((each.premise for each in interactions if each.premise), Span(0, 0))
+            yield _Comparison(annotator, level, gold, explainer, interactions[:count], best)
         for other in annotators:
             if other != annotator:
                 yield _Comparison(annotator, level, gold, CEILING, marked.get((other, level), []))
+
+
+def _top_sentence(instance: Instance, best: Span | None, gold: Sequence[Interaction]) -> dict[str, float]:
+    """Whether the sentence of a ranking's first span holds any of people's."""
+    marked = [each.premise for each in gold if each.premise]
+    sentences = [each for each in sentences_of(instance) if each.start < each.end] if best and marked else []
+    if best is None or len(sentences) < 2:
+        return {}
+    evidence = [own for own in sentences if any(_overlap(own, span) for span in marked)]
+    return {TOP_SENTENCE: any(_overlap(own, best) for own in evidence), EVIDENCE_SHARE: len(evidence) / len(sentences)}
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one.start < other.end and other.start < one.end
 
 
 def _top_count(ranked: list[WordPair], gold: list[WordPair]) -> int:

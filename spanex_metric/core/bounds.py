@@ -35,15 +35,15 @@ NORMALISED_COLUMNS = tuple(each.normalised for each in BOUNDED)
 BOUND_COLUMNS = ("comp_upper", "comp_lower", "suff_upper", "suff_lower", *NORMALISED_COLUMNS)
 
 
-def check_lengths(cases: Iterable[Case], bounds: Bounds) -> None:
+def check_lengths(cases: Iterable[Case], bounds: Bounds, unit: str) -> None:
     if bounds is None:
         return
-    longest = max(cases, key=lambda case: len(Layout.of(case.instance)))
-    words = len(Layout.of(longest.instance))
+    longest = max(cases, key=lambda case: len(Layout.of(case.instance).units(unit)))
+    words = len(Layout.of(longest.instance).units(unit))
     if words <= MAX_EXACT_WORDS or (bounds != EXACT and bounds * words**2 <= MAX_BEAM_WORK):
         return
     name = shown(longest.instance.id or longest.instance.premise, 40)
-    start = f"Instance {longest.position + 1} ({name}) has {words:,} words"
+    start = f"Instance {longest.position + 1} ({name}) has {words:,} {unit}s"
     widest = MAX_BEAM_WORK // words**2
     fix = (
         f"Use a beam, as with --bounds {min(5, widest)}." if widest else "That is too long for any beam: leave it out."

@@ -9,12 +9,12 @@ from spanex_dataset.schema import Instance, Interaction, Span
 from spanex_metric.core.explanation import Explanation, grouped
 from spanex_metric.core.swaps import Crossing
 
-PairName = tuple[str | None, str | None, tuple[Span | None, Span | None]]
+PairName = tuple[str | None, str | None, tuple[Span | None, Span | None], Span | None]
 
 
 def pair_name(interaction: Interaction) -> PairName:
     """Within its instance. Annotators who marked the same pair share it."""
-    return interaction.explainer, interaction.merged_type, interaction.spans
+    return interaction.explainer, interaction.merged_type, interaction.spans, interaction.second
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,8 @@ NO_ATTENTION = "gives no attention weights between its input tokens. Use the occ
 NO_GRADIENTS = "gives no gradients for its input tokens. Use a method that needs none, such as shapley or search."
 NO_REPLY = "is not a prompted language model, so it cannot be asked. Give a --prompt, or use another method."
 
+_SLACK = 4  # Tokens. A word may take more of them at the start of a window.
+
 # Told of each further share of the work that is done.
 Progress = Callable[[float], object]
 
@@ -50,6 +52,18 @@ class Embedded(Generic[Tensor]):
     probabilities: Callable[[Tensor], Tensor]  # For a batch of such embeddings, with gradients.
 
 
+class Sizes(NamedTuple):
+    """In tokens."""
+
+    tokens: Sequence[float]  # Of each word of the first text.
+    room: int  # What all else leaves for that text.
+    limit: int
+
+    @classmethod
+    def of(cls, tokens: Sequence[float], limit: int, others: int) -> "Sizes":
+        return cls(tokens, limit - others - _SLACK, limit)
+
+
 class Reply(NamedTuple):
     text: str
     tokens: int
@@ -68,6 +82,10 @@ class Classifier(Protocol[Row]):
 
     def probabilities(self, rows: Sequence[Row], progress: Progress = no_progress, *, fp32: bool = False) -> np.ndarray:
         """A line for each row and a column for each class. `fp32` overrides the run's precision."""
+
+    def sizes(self, layout: Layout) -> Sizes | None:
+        """None, unless it can read a long text in windows."""
+        return None
 
     def shown(self, row: Row) -> str:
         """For a message."""

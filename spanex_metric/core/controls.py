@@ -86,8 +86,7 @@ CONTROL_SETS = {"none": (), "paper": PAPER_CONTROL_NAMES, "all": CONTROL_NAMES}
 def by_chance(curve: Curve, chance: Chance) -> list[Curve]:
     like, curves = replace(curve, control=MATCHED, truncated=False, short=False, is_nearest=chance.is_nearest), []
     for number, ranking in enumerate(chance.rankings):
-        points = [ranking.top(curve.points[0].k)] if curve.explanation.is_whole else curve.points
-        curves.append(replace(like, ranking=ranking, points=points, draw=number))
+        curves.append(replace(like, ranking=ranking, points=curve.points_on(ranking), draw=number))
     return curves
 
 

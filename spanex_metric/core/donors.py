@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from spanex_dataset.documents import with_evidence_links
 from spanex_dataset.schema import Interaction
-from spanex_dataset.word_kinds import CONTENT, FUNCTION, kinds_of
+from spanex_dataset.word_kinds import CONTENT, FUNCTION
 from spanex_metric.core.cases import Case, PairName, pair_name
 from spanex_metric.core.explanation import best_first
 from spanex_metric.core.layout import Layout
+from spanex_metric.core.operators import Rules
 from spanex_metric.core.pair_tests import PAIRS_FROM_A_RANKING, pair_words
 from spanex_metric.core.swaps import Crossing, Slots
 from spanex_metric.core.synergy import Pair, class_of_type
@@ -39,13 +41,13 @@ class _Distinct(NamedTuple):
     digest: str
 
 
-def with_crossings(cases: Sequence[Case], protocol: str, seed: int) -> list[Case]:
+def with_crossings(cases: Sequence[Case], rules: Rules) -> list[Case]:
     """People's pairs form blocks of two. An explainer's form blocks of three, and are crossed in the third's texts.
 
     It may have picked them for what the model says of their own texts, so those cannot judge them.
     """
     crossings: dict[str, dict[PairName, Crossing]] = defaultdict(dict)
-    for (explainer, is_ranked, *_), distinct in _by_kind(cases, protocol, seed).items():
+    for (explainer, is_ranked, *_), distinct in _by_kind(cases, rules).items():
         size = 3 if explainer or is_ranked else 2
         for block in _blocks(list(distinct.values()), size):
             name = "-".join(each.digest for each in block)
@@ -56,17 +58,17 @@ def with_crossings(cases: Sequence[Case], protocol: str, seed: int) -> list[Case
     return [replace(case, crossings=crossings[case.key]) for case in cases]
 
 
-def words_of_kind(kind: int, layout: Layout, pair: Pair) -> list[frozenset[str]]:
+def words_of_kind(kind: int, words: Layout, slots: Slots) -> list[frozenset[str]]:
     """In each of the two spans, in lower case."""
-    kinds = kinds_of(tuple(words.text for words in layout.parts))
-    return [frozenset(layout.word(word).lower() for word in span if kinds[word] == kind) for span in pair]
+    kinds, runs = words.kinds(), map(words.covering, slots.parts, slots.spans)
+    return [frozenset(words.word(word).lower() for word in run if kinds[word] == kind) for run in runs]
 
 
-def shares_words(layout: Layout, pair: Pair) -> bool:
+def shares_words(words: Layout, slots: Slots) -> bool:
     """A content word, in any inflection; or, if the spans have none, a function word."""
-    one, two = words_of_kind(CONTENT, layout, pair)
+    one, two = words_of_kind(CONTENT, words, slots)
     if not (one or two):
-        one, two = words_of_kind(FUNCTION, layout, pair)
+        one, two = words_of_kind(FUNCTION, words, slots)
     return not set(map(_stem, one)).isdisjoint(map(_stem, two))
 
 
@@ -75,29 +77,31 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", word)[:_STEM_LETTERS] if word.isalpha() else word
 
 
-def _by_kind(cases: Sequence[Case], protocol: str, seed: int) -> dict[tuple, dict[Spelling, _Distinct]]:
+def _by_kind(cases: Sequence[Case], rules: Rules) -> dict[tuple, dict[Spelling, _Distinct]]:
     found: dict[tuple, dict[Spelling, _Distinct]] = defaultdict(dict)
     for case in cases:
-        if case.instance.hypothesis is None:
+        linked = [each for each in with_evidence_links(case.instance.interactions) if all(each.spans) or each.second]
+        if not linked:
             continue
-        layout = Layout.of(case.instance, protocol)
-        for interaction, pair in _tested_pairs(case, layout):
+        words = Layout.of(case.instance, rules.protocol)
+        layout = words.units(rules.unit)
+        for interaction, pair in _tested_pairs(linked, layout):
+            slots = Slots.of(layout, pair)
             spelling = tuple(sorted(tuple(layout.word(word).lower() for word in span) for span in pair))
-            distinct = found[_kind_of(case, interaction, layout, pair)]
+            distinct = found[_kind_of(case, interaction, words, slots)]
             if spelling not in distinct:
-                content = frozenset().union(*words_of_kind(CONTENT, layout, pair))
-                digest = hashlib.sha256(repr((seed, spelling)).encode()).hexdigest()[:8]
+                content = frozenset().union(*words_of_kind(CONTENT, words, slots))
+                digest = hashlib.sha256(repr((rules.seed, spelling)).encode()).hexdigest()[:8]
                 distinct[spelling] = _Distinct([], (len(pair.one), len(pair.two)), content, set(), digest)
-            slots = Slots(case.instance.texts, tuple(map(layout.span, pair)))
             distinct[spelling].occurrences.append(_Occurrence(case.key, pair_name(interaction), slots))
             distinct[spelling].instances.add(case.instance.texts)
     return found
 
 
-def _tested_pairs(case: Case, layout: Layout) -> list[tuple[Interaction, Pair]]:
+def _tested_pairs(linked: Sequence[Interaction], layout: Layout) -> list[tuple[Interaction, Pair]]:
     """In an order that the input's does not affect."""
     pairs, taken = {}, Counter[object]()
-    for interaction in best_first(each for each in case.instance.interactions if all(each.spans)):
+    for interaction in best_first(linked):
         source = interaction.explainer, interaction.annotator
         if interaction.score is None or taken[source] < PAIRS_FROM_A_RANKING:
             pair = pair_words(layout, interaction)
@@ -107,13 +111,22 @@ def _tested_pairs(case: Case, layout: Layout) -> list[tuple[Interaction, Pair]]:
     return [pairs[name] for name in sorted(pairs, key=repr)]
 
 
-def _kind_of(case: Case, interaction: Interaction, layout: Layout, pair: Pair) -> tuple:
+def _kind_of(case: Case, interaction: Interaction, words: Layout, slots: Slots) -> tuple:
     """Donors stand for the same class. They share the same function words too, which crossing then cancels."""
     label = None if class_of_type(interaction.merged_type) else case.instance.label
-    is_shared = shares_words(layout, pair)
-    in_both = None if is_shared else frozenset.intersection(*words_of_kind(FUNCTION, layout, pair))
+    is_shared = shares_words(words, slots)
+    in_both = None if is_shared else frozenset.intersection(*words_of_kind(FUNCTION, words, slots))
     is_ranked = interaction.score is not None
-    return interaction.explainer, is_ranked, case.instance.task, interaction.merged_type, label, is_shared, in_both
+    return (
+        interaction.explainer,
+        is_ranked,
+        case.instance.task,
+        interaction.merged_type,
+        label,
+        is_shared,
+        in_both,
+        slots.parts,
+    )
 
 
 def _blocks(distinct: Sequence[_Distinct], size: int) -> Iterator[list[_Distinct]]:

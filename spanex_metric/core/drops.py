@@ -9,6 +9,7 @@ from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.curves import Curve
 from spanex_metric.core.game import Game
 from spanex_metric.core.measuring import Asked
+from spanex_metric.core.pair_tests import cut_sources
 from spanex_metric.core.target import GOLD, verdict_class
 
 LARGEST_DROP = "largest_drop"  # With both parts' spans out, or either's alone: two halves of a match may cancel.
@@ -24,6 +25,7 @@ def drops_of(game: Game, asked: Asked, target: str | None) -> np.ndarray:
     ends = np.cumsum([0, *(len(curve.points) for curve in asked.curves)])
     # Under a half, a ranking may be for a classifier's class 0, or for a scorer's score.
     may_be_a_low_score = game.has_one_output and target is None and asked.target == 0
+    cut = cut_sources(game)
     whole = []
     for number, curve in enumerate(asked.curves):
         if curve.view is not None or curve.control not in (None, MATCHED):
@@ -34,11 +36,14 @@ def drops_of(game: Game, asked: Asked, target: str | None) -> np.ndarray:
                 asked.intact[asked.target] - np.stack([asked.without[points], asked.only[points]])[..., asked.target]
             )
             drops[number, :2] = (abs(changes) if may_be_a_low_score else changes).mean(axis=1)
+        elif curve.control is None and curve.explanation.explainer in cut:
+            continue
         elif not _cannot_justify_its_label(game, curve, target):
             whole.append(number)
     if whole:
         curves, firsts = [asked.curves[number] for number in whole], ends[whole]
-        drops[whole] = _of_whole(game, curves, asked.without[firsts], asked.only[firsts], target)
+        only = np.add.reduceat(asked.only, ends[:-1])[whole] / np.diff(ends)[whole, None]
+        drops[whole] = _of_whole(game, curves, asked.without[firsts], only, target)
     return drops
 
 

@@ -1,8 +1,10 @@
 """The one way to ask a model anything: what does it answer with these words kept, or swapped?"""
 
 import random
-from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -13,25 +15,30 @@ from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Rules
-from spanex_metric.core.swaps import Swap
+from spanex_metric.core.reader import Reader
+from spanex_metric.core.swaps import Slots, Swap
+from spanex_metric.core.windows import Rule, Window, windows_of
 
 Found = TypeVar("Found")
 WordSets = Iterable[Iterable[int]]  # Words are numbered through both parts, Part 1 first.
 
-_BLOCK = 256  # Rows that are built at a time, which bounds the arrays on the way.
-
 
 class Game:
-    """One model, one instance and one operator: from the words that are kept to class probabilities."""
+    """One model, one instance and one operator: from the words that are kept to class probabilities.
+
+    Its words are those of `layout`, which may be sentences, and are never those of a fixed part.
+    """
 
     def __init__(self, case: Case, games: "Games") -> None:
         self.case, self.seed, self.labels, self._games = case, games.rules.seed, games.labels, games
-        self.layout = Layout.of(case.instance, games.rules.protocol)
-        self._encoded = games.classifier.encode(self.layout, games.rules.operator)
-        self.visible, self.cut = self._encoded.visible, self._encoded.cut
+        words = Layout.of(case.instance, games.rules.protocol)
+        self.layout = words.units(games.rules.unit)
+        self.reader = Reader(windows_of(words, games.classifier, games.rules), words, self.layout)
+        self.visible, self.cut = self.reader.visible, self.reader.cut
         self.are_independent = games.classifier.are_independent
         self._asked: set[int] = set()
         self._further_passes = 0
+        self._window_starts = {case.instance.texts: [window.start for window in self.reader.windows]}
 
     @property
     def passes(self) -> int:
@@ -42,19 +49,20 @@ class Game:
     def has_one_output(self) -> bool:
         return self._games.classifier.has_one_output
 
+    @property
+    def rule(self) -> Rule:
+        """Only once the model has answered."""
+        return Rule.of(self._games.classifier, self.labels, is_pair=len(self.layout.parts) > 1)
+
     def ask(self, keep: np.ndarray, shared_stay: np.ndarray | bool = False) -> np.ndarray:
         """A line of class probabilities for each row of `keep`, which has a boolean for each word.
 
         A token that a kept word shares with a perturbed one is perturbed, except in the rows where `shared_stay`.
         Asking again, in whatever words, costs no forward pass.
         """
-        rows = [self._encoded.intact]  # Nearly every answer is compared with it, so it comes along.
-        for start in range(0, len(keep), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            rows += self._encoded.rows(
-                keep[block], shared_stay if isinstance(shared_stay, bool) else shared_stay[block]
-            )
-        return self._answers(rows)[1:]
+        rows, places, lengths = self.reader.inputs(keep, shared_stay)
+        answers = self._answers(rows)[places]
+        return answers[:, 0] if len(self.reader.windows) == 1 else self.rule.combined(answers, lengths)
 
     def without(self, word_sets: WordSets) -> np.ndarray:
         return self.ask(~self.marked(word_sets))
@@ -62,19 +70,26 @@ class Game:
     def only(self, word_sets: WordSets) -> np.ndarray:
         return self.ask(self.marked(word_sets), shared_stay=True)
 
-    def without_and_only(self, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both in one round."""
-        count = len(marked)
-        answers = self.ask(np.concatenate([~marked, marked]), np.arange(2 * count) >= count)
-        return answers[:count], answers[count:]
+    def without_and_only(self, marked: np.ndarray, kept: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Both in one round. By default, the same words are taken out and `kept`."""
+        keep = np.concatenate([~marked, marked if kept is None else kept])
+        answers = self.ask(keep, np.arange(len(keep)) >= len(marked))
+        return answers[: len(marked)], answers[len(marked) :]
 
     def swapped(self, swaps: Iterable[Swap]) -> np.ndarray:
         """A line of class probabilities for each input that has real words in the place of others."""
-        rules, rows = self._games.rules, [self._encoded.intact]
-        for swap in swaps:
-            layout = Layout.of(swap.made(), rules.protocol)
-            rows.append(self._games.classifier.encode(layout, rules.operator).intact)
-        return self._answers(rows)[1:]
+        classifier, rules = self._games.classifier, self._games.rules
+        made = [swap.made(self._starts_in(swap.slots)) for swap in swaps]
+        rows = [classifier.encode(Layout.of(each, rules.protocol), rules.operator).intact for each in chain(*made)]
+        answers = self._answers([self.reader.intact[0], *rows])[1:]
+        if len(rows) == len(made):
+            return answers
+        found, done = [], 0
+        for windows in made:
+            lengths = np.array([[max(1, len(window.premise)) for window in windows]])
+            found.append(self.rule.combined(answers[None, done : done + len(windows)], lengths))
+            done += len(windows)
+        return np.concatenate(found)
 
     def marked(self, word_sets: WordSets) -> np.ndarray:
         """A row for each set, which is true at its words."""
@@ -87,36 +102,61 @@ class Game:
 
     def intact(self) -> np.ndarray:
         """The class probabilities with no word perturbed."""
-        return self._answers([self._encoded.intact])[0]
+        answers = self._answers(self.reader.intact)
+        return answers[0] if len(answers) == 1 else self.rule.combined(answers[None], self.reader.lengths[None])[0]
 
     def answer_mass(self) -> float | None:
         """For a prompted model that has been asked, the probability that it gives any of the answers."""
-        return self._games.classifier.answer_mass(self._encoded.intact)
+        masses = [mass for mass in map(self._games.classifier.answer_mass, self.reader.intact) if mass is not None]
+        return sum(masses) / len(masses) if masses else None
 
-    def attention(self, layer: int, head: int | None) -> np.ndarray:
-        """From each visible word to each, in one head or as the mean over all."""
+    def attention(self, layer: int, head: int | None) -> tuple[np.ndarray, list[int]]:
+        """From each of these words to each, in one head or as the mean over all. They are the weightiest window's."""
         self._further_passes += 1
-        return self._games.classifier.attention(self.layout, layer, head)
+        window, _ = self._weighted_windows[0]
+        words = window.words[sorted(window.encoded.visible)].tolist()
+        return self._games.classifier.attention(window.layout, layer, head), words
 
-    def embedded(self) -> Embedded:
-        """The intact input as token embeddings, with the model as a function of them."""
-        embedded = self._games.classifier.embedded(self.layout)
+    def embedded(self) -> Iterator[tuple[Embedded, float]]:
+        """Each window that has a say, as token embeddings with the model as a function of them; and its weight."""
+        for window, weight in self._weighted_windows:
+            embedded = self._games.classifier.embedded(window.layout)
 
-        def counted(batch: Sized) -> object:
-            self._further_passes += len(batch)
-            return embedded.probabilities(batch)
+            def counted(batch: Sized, embedded: Embedded = embedded) -> object:
+                self._further_passes += len(batch)
+                return embedded.probabilities(batch)
 
-        return replace(embedded, probabilities=counted)
+            token_words = [self.reader.units_of(window, words) for words in embedded.token_words]
+            yield replace(embedded, probabilities=counted, token_words=token_words), weight
 
     def reply(self, answer: int, question: str, most_tokens: int) -> str:
         """What a prompted model says to a further question, once it has given the answer for this class."""
-        reply = self._games.classifier.reply(self.layout, answer, question, most_tokens)
+        reply = self._games.classifier.reply(self._weighted_windows[0][0].layout, answer, question, most_tokens)
         self._further_passes += reply.tokens
         return reply.text
 
     def generator(self, *purpose: object) -> random.Random:
         """Seeded by the instance, so that neither row order nor the other instances change a draw."""
         return random.Random(repr((self.seed, self.case.key, *purpose)))
+
+    @cached_property
+    def _weighted_windows(self) -> list[tuple[Window, float]]:
+        """From the weightiest."""
+        windows = self.reader.windows
+        if len(windows) == 1:
+            return [(windows[0], 1.0)]
+        answers = self._answers(self.reader.intact)
+        (weights,) = self.rule.weights(answers[None], self.reader.lengths[None])
+        return [
+            (windows[place], float(weights[place])) for place in np.argsort(-weights, kind="stable") if weights[place]
+        ]
+
+    def _starts_in(self, slots: Slots) -> list[int]:
+        if slots.texts not in self._window_starts:
+            layout = Layout.of(slots.instance, self._games.rules.protocol)
+            windows = windows_of(layout, self._games.classifier, self._games.rules)
+            self._window_starts[slots.texts] = [window.start for window in windows]
+        return self._window_starts[slots.texts]
 
     def _answers(self, rows: Sequence[Hashable]) -> np.ndarray:
         numbers = self._games.enter(rows)

@@ -34,17 +34,20 @@ class Measured(NamedTuple):
 
 def ask_about(game: Game, curves: Sequence[Curve], target: str | None) -> Asked:
     """All the questions go out at once, so that they take one round. Equal points share theirs."""
-    lines: dict[bytes, int] = {}
-    line_of_point, width = [], len(game.layout)
+    taken_out: dict[bytes, int] = {}
+    kept: dict[bytes, int] = {}
+    lines, width = [], len(game.layout)
     for curve in curves:
         marked, done = bytearray(width), 0
         for point in curve.points:
             for word in curve.ranking.words[done : point.size]:
                 marked[word] = True
-            done = point.size
-            line_of_point.append(lines.setdefault(bytes(marked), len(lines)))
-    answers = game.without_and_only(np.frombuffer(b"".join(lines), bool).reshape(len(lines), width))
-    without, only = (each.take(line_of_point, axis=0) for each in answers)
+            done, row = point.size, bytes(marked)
+            alone = row if point.kept is None else game.marked([point.kept]).tobytes()
+            lines.append((taken_out.setdefault(row, len(taken_out)), kept.setdefault(alone, len(kept))))
+    rows = (np.frombuffer(b"".join(each), bool).reshape(len(each), width) for each in (taken_out, kept))
+    answers = game.without_and_only(*rows)
+    without, only = (each.take(own, axis=0) for each, own in zip(answers, zip(*lines, strict=True), strict=True))
     explained = target_class(game, target)
     return Asked(curves, game.intact(), without, only, explained, len(game.visible), game.are_independent)
 
@@ -56,10 +59,10 @@ def measure(asked: Sequence[Asked]) -> Measured:
         for curve in each.curves:
             points += curve.points
             ends.append(len(points))
-    ks, sizes = np.array(points).T
+    ks, sizes, alone = np.array([(k, size, size if kept is None else len(kept)) for k, size, kept in points]).T
     owners = np.repeat(range(len(asked)), [len(each.without) for each in asked])
     _, intacts, withouts, onlys, targets, visibles, are_independent = zip(*asked, strict=True)
-    intact, target, others = np.array(intacts)[owners], np.array(targets)[owners], np.array(visibles)[owners] - sizes
+    intact, target, others = np.array(intacts)[owners], np.array(targets)[owners], np.array(visibles)[owners] - alone
     without, only = (_change(intact, np.concatenate(each), target, are_independent[0]) for each in (withouts, onlys))
 
     measured = Measured({}, np.array(ends), {"k": ks, "words": sizes})

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+LONG = WINDOWS, TRUNCATE = "windows", "truncate"  # What is done with an input that does not fit.
+
 
 class Operator(NamedTuple):
     name: str
@@ -15,6 +17,8 @@ class Rules(NamedTuple):
     operator: Operator
     protocol: str = "text"
     seed: int = 0
+    long: str = WINDOWS
+    unit: str = "word"
 
 
 # The default is the first that every model of a run can follow.

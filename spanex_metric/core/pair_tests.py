@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from spanex_dataset.documents import with_evidence_links
 from spanex_dataset.matching import bounds, shared_words
 from spanex_dataset.schema import Interaction
+from spanex_metric.core.curves import ranking_of
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
 from spanex_metric.core.layout import Layout
@@ -17,6 +19,7 @@ PAIRS_FROM_A_RANKING = 5
 
 # Why an interaction is not tested.
 SINGLE_TEXT, ONE_SIDED, TRUNCATED, LOW_RANKED = "single_text", "one_sided", "truncated", "low_ranked"
+APART = "in_different_windows"
 
 
 class PairControl(NamedTuple):
@@ -39,6 +42,7 @@ class PairTest:
 def pair_tests(game: Game) -> list[PairTest]:
     tests = []
     numbered: Counter[str] = Counter()
+    cut = cut_sources(game)
     for explainer, interactions in _sources(game):
         own: list[PairTest] = []
         taken = 0
@@ -47,6 +51,8 @@ def pair_tests(game: Game) -> list[PairTest]:
             words = pair_words(game.layout, interaction)
             is_low_ranked = interaction.score is not None and taken >= PAIRS_FROM_A_RANKING
             skipped = _obstacle(game, words) or (LOW_RANKED if is_low_ranked else None)
+            if explainer in cut and interaction.score is None:
+                skipped = skipped or TRUNCATED
             taken += skipped is None
             own.append(PairTest(interaction, explainer, numbered[explainer], words, skipped))
 
@@ -57,10 +63,19 @@ def pair_tests(game: Game) -> list[PairTest]:
     return tests
 
 
+def cut_sources(game: Game) -> set[str]:
+    """Those whose unranked spans the model does not see in full. It cannot be judged by what it never got."""
+    cut = set()
+    for explanation in game.case.explanations if game.cut else ():
+        if explanation.is_whole and ranking_of(explanation, game).first_cut is not None:
+            cut.add(explanation.explainer)
+    return cut
+
+
 def _sources(game: Game) -> Iterator[tuple[str, list[Interaction]]]:
     """Each ranking, best first; and what each annotator marked at each level, by its place in the texts."""
     groups = defaultdict(list)
-    for each in game.case.instance.interactions:
+    for each in with_evidence_links(game.case.instance.interactions):
         level = each.level if each.score is None else "any"
         groups[each.explainer or ANNOTATION, str(each.annotator), str(level)].append(each)
 
@@ -74,15 +89,24 @@ def _sources(game: Game) -> Iterator[tuple[str, list[Interaction]]]:
 def pair_words(layout: Layout, interaction: Interaction) -> Pair:
     """A dangler's partner is no span of its own, whatever the protocol."""
     sides = layout.sides(replace(interaction, partner=None))
+    if interaction.second:
+        one, two = sides[interaction.premise is None], sides[-1]
+        return Pair(one, range(0) if shared_words(one, two) else two)
     return Pair(sides[0], sides[1] if len(sides) > 1 else range(0))
 
 
 def _obstacle(game: Game, words: Pair) -> str | None:
-    if len(game.layout.parts) == 1:
-        return SINGLE_TEXT
     if not all(words):
-        return ONE_SIDED
-    return None if all(_is_seen(game, side) for side in words) else TRUNCATED
+        return SINGLE_TEXT if len(game.layout.parts) == 1 else ONE_SIDED
+    if not all(_is_seen(game, side) for side in words):
+        return TRUNCATED
+    return APART if _are_apart(game, *words) else None
+
+
+def _are_apart(game: Game, one: range, two: range) -> bool:
+    """Each window has the whole second text."""
+    are_in_the_first = max(one.start, two.start) < len(game.layout.parts[0])
+    return len(game.reader.windows) > 1 and are_in_the_first and not game.reader.share_a_window(one, two)
 
 
 def _is_seen(game: Game, span: range) -> bool:
@@ -100,20 +124,26 @@ def _controls(game: Game, pair: Pair, links: Sequence[Pair]) -> tuple[PairContro
     return tuple(controls)
 
 
-def _other_partners(game: Game, pair: Pair, part: int, links: Sequence[Pair]) -> tuple[str, list[range]]:
-    """The spans that may replace the pair's in this part: none has a word that the source links with the kept span."""
-    kept, length = pair.partner_of(part), len(pair[part])
-    linked: set[int] = set()
+def _other_partners(game: Game, pair: Pair, side: int, links: Sequence[Pair]) -> tuple[str, list[range]]:
+    """The spans that may replace this side of the pair: none has a word that the source links with the kept span."""
+    kept, own = pair.partner_of(side), pair[side]
+    part = game.layout.part_of(own.start)
+    positions = game.layout.positions(part)
+    linked, marked = set(kept), []
     for link in links:
-        if shared_words(link.partner_of(part), kept):
-            linked.update(link[part])
+        for span, partner in (link, link[::-1]):
+            if span and span.start in positions:
+                marked.append(span)
+                linked.update(span if shared_words(partner, kept) else ())
 
     def is_free(span: range) -> bool:
-        return linked.isdisjoint(span) and _is_seen(game, span)
+        return linked.isdisjoint(span) and _is_seen(game, span) and not _are_apart(game, span, kept)
 
-    repaired = list(filter(is_free, dict.fromkeys(link[part] for link in links)))
+    repaired = list(filter(is_free, dict.fromkeys(marked)))
     if repaired:
         return "repaired", repaired
-    positions = game.layout.positions(part)
-    runs = [positions[start : start + length] for start in range(len(positions) - length + 1)]
+    sentences = game.layout.sentences(part)
+    if len(sentences) > 1 and own in sentences:
+        return "random", list(filter(is_free, sentences))
+    runs = [positions[start : start + len(own)] for start in range(len(positions) - len(own) + 1)]
     return "random", list(filter(is_free, runs))

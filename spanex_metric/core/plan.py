@@ -1,6 +1,6 @@
 """Everything that is scored on one instance: its explanations, their controls, and the analyses' views."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 
 from spanex_common.messages import log, shown
@@ -12,7 +12,7 @@ from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import ANNOTATION, Explanation
 from spanex_metric.core.game import Game
 from spanex_metric.core.pair_tests import CONTROLS_FOR_EACH_SPAN, PAIRS_FROM_A_RANKING
-from spanex_metric.core.ranking import ERASER_PERCENTS, eraser_sizes
+from spanex_metric.core.ranking import ERASER_PERCENTS, bounded_ks, eraser_sizes
 from spanex_metric.core.settings import EXACT, Settings
 from spanex_metric.core.views import COMMON_K, COMMON_PERCENTS, agreement_views, comparison_views
 
@@ -53,7 +53,8 @@ class Plan:
         for explanation in case.explanations:
             size = len(explanation.interactions)
             if explanation.ranked:
-                points = len(ERASER_PERCENTS if settings.k == "eraser" else settings.k or explanation.interactions)
+                named: dict[object, Sized] = {"eraser": ERASER_PERCENTS, "all": range(size), None: bounded_ks(size)}
+                points = len(named.get(settings.k, settings.k or ()))
                 rows += 2 * points * draws + self.with_views * 2 * (len(COMMON_K) + len(COMMON_PERCENTS)) * draws
                 size = min(size, PAIRS_FROM_A_RANKING)
             else:
@@ -71,7 +72,8 @@ class Plan:
             return Curve.whole(explanation, ranking)
         if k == "eraser":
             return Curve.first_words(explanation, ranking, eraser_sizes(len(game.visible)))
-        return Curve.top(explanation, ranking, k or range(1, ranking.length + 1))
+        ks = range(1, ranking.length + 1) if k == "all" else k or bounded_ks(ranking.length)
+        return Curve.top(explanation, ranking, ks or [0])
 
     def _controls(self, game: Game, curve: Curve) -> Iterator[Curve]:
         is_annotated = curve.explanation.is_peoples and curve.explanation.interactions

@@ -9,6 +9,7 @@ from typing import NamedTuple
 Sides = Sequence[Sequence[int]]
 
 ERASER_PERCENTS = (1, 5, 10, 20, 50)
+LONG_RANKING, POINTS_OF_A_LONG_ONE = 100, 16
 
 
 class Point(NamedTuple):
@@ -16,6 +17,7 @@ class Point(NamedTuple):
 
     k: int
     size: int
+    kept: tuple[int, ...] | None = None  # The words that are kept alone, if those are others.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,8 @@ class Ranking:
     sizes: tuple[int, ...]
     # How many top interactions it takes to reach a word that truncation cut, if any does.
     first_cut: int | None = None
+    # Sets of its words, of which any one would do as evidence.
+    alternatives: tuple[tuple[int, ...], ...] = ()
 
     @classmethod
     def of(cls, interactions: Iterable[Sides], visible: Set[int], cut: Set[int] = frozenset()) -> "Ranking":
@@ -47,6 +51,10 @@ class Ranking:
     def top(self, k: int) -> Point:
         return Point(k, self.sizes[min(k, self.length)])
 
+    def whole(self, k: int) -> list[Point]:
+        """All is taken out, since any set that is left would do. Each set is kept alone."""
+        return [Point(k, len(self.words), kept) for kept in self.alternatives] or [Point(k, len(self.words))]
+
     def first_words(self, count: int) -> Point:
         return Point(count, min(count, len(self.words)))
 
@@ -60,6 +68,13 @@ class Ranking:
 def share_of(total: int, percent: int) -> int:
     """Rounded up, in whole numbers: 0.1 * 30 is above 3 as a float."""
     return -(-total * percent // 100)
+
+
+def bounded_ks(length: int) -> Sequence[int]:
+    """Every k; or, of a long ranking, the middles of equal stretches, whose mean is close to that of all."""
+    if length <= LONG_RANKING:
+        return range(1, length + 1)
+    return [1 + (2 * step + 1) * length // (2 * POINTS_OF_A_LONG_ONE) for step in range(POINTS_OF_A_LONG_ONE)]
 
 
 def eraser_sizes(words: int) -> list[int]:

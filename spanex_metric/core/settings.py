@@ -7,10 +7,12 @@ from numbers import Integral
 from typing import Any, Final, Literal, NamedTuple, get_args
 
 from spanex_common.messages import check_choice, shown
+from spanex_dataset.documents import FIXED_PARTS, NONE
 from spanex_dataset.names import label_names
 from spanex_metric.core.chance import DEFAULT_DRAWS, MATCHED, MAX_DRAWS
 from spanex_metric.core.controls import CONTROL_SETS
-from spanex_metric.core.operators import OPERATORS, Rules
+from spanex_metric.core.layout import UNITS, WORD
+from spanex_metric.core.operators import LONG, OPERATORS, TRUNCATE, WINDOWS, Rules
 from spanex_metric.core.target import PREDICTED
 
 Protocol = Literal["text", "authors"]
@@ -18,7 +20,7 @@ Precision = Literal["fp32", "bf16", "fp16"]
 
 # The points of a ranked curve: as a user may give them, and as they are kept.
 K = Iterable[int] | int | str | None
-Points = tuple[int, ...] | Literal["eraser"] | None
+Points = tuple[int, ...] | Literal["eraser", "all"] | None
 
 MAX_POINTS = 10_000
 
@@ -56,6 +58,10 @@ def _operator(name: str, value: object) -> object:
     return value if value is None else _one_of(list(OPERATORS))(name, value)
 
 
+def _fixed(name: str, value: object) -> object:
+    return value if value is None else _one_of(FIXED_PARTS)(name, value)
+
+
 def checked_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError(f"{name} is {shown(value)}. Give True or False.")
@@ -87,14 +93,14 @@ def _points(name: str, k: K) -> Points:
     given: list[int | str]
     if not isinstance(k, str):
         given = list(islice(k, MAX_POINTS + 1)) if isinstance(k, Iterable) else [k]
-    elif k.strip().casefold() == "eraser":
-        return "eraser"
+    elif k.strip().casefold() in ("eraser", "all"):
+        return "all" if k.strip().casefold() == "all" else "eraser"
     else:
         given = [int(point) if point.strip().isdecimal() else point for point in k.split(",")]
     are_points = all(isinstance(point, Integral) and 0 <= int(point) < 2**31 for point in given)
     if not (0 < len(given) <= MAX_POINTS and are_points):
         raise ValueError(
-            f"k is {shown(k)}. Give up to {MAX_POINTS:,} whole numbers from 0, such as 1,3,5, or 'eraser'."
+            f"k is {shown(k)}. Give up to {MAX_POINTS:,} whole numbers from 0, such as 1,3,5; 'eraser'; or 'all'."
         )
     return tuple(sorted(set(map(int, given))))
 
@@ -138,6 +144,9 @@ class Settings:
     bounds: Bounds = _setting(None, "Bounds, by a beam's width or exact", _bounds, must_agree=True)
     cross_check: bool = _setting(False, "Cross-check", checked_flag, must_agree=True)
     mask_with: str | None = _setting(None, "Mask", _stand_in, must_agree=True, for_explaining=True)
+    long: str = _setting(WINDOWS, "Long texts", _one_of(LONG), must_agree=True, for_explaining=True)
+    fixed: str | None = _setting(None, "Fixed part", _fixed, must_agree=True, for_explaining=True)
+    unit: str = _setting(WORD, "Unit", _one_of(UNITS), must_agree=True, for_explaining=True)
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "Settings":
@@ -151,6 +160,9 @@ class Settings:
             raise ValueError(
                 f"The authors' protocol masks, so it cannot go with the {self.operator} operator. Drop one of them."
             )
+        if self.protocol == "authors":
+            object.__setattr__(self, "long", TRUNCATE)
+            object.__setattr__(self, "fixed", self.fixed or NONE)
 
     @property
     def explained(self) -> str:
@@ -163,7 +175,7 @@ class Settings:
 
     @property
     def rules(self) -> Rules:
-        return Rules(OPERATORS[str(self.operator)], self.protocol, self.seed)
+        return Rules(OPERATORS[str(self.operator)], self.protocol, self.seed, self.long, self.unit)
 
     def for_explaining(self, operator: str | None) -> "Settings":
         shared = {name: getattr(self, name) for name, about in SETTINGS.items() if about.for_explaining}

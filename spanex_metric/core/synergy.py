@@ -13,7 +13,7 @@ from spanex_metric.core.swaps import Crossing, Slots, Swap
 
 
 class Pair(NamedTuple):
-    """A run of words in Part 1, and a run in Part 2."""
+    """A run of words in Part 1, and a run in Part 2; or two in one part."""
 
     one: range
     two: range
@@ -54,7 +54,7 @@ def crossed_pairs(game: Game, pairs: Sequence[tuple[Pair, Crossing]]) -> Crossed
     """With (a, b) a pair and (c, d) its donor: z(a, b) + z(c, d) - z(a, d) - z(c, b), in real words and no mask."""
     swaps = []
     for pair, crossing in pairs:
-        own = Slots(game.case.instance.texts, tuple(map(game.layout.span, pair)))
+        own = Slots.of(game.layout, pair)
         (a, b), (c, d) = own.words, crossing.donor
         swaps += [Swap(crossing.host or own, words) for words in ((a, b), (c, d), (a, d), (c, b))]
     answers = game.swapped(swaps)

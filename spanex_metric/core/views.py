@@ -7,12 +7,12 @@ from dataclasses import replace
 from spanex_dataset.matching import agreement
 from spanex_dataset.schema import DANGLERS, MARKED_TYPES, RELEVANT_TYPES, Annotator, Interaction
 from spanex_metric.core.cases import Case
-from spanex_metric.core.chance import matched_rankings
+from spanex_metric.core.chance import Chance, matched_rankings
 from spanex_metric.core.controls import by_chance
 from spanex_metric.core.curves import Curve, ranking_of
 from spanex_metric.core.explanation import Explanation, is_relevant
 from spanex_metric.core.game import Game
-from spanex_metric.core.ranking import Ranking, share_of
+from spanex_metric.core.ranking import LONG_RANKING, Ranking, share_of
 
 COMMON_K = (1, 2, 3, 4, 5)
 COMMON_PERCENTS = (10, 20, 30, 40, 50)
@@ -44,7 +44,7 @@ def comparison_views(game: Game, explainers: Collection[str], ks: Sequence[int],
     people = [Curve.whole(reasons, ranking_of(reasons, game)) for reasons in _peoples_reasons(game.case)]
     for curve in people:
         cuts = [replace(curve, view="same_k"), replace(curve, view="same_words")]
-        yield from _beside_chance(game, curve.explanation, curve.ranking, cuts, draws)
+        yield from _beside(matched_rankings(game, curve.explanation, curve.ranking, draws), cuts)
     for explanation in game.case.explanations:
         if explanation.explainer in explainers and (explanation.ranked or not explanation.interactions):
             yield from _explainers_cuts(game, explanation, people, ks, draws)
@@ -83,21 +83,22 @@ def _explainers_cuts(
         paired = replace(unpaired, annotator=curve.explanation.annotator, level=curve.explanation.level)
         cuts.append(replace(top(paired, curve.ranking.length), view="same_k"))
         cuts.append(replace(first_words(paired, len(curve.ranking.words)), view="same_words"))
-    return _beside_chance(game, explanation, full, cuts, draws)
+    chance = matched_rankings(game, explanation, own, draws)
+    if len(own.words) < len(game.visible) <= LONG_RANKING:  # The rest differs from draw to draw.
+        chance = chance._replace(rankings=chance.rankings * (draws // len(chance.rankings)))
+    filled = [_filled(game, explanation, each, draw) for draw, each in enumerate(chance.rankings)]
+    return _beside(chance._replace(rankings=filled), cuts)
 
 
-def _filled(game: Game, explanation: Explanation, ranking: Ranking) -> Ranking:
+def _filled(game: Game, explanation: Explanation, ranking: Ranking, *draw: int) -> Ranking:
     """The ranking with all other words after it in random order, so that it meets any word budget."""
     rest = sorted(game.visible.difference(ranking.words))
-    game.generator("fill", explanation.explainer).shuffle(rest)
+    game.generator("fill", explanation.explainer, *draw).shuffle(rest)
     sizes = range(len(ranking.words) + 1, len(ranking.words) + len(rest) + 1)
     return replace(ranking, words=(*ranking.words, *rest), sizes=(*ranking.sizes, *sizes))
 
 
-def _beside_chance(
-    game: Game, explanation: Explanation, ranking: Ranking, cuts: Sequence[Curve], draws: int
-) -> Iterator[Curve]:
-    chance = matched_rankings(game, explanation, ranking, draws)
+def _beside(chance: Chance, cuts: Sequence[Curve]) -> Iterator[Curve]:
     for cut in cuts:
         yield cut
         yield from by_chance(cut, chance)

@@ -14,8 +14,8 @@ from spanex_metric.explainers.methods import Options
 
 
 def find(game: Game, options: Options) -> Found:
-    attention = game.attention(options.layer, options.head)
-    return Found(community_pairs(attention, sorted(game.visible), game.layout, game.seed))
+    attention, words = game.attention(options.layer, options.head)
+    return Found(community_pairs(attention, words, game.layout, game.seed))
 
 
 def community_pairs(attention: np.ndarray, words: list[int], layout: Layout, seed: int) -> list[Interaction]:

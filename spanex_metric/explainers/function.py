@@ -8,8 +8,9 @@ import pandas as pd
 
 from spanex_common.arguments import is_list_like
 from spanex_common.messages import first_line, located, shown
-from spanex_dataset.reading import Reading, list_of, parse_interactions, ranked_words, score_of
-from spanex_dataset.schema import Interaction, Span
+from spanex_dataset.reading import Reading, list_of, parse_interactions, score_of
+from spanex_dataset.schema import Interaction
+from spanex_dataset.segmentation import runs
 from spanex_metric.core.game import Game
 from spanex_metric.core.layout import Layout
 from spanex_metric.explainers import public_game
@@ -39,7 +40,7 @@ def find_with(function: Function, game: Game, options: Options) -> Found:
         raise ValueError("it returned a Series whose index is not in the order of game.words. Do not sort it")
     if is_shapiqs:
         raise ValueError("it returned shapiq's InteractionValues. Return their get_n_order_values(1)")
-    return Found(ranked_words(_word_scores(game.layout, returned), game.case.instance))
+    return Found.of_all(game, _word_scores(game.layout, returned))
 
 
 def _word_scores(layout: Layout, returned: object) -> list[float]:
@@ -63,7 +64,9 @@ def _of_rows(game: Game, rows: list[object]) -> list[Interaction]:
     reading.finish()
     if any(each.score is None for each in parsed):
         raise ValueError("it returned an interaction without a score. Give each a 'score'")
-    return [Interaction(each.premise, each.hypothesis, each.type, score=each.score) for each in parsed]
+    return [
+        Interaction(each.premise, each.hypothesis, each.type, score=each.score, second=each.second) for each in parsed
+    ]
 
 
 def _of_positions(layout: Layout, words: object, score: object) -> Interaction:
@@ -73,10 +76,9 @@ def _of_positions(layout: Layout, words: object, score: object) -> Interaction:
         raise ValueError(
             f"it returned the key {shown(words)}. Give positions in game.words, from 0 to {len(layout) - 1}"
         )
-    spans: list[Span | None] = []
-    for run in layout.by_part(set(positions)):
-        if run and run[-1] - run[0] >= len(run):
-            raise ValueError(f"the words {shown(words)} are apart. An interaction has one run of words in each text")
-        spans.append(layout.span(range(run[0], run[-1] + 1)) if run else None)
+    found = [run for part in layout.by_part(set(positions)) for run in runs(part)]
+    if len(found) > 2:
+        raise ValueError(f"the words {shown(words)} are apart. An interaction has one run of words, or two")
     with located(f"the words {shown(words)}"):
-        return Interaction(spans[0], spans[1], score=score_of(score))
+        value = score_of(score)
+    return layout.one_sided(found[0], value) if len(found) == 1 else layout.interaction(found[0], found[1], value)

@@ -2,6 +2,7 @@
 
 from captum.attr import InputXGradient
 
+from spanex_metric.core.classifier import Embedded
 from spanex_metric.core.game import Game
 from spanex_metric.core.target import target_class
 from spanex_metric.explainers.found import Found
@@ -9,6 +10,10 @@ from spanex_metric.explainers.methods import Options
 
 
 def find(game: Game, options: Options) -> Found:
-    target, embedded = target_class(game, options.target), game.embedded()
-    scores = InputXGradient(embedded.probabilities).attribute(embedded.inputs.requires_grad_(), target=target)
-    return Found.of_tokens(game, embedded.token_words, scores[0].sum(dim=1).tolist())
+    target = target_class(game, options.target)
+
+    def scores_of(embedded: Embedded, weight: float) -> list[float]:
+        scores = InputXGradient(embedded.probabilities).attribute(embedded.inputs.requires_grad_(), target=target)
+        return list(scores[0].sum(dim=1).tolist())
+
+    return Found.of_tokens(game, scores_of)

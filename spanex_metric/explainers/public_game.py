@@ -25,7 +25,7 @@ class Game:
     The other words are masked or deleted, by the run's operator. Asking for the same row again is free.
 
     Attributes:
-        words: The instance's words, Part 1 first.
+        words: The instance's words, Part 1 first; or its sentences, if those are the unit. A fixed part has none.
         parts: How many words each of its one or two texts has.
     """
 

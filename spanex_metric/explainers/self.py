@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from spanex_dataset.schema import Interaction
 from spanex_dataset.segmentation import words_of
 from spanex_metric.core.game import Game
 from spanex_metric.explainers.found import Found
@@ -31,7 +30,7 @@ def find(game: Game, options: Options) -> Found:
         unfound += not runs
         for run in runs:
             ranks.setdefault(run, rank)
-    return Found([_one_sided(game, run, 1 / rank) for run, rank in ranks.items()], unfound_quotes=unfound)
+    return Found([game.layout.one_sided(run, 1 / rank) for run, rank in ranks.items()], unfound_quotes=unfound)
 
 
 def quotes_in(reply: str) -> list[str]:
@@ -51,10 +50,3 @@ def _occurrences(game: Game, quote: str) -> Iterator[range]:
             run = game.layout.positions(part)[start : start + len(wanted)]
             if wanted and strings[start : start + len(wanted)] == wanted and game.visible.issuperset(run):
                 yield run
-
-
-def _one_sided(game: Game, run: range, score: float) -> Interaction:
-    span = game.layout.span(run)
-    return (
-        Interaction(hypothesis=span, score=score) if game.layout.part_of(run.start) else Interaction(span, score=score)
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from spanex_common.messages import shown
-from spanex_metric.core.classifier import Classifier, Embedded, Progress, Reply, no_progress
+from spanex_metric.core.classifier import Classifier, Embedded, Progress, Reply, Sizes, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
 from spanex_metric.core.settings import Settings
@@ -113,6 +113,16 @@ class PromptClassifier(Classifier[TokenRow]):
 
     def answer_mass(self, intact: TokenRow) -> float | None:
         return self._answer_mass[intact]
+
+    def sizes(self, layout: Layout) -> Sizes:
+        first, *second = layout.parts
+        tokens = [0] * len(first)
+        encoding = self._tokens.tokenizer(
+            first.text, add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+        for start, _ in encoding.encodings[0].offsets if tokens else ():
+            tokens[min(bisect_right(first.ends, start), len(first) - 1)] += 1
+        return Sizes.of(tokens, self._limit, len(self._tokens.ids("", second[0].text if second else None)))
 
     def shown(self, row: TokenRow) -> str:
         return shown(self._tokens.tokenizer.decode(list(row.ids)), 300)

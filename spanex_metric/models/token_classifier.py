@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import torch
 
 from spanex_common.messages import log, shown
 from spanex_dataset.schema import Instance
-from spanex_metric.core.classifier import Classifier, Embedded, Progress, no_progress
+from spanex_metric.core.classifier import Classifier, Embedded, Progress, Sizes, no_progress
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import OPERATORS, Operator
 from spanex_metric.core.settings import Settings
@@ -40,6 +42,7 @@ class Head(NamedTuple):
 
     is_multi_label: bool = False
     max_length: int | None = None
+    truncates: bool = False
 
 
 class TokenClassifier(Classifier[TokenRow]):
@@ -50,6 +53,7 @@ class TokenClassifier(Classifier[TokenRow]):
     ) -> None:
         config, device = getattr(model, "config", None), device_of(model)
         self._tokens = Tokens(tokenizer, max_length(tokenizer, model, head.max_length))
+        self._truncates = head.truncates
         self._mask_id = stand_in_id(tokenizer, settings.mask_with)
         self._vocabulary = getattr(config, "vocab_size", None)
 
@@ -89,6 +93,16 @@ class TokenClassifier(Classifier[TokenRow]):
 
     def attention(self, layout: Layout, layer: int, head: int | None) -> np.ndarray:
         return word_attention(self._stock, self.encode(layout), layer, head)
+
+    def sizes(self, layout: Layout) -> Sizes | None:
+        if self._truncates:
+            return None
+        token_words = replace(self._tokens, max_length=sys.maxsize).encode(layout).token_words
+        tokens = [0] * len(layout.parts[0])
+        for words in token_words:
+            if words and words[0] < len(tokens):
+                tokens[words[0]] += 1
+        return Sizes.of(tokens, self._tokens.max_length, len(token_words) - sum(tokens))
 
     def shown(self, row: TokenRow) -> str:
         return shown(self._tokens.tokenizer.decode(list(row.ids)), 300)

@@ -38,21 +38,20 @@ class ExplainedRows(list[Json]):
 
 
 def _marked(text: str, part: int, links: Sequence[Interaction]) -> str:
-    spans, cuts = {}, {0, len(text)}
+    spans, cuts = [], {0, len(text)}
     for number, link in enumerate(links, 1):
-        span = link.spans[part]
-        if span:
-            spans[number] = span
+        for span in filter(None, (half.spans[part] for half in link.halves)):
+            spans.append((number, span))
             cuts.update(span)
 
     pieces = []
     for start, end in pairwise(sorted(cuts)):
         piece = escape(text[start:end])
-        covering = [number for number, span in spans.items() if span.start <= start and end <= span.end]
+        covering = [number for number, span in spans if span.start <= start and end <= span.end]
         if covering:
             first = links[covering[0] - 1]
             colour = TYPE_COLOURS.get(str(first.merged_type), OTHER_TYPE_COLOUR)
-            ending = ",".join(str(number) for number in covering if spans[number].end == end)
+            ending = ",".join(str(number) for number, span in spans if span.end == end)
             piece = f'<mark style="background:{colour}55;color:inherit">{piece}</mark><sup>{ending}</sup>'
         pieces.append(piece)
     return "".join(pieces)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from spanex_common.messages import shown
+from spanex_common.messages import counted, shown
 from spanex_dataset.reading import option
+from spanex_metric.core.windows import RULES
 from spanex_metric.models.kinds.function import ENGINE as FUNCTION
 from spanex_metric.models.labels import common_classes
 from spanex_metric.results.run import ScoredModel
@@ -23,6 +24,8 @@ def notes_on_answers(model: ScoredModel, rows: pd.DataFrame) -> list[str]:
     own = rows[rows.model == model.name].drop_duplicates("instance")
     mass = answer_mass(own)
     notes = []
+    for rule, long in own.groupby("window_rule"):
+        notes.append(f"{model.name} reads {counted(len(long), 'long text')} in windows, and {RULES[rule]}.")
     gold = set(own.label) - {""}
     if model.labels and common_classes(model.labels, gold) is None:
         cure = option("data_labels", ",".join(model.labels))

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 import pandas as pd
 
-from spanex_dataset.schema import DANGLERS, Instance
+from spanex_dataset.schema import DANGLERS, PARTS, Instance
 from spanex_dataset.segmentation import cuts_a_word
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.drops import LARGEST_DROP
 from spanex_metric.core.explanation import ANNOTATION
-from spanex_metric.core.pair_tests import LOW_RANKED, ONE_SIDED, SINGLE_TEXT, TRUNCATED
+from spanex_metric.core.pair_tests import APART, LOW_RANKED, ONE_SIDED, SINGLE_TEXT, TRUNCATED
 from spanex_metric.core.synergy import class_of_type
 from spanex_metric.results.compact import Compact
 from spanex_metric.results.pairs import skipped_pairs
@@ -38,6 +39,8 @@ def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], units: Units,
         "unverified_instances": sum(instance.split_source == "unverified" for instance in instances.values()),
         "truncated_instances": own[own.input_truncated].instance.nunique(),
         "truncated_explanations": int(own.truncated.sum()),
+        "instances_with_cut_evidence": own[own.truncated & ~own.ranked].instance.nunique(),
+        "instances_with_a_fixed_part": sum(instance.fixed in PARTS for instance in instances.values()),
         "spans_ending_inside_a_word": sum(map(_spans_ending_inside_a_word, instances.values())),
         "explanations_without_words": int(own.aopc_comp_per_word.isna().sum()),
         "explanations_of_every_word": int(own.pha_per_word.isna().sum()),
@@ -67,6 +70,7 @@ def pair_counts(pairs: Compact, lines: pd.DataFrame) -> dict[str, int]:
         "single_texts": skipped[skipped.skipped == SINGLE_TEXT].instance.nunique(),
         "one_sided_interactions": reasons[ONE_SIDED],
         "truncated_pairs": reasons[TRUNCATED],
+        "links_across_windows": reasons[APART],
         "low_ranked_pairs": reasons[LOW_RANKED],
         "pairs_without_control": len(lines[lines.controls.isna()].drop_duplicates(key)),
         "pairs_without_donor": len(lines[lines.crossed.isna()].drop_duplicates(key)),
@@ -81,7 +85,7 @@ def _lone_danglers(instance: Instance) -> int:
 
 def _spans_ending_inside_a_word(instance: Instance) -> int:
     count = 0
-    for interaction in instance.interactions:
+    for interaction in chain.from_iterable(each.halves for each in instance.interactions):
         for text, span in zip(instance.texts, interaction.spans, strict=False):
             if span and cuts_a_word(text, span):
                 count += 1

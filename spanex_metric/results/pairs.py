@@ -13,6 +13,7 @@ from spanex_metric.core.donors import shares_words
 from spanex_metric.core.explanation import ANNOTATION
 from spanex_metric.core.game import Game
 from spanex_metric.core.pair_tests import PairTest, pair_tests
+from spanex_metric.core.swaps import Slots
 from spanex_metric.core.synergy import Pair, class_of_type, crossed_pairs, synergies
 from spanex_metric.core.target import verdict_class
 from spanex_metric.models.model import Model
@@ -20,6 +21,7 @@ from spanex_metric.results.compact import Compact
 from spanex_metric.results.rows import with_numbered_annotators
 
 OFFSETS = ["premise_start", "premise_end", "hypothesis_start", "hypothesis_end"]
+WITH_OFFSETS = ["with_start", "with_end"]
 CROSSED_SCORES = CROSSED, CROSSOVER = "crossed", "crossover"
 PAIR_SCHEMA = pa.schema(
     [
@@ -34,6 +36,7 @@ PAIR_SCHEMA = pa.schema(
         *((name, pa.string()) for name in ("task", "skipped", "block")),
         *((name, pa.float64()) for name in CROSSED_SCORES),
         ("shares_words", pa.bool_()),
+        *((name, pa.int32()) for name in WITH_OFFSETS),
     ]
 )
 PAIR_KEY = ["model", "instance", "explainer", "pair"]
@@ -61,6 +64,7 @@ def pair_rows(model: Model, game: Game, target: str | None) -> list[Row]:
     measured = synergies(game, [words for _, _, words in asked])
     classes = model.class_names(len(game.intact()))
     crossed = _crossed(game, [test for test, control, _ in asked if control is None])
+    all_words = game.reader.words
     followed = {each: verdict_class(game, target, is_peoples=each) for each in (True, False)}
     for (test, control, words), *found in zip(asked, *(each.tolist() for each in measured), strict=True):
         by_class, floored, supported = found
@@ -69,7 +73,7 @@ def pair_rows(model: Model, game: Game, target: str | None) -> list[Row]:
             index = followed[test.explainer == ANNOTATION and test.interaction.score is None]
             judged = classes[supported if index is None else index]
         names = {**shared, **_names(test), **_offsets(game, test, words), "control": control, "floored": floored}
-        names["shares_words"] = control is None and shares_words(game.layout, words)
+        names["shares_words"] = control is None and shares_words(all_words, Slots.of(game.layout, words))
         further = crossed.get(pair_name(test.interaction)) if control is None else None
         for name, value, more in zip(classes, by_class, further or repeat({}), strict=False):
             rows.append({**names, "class": name, "synergy": value, "judged": name == judged, **more})
@@ -110,7 +114,7 @@ def pair_lines(pairs: Compact) -> pd.DataFrame:
     of_controls = pairs.read(is_judged & ~is_own, [*PAIR_KEY, "synergy", "floored"]).to_pandas()
     controls = of_controls.groupby(PAIR_KEY).agg(controls=("synergy", "mean"), control_floored=("floored", "any"))
     measures = ["class", "synergy", "floored", "block", *CROSSED_SCORES, "shares_words"]
-    own = pairs.read(is_judged & is_own, [*PAIR_KEY, *_NAMES, *OFFSETS, *measures])
+    own = pairs.read(is_judged & is_own, [*PAIR_KEY, *_NAMES, *OFFSETS, *WITH_OFFSETS, *measures])
     lines = own.combine_chunks().to_pandas().fillna(dict.fromkeys(_NAMES, "")).rename(columns={"synergy": "pairs"})
     lines = lines.merge(controls.reset_index(), how="left", on=PAIR_KEY)
     lines["floored"] |= lines.pop("control_floored").eq(True)
@@ -130,16 +134,17 @@ def _names(test: PairTest) -> Row:
 
 def _given_offsets(test: PairTest) -> Row:
     offsets: Row = {}
-    for part, span in zip(PARTS, test.interaction.spans, strict=True):
+    for name, span in zip((*PARTS, "with"), (*test.interaction.spans, test.interaction.second), strict=True):
         if span:
-            offsets |= {f"{part}_start": span.start, f"{part}_end": span.end}
+            offsets |= {f"{name}_start": span.start, f"{name}_end": span.end}
     return offsets
 
 
 def _offsets(game: Game, test: PairTest, words: Pair) -> Row:
     """A span keeps the offsets that it was given, so that its rows join back to the input."""
     offsets = _given_offsets(test)
-    for part, run, own in zip(PARTS, words, test.words, strict=True):
+    names = (PARTS[test.interaction.premise is None], "with") if test.interaction.second else PARTS
+    for name, run, own in zip(names, words, test.words, strict=True):
         if run != own:
-            offsets[f"{part}_start"], offsets[f"{part}_end"] = game.layout.span(run)
+            offsets[f"{name}_start"], offsets[f"{name}_end"] = game.layout.span(run)
     return offsets

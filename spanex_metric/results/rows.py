@@ -41,6 +41,8 @@ SCHEMA = pa.schema(
         ("answer_mass", pa.float64()),
         *((name, pa.float64()) for name in DROP_COLUMNS),
         ("nearest", pa.bool_()),
+        ("windows", pa.int32()),
+        ("window_rule", pa.string()),
         ("view", pa.string()),
         ("at", pa.int32()),
         ("short", pa.bool_()),
@@ -54,6 +56,7 @@ NO_SIZE = -1  # In a flat frame, the `at` of a row that has none.
 IS_FIRST_DRAW = pc.field("draw").is_null()
 IS_MAIN = IS_FIRST_DRAW & pc.field("view").is_null()
 
+_OF_WINDOWS = ("windows", "window_rule")
 _NOT_IN_FRAMES = ("id", "split", "row", "k", "curve", "draw")
 
 
@@ -66,13 +69,16 @@ class Played(NamedTuple):
     answer_mass: float | None
     reach: np.ndarray | None  # With bounds.
     drops: np.ndarray | None  # With chance to set them against.
+    windows: int | None  # If there are several.
+    window_rule: str | None
 
     @classmethod
     def of(cls, plan: Plan, game: Game) -> "Played":
         asked, bounds = ask_about(game, list(plan.curves(game)), plan.settings.target), plan.settings.bounds
         reach = reach_of(game, asked.curves, asked.target, bounds) if bounds else None
         drops = drops_of(game, asked, plan.settings.target) if plan.settings.has_chance else None
-        return cls(game.case, asked, bool(game.cut), game.answer_mass(), reach, drops)
+        windows, rule = (len(game.reader.windows), game.rule.name) if len(game.reader.windows) > 1 else (None, None)
+        return cls(game.case, asked, game.reader.is_cut, game.answer_mass(), reach, drops, windows, rule)
 
 
 def score_table(model: Model, played: Sequence[Played]) -> pa.Table:
@@ -124,6 +130,8 @@ def _instance_columns(model: Model, played: Played) -> dict[str, object]:
         "target_probability": intact[target],
         "input_truncated": played.is_cut,
         "answer_mass": played.answer_mass,
+        "windows": played.windows,
+        "window_rule": played.window_rule,
     }
 
 
@@ -172,7 +180,7 @@ def further_draws(rows: Compact) -> pa.Table:
 
 def view_rows(rows: Compact) -> pa.Table:
     views = rows.read(IS_FIRST_DRAW & pc.field("view").is_valid())
-    return views.drop_columns([*BOUND_COLUMNS, *DROP_COLUMNS, "nearest", "row", "answer_mass", "draw"])
+    return views.drop_columns([*BOUND_COLUMNS, *DROP_COLUMNS, "nearest", "row", "answer_mass", *_OF_WINDOWS, "draw"])
 
 
 def main_rows(rows: Compact) -> pa.Table:
@@ -181,7 +189,7 @@ def main_rows(rows: Compact) -> pa.Table:
 
 
 def without_unused_columns(rows: pa.Table) -> pa.Table:
-    for names in (BOUND_COLUMNS, ["answer_mass"]):
+    for names in (BOUND_COLUMNS, ["answer_mass"], _OF_WINDOWS):
         if rows[names[0]].null_count == len(rows):
             rows = rows.drop_columns(list(names))
     return rows

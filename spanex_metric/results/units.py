@@ -71,7 +71,7 @@ def with_verdict_columns(rows: pa.Table, frame: pd.DataFrame, units: Units) -> p
     chance_drop = own.merge(chance, how="left", on=_EXPLANATION)[LARGEST_DROP].to_numpy()
     columns = {
         "chance_drop": pa.array(chance_drop, pa.float64(), from_pandas=True),
-        "judged": pa.array(are_judged(frame) & ~is_control(frame) & ~np.isnan(chance_drop)),
+        "judged": pa.array(are_judged(frame) & ~is_control(frame) & ~np.isnan(chance_drop + frame[LARGEST_DROP])),
         "unit": pa.array(frame.instance.map(units.keys), pa.string()),
     }
     for name, column in columns.items():

@@ -32,7 +32,7 @@ _FROM_VERSION = {
     ),
     3: Upgrade({"read_options": {}, "notes": [], "bad_spans": []}),
     4: Upgrade({"mask_with": None, "explainer_sources": {}}),
-    5: Upgrade({"controls": RANDOM_WORDS}, _with_comprehensiveness_as_the_drop),
+    5: Upgrade({"controls": RANDOM_WORDS, "long": "truncate", "fixed": "none"}, _with_comprehensiveness_as_the_drop),
 }
 
 

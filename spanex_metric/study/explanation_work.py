@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from spanex_common.arguments import Json, one_or_several
 from spanex_common.messages import check_choice, counted, log, shown
 from spanex_dataset.reading import MAX_INTERACTIONS, credited
-from spanex_dataset.schema import LABELS, to_row
+from spanex_dataset.schema import LABELS, PARTS, to_row
 from spanex_metric.core.cases import Case
 from spanex_metric.core.classifier import NO_ATTENTION, NO_GRADIENTS, NO_REPLY
 from spanex_metric.core.controls import CONTROL_NAMES
 from spanex_metric.core.explanation import ANNOTATION, best_first
 from spanex_metric.core.game import Game
-from spanex_metric.core.layout import Layout
+from spanex_metric.core.layout import WORD, Layout
 from spanex_metric.core.settings import Settings, checked_positive
 from spanex_metric.core.target import PREDICTED
 from spanex_metric.explainers.found import Found
@@ -67,7 +67,15 @@ class Request:
     def method(self) -> str:
         return FUNCTION if self.is_function else self.explainer.name
 
-    def check_data(self, cases: Sequence[Case], data_name: str) -> None:
+    def check_data(self, cases: Sequence[Case], data_name: str, unit: str) -> None:
+        if unit != WORD and (self.explainer.finds_pairs or self.explainer.needs == "reply"):
+            raise ValueError(f"{self.explainer.name} finds spans of words. For sentences, use search or leave_one_out.")
+        fixed = [case for case in cases if case.instance.fixed in PARTS]
+        if fixed and self.explainer.finds_pairs:
+            raise ValueError(
+                f"{data_name}, instance {fixed[0].position + 1}, has its {fixed[0].instance.fixed} fixed, and "
+                f"{self.explainer.name} finds pairs across two texts. Use search, or give --fixed none."
+            )
         singles = [case.position for case in cases if case.instance.hypothesis is None]
         if singles and self.explainer.finds_pairs:
             raise ValueError(
@@ -75,10 +83,10 @@ class Request:
                 "spans across two. Use a method that scores words, such as search."
             )
         for case in cases if not (self.explainer.finds_pairs or self.is_function) else ():
-            if sum(map(len, case.instance.texts)) > MAX_INTERACTIONS < len(Layout.of(case.instance)):
+            if sum(map(len, case.instance.texts)) > MAX_INTERACTIONS < len(Layout.of(case.instance).units(unit)):
                 raise ValueError(
                     f"{data_name}, instance {case.position + 1}, has {len(Layout.of(case.instance)):,} words, and a "
-                    f"ranking holds up to {MAX_INTERACTIONS:,}. Shorten it, or leave it out."
+                    f"ranking holds up to {MAX_INTERACTIONS:,}. Shorten it, or give --unit sentence."
                 )
 
     def check_model(self, model: Model) -> None:
@@ -156,7 +164,7 @@ class Request:
             row["made_by"]["gives_types"] = True
         names = {"model": model.name, "instance": game.case.key, "explainer": self.name}
         counts = {"passes": game.passes, "unfound_quotes": found.unfound_quotes, "in_pieces": found.in_pieces}
-        return {**names, **counts, "truncated": bool(game.cut), "json": json.dumps(row)}
+        return {**names, **counts, "truncated": game.reader.is_cut, "json": json.dumps(row)}
 
     def _found(self, game: Game) -> Found:
         if not game.visible:
@@ -176,9 +184,10 @@ class Request:
             "revision": model.revision,
             "precision": model.precision(settings),
         }
-        for name, value in (("prompt", model.prompt), ("mask_with", settings.mask_with)):
-            if value:
-                made_by[name] = value
+        made_by |= {"prompt": model.prompt} if model.prompt else {}
+        for name in ("mask_with", "long", "unit"):
+            if getattr(settings, name) != getattr(Settings(), name):
+                made_by[name] = getattr(settings, name)
         values = asdict(settings) | asdict(self.options)
         return made_by | {name: values[name] for name in self.explainer.uses}
 

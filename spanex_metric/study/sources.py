@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from spanex_common.messages import log, shown
+from spanex_common.messages import shown
+from spanex_dataset.documents import with_fixed_part
 from spanex_dataset.reading import Data
 from spanex_metric.core.bounds import check_lengths
 from spanex_metric.core.cases import Case
-from spanex_metric.core.layout import Layout
 from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD
 from spanex_metric.models.model import Model
@@ -16,8 +17,6 @@ from spanex_metric.results.run import Selection
 from spanex_metric.study.explanation_work import Request
 from spanex_metric.study.given_explanations import Maker
 from spanex_metric.study.shares import Shares
-
-_LONG_RANKING = 100  # Words.
 
 
 class Sources(NamedTuple):
@@ -30,7 +29,11 @@ class Sources(NamedTuple):
 
     def checked(self, settings: Settings) -> "Sources":
         """Without the cases that have nothing to score, which are counted."""
-        explained = [case for case in self.cases if case.explanations or self.requests]
+        explained = [
+            replace(case, instance=with_fixed_part(case.instance, settings.fixed))
+            for case in self.cases
+            if case.explanations or self.requests
+        ]
         if not explained:
             raise ValueError(
                 f"No instance in {self.data.name} has an interaction. List them under 'interactions' or 'relations' "
@@ -41,7 +44,7 @@ class Sources(NamedTuple):
             raise ValueError(
                 f"The target is the gold class, but no instance in {self.data.name} has a label. Give another."
             )
-        check_lengths(scored, settings.bounds)
+        check_lengths(scored, settings.bounds, settings.unit)
         self._check_requests(scored, settings)
         skipped = Counter(instances_without_interactions=len(self.cases) - len(explained))
         skipped.update(self.shares.skipped + Counter(instances_without_a_gold_target=len(explained) - len(scored)))
@@ -57,15 +60,9 @@ class Sources(NamedTuple):
         for case in cases:
             taken.update(explanation.explainer for explanation in case.explanations)
         for request in self.requests:
-            request.check_data(cases, self.data.name)
+            request.check_data(cases, self.data.name, settings.unit)
             if request.name in taken:
                 raise ValueError(
                     f"The data or an explanation file has an explainer {shown(request.name)} already. "
                     "Leave one of them out, or rename it (`spanex explain --name`)."
-                )
-        if settings.k is None and not all(request.explainer.finds_pairs for request in self.requests):
-            longest = max(len(Layout.of(case.instance)) for case in cases)
-            if longest > _LONG_RANKING:
-                log.warning(
-                    "Rankings of up to %d words are scored at every length. --k eraser is far quicker.", longest
                 )

@@ -126,7 +126,7 @@ class Study:
             explained = pa.concat_tables([explained, rows])
         cases = _with_explanations(cases, explained) if sources.requests else cases
         if self._settings.synergy:
-            cases = with_crossings(cases, self._settings.protocol, self._settings.seed)
+            cases = with_crossings(cases, self._settings.rules)
         scored = [turn.run(work, cases) for work in self._scoring]
         return _Part(self._record(model, scored[0]), origins, explained, scored)
 

@@ -20,6 +20,7 @@ from spanex_dataset.reading import BadSpans, Columns, DataLabels, Reading, read_
 from spanex_metric.choices import Operator
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.chance import DEFAULT_DRAWS
+from spanex_metric.core.operators import TRUNCATE
 from spanex_metric.core.scores import SCORE_OF_COLUMN
 from spanex_metric.core.settings import K, Settings, checked_positive
 from spanex_metric.models.kinds import loaded
@@ -45,7 +46,7 @@ class FaithfulnessCallback(TrainerCallback):
         split: "train", "test" or "all". Default: "test", where stored data has splits.
         limit: Take only so many instances, from the first.
         operator: How words are perturbed: "mask" or "delete". Default: "mask", if the model has a mask token.
-        k: The points of a ranked curve, or "eraser" for ERASER's bins. Default: every k from 1.
+        k: The points of a ranked curve, "eraser" for ERASER's bins, or "all". Default: all, or 16 of over 100.
         labels: The model's class names in order, where it does not name them itself. For synergy and `target`.
         target: The class whose probability is followed: the "predicted" one, the "gold" one, or one by its name.
             Default: the predicted one, but the verdicts on annotations follow the gold one where the model names it.
@@ -77,7 +78,7 @@ class FaithfulnessCallback(TrainerCallback):
         bad_spans: BadSpans = "error",
         encoding: str | None = None,
     ) -> None:
-        self._settings, reading = Settings.of(locals()), Reading.of(locals())
+        self._settings, reading = Settings.of({**locals(), "long": TRUNCATE}), Reading.of(locals())
         checked_positive("limit", limit)
         with _own_random_state():
             found = read_data(data, split, reading)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from spanex_common.arguments import Json
@@ -81,7 +82,7 @@ def _masked(tokens: Tokens, instance: Instance) -> Json:
     links = []
     rationale: set[int] = set()
     for interaction in instance.interactions or [Interaction()]:  # Arrow cannot tell the type of an empty list.
-        premise, hypothesis, *_ = map(set, [*layout.sides(interaction), range(0)])
+        premise, hypothesis = map(set, layout.by_part(chain(*layout.sides(interaction))))
         justifies = _justifies(interaction, instance)
         if justifies:
             rationale |= premise | hypothesis

@@ -19,7 +19,7 @@ DOCUMENTS = ("docs", "docs.jsonl")
 
 
 class _Document(NamedTuple):
-    text: str
+    sentences: list[str]
     starts: list[int]  # Of each token, and of one more after the last.
 
 
@@ -45,17 +45,16 @@ def parse(records: Sequence[Record], path: Path | None, reading: Reading) -> lis
             row.pop("query_type", None)
             names = _document_names(row.pop("docids", None), evidences, str(row["id"]), documents)
             texts = {name: _found(name, documents, path) for name in names}
-            row |= {part: document.text for part, document in zip(PARTS, texts.values(), strict=False)}
+            row |= {part: document.sentences or "" for part, document in zip(PARTS, texts.values(), strict=False)}
             if len(texts) == 1 and not is_query_fixed and not values.is_missing(query):
-                row["hypothesis"] = query
+                row |= {"hypothesis": query, "fixed": "hypothesis"}
             elif not is_query_fixed:
                 reading.left_over({"query": query})
-            lines = {}  # Groups of evidence may overlap.
+            lines = []
             for evidence in evidences:
                 with reading.one_span():
-                    interaction = _interaction(evidence, texts)
-                    lines[repr(interaction)] = Record(record.place, interaction)
-        parsed.append(record._replace(row=dict(row), lines=tuple(lines.values())))
+                    lines.append(Record(record.place, _interaction(evidence, texts)))
+        parsed.append(record._replace(row=dict(row), lines=tuple(lines)))
     return parsed
 
 
@@ -82,18 +81,19 @@ def _documents(folder: Path, reading: Reading) -> Documents:
         if name not in listed and not is_in_docs:
             return None
         text = values.text_of(listed[name] if name in listed else read_text(file, reading), "the document")
-        tokens: list[str] = []
-        for line in text.split("\n"):
-            tokens += filter(None, line.strip().split(" "))  # Other whitespace is part of a token.
-        return _Document(" ".join(tokens), [0, *accumulate(len(token) + 1 for token in tokens)])
+        lines = [" ".join(filter(None, line.strip().split(" "))) for line in text.split("\n") if line.strip()]
+        tokens = " ".join(lines).split(" ")  # Other whitespace is part of a token.
+        return _Document(lines, [0, *accumulate(len(token) + 1 for token in tokens)])
 
     return document
 
 
 def _evidences(groups: object) -> list[Fields]:
     evidences = []
-    for group in values.list_of(groups, "evidences"):
-        evidences += [values.fields_of(each, "an evidence") for each in values.list_of(group, "a group of evidences")]
+    for number, group in enumerate(values.list_of(groups, "evidences")):
+        evidences += [
+            Fields(values.fields_of(each, "an evidence"), set=number) for each in values.list_of(group, "a group")
+        ]
     return evidences
 
 
@@ -133,4 +133,4 @@ def _interaction(evidence: Fields, texts: dict[str, _Document]) -> dict[str, obj
         )
     stated = evidence.get("text")
     span = {"start": starts[start], "end": starts[end] - 1, "text": stated if isinstance(stated, str) else None}
-    return {PARTS[list(texts).index(name)]: span}
+    return {PARTS[list(texts).index(name)]: span, "evidence_set": evidence["set"]}

@@ -53,11 +53,6 @@ def _linked(source: MarkedSpan, target: MarkedSpan, types: Sequence[str], readin
         types = own_types
     elif not set(own_types) <= set(types):
         reading.remark(f"linked spans take their link's type, and not their own: {shown(own_types)}.", "span types")
-    if source.part == target.part:
-        reading.remark("a link joins two spans of one text. They are perturbed together, but have no synergy.")
-        yield from _judged([source], types, reading)
-        yield from _judged([target], types, reading)
-        return
     if source.part > target.part and any(type_name(kind) not in TYPES for kind in types):
         reading.remark(f"a {shown(types[0])} link starts in the second text. Its direction is not kept.", "direction")
     yield from _judged([source, target], types, reading)
@@ -69,7 +64,9 @@ def _judged(marks: Sequence[MarkedSpan], types: Sequence[str], reading: Reading)
         levels.update(mark.levels)
     if len(levels) > 1:
         reading.remark("an interaction is marked both high and low, and is given no level.")
-    spans = {PARTS[mark.part]: mark.span for mark in marks}
+    spans = {
+        "with" if mark is not marks[0] and mark.part == marks[0].part else PARTS[mark.part]: mark.span for mark in marks
+    }
     level = {"level": levels.pop()} if len(levels) == 1 else {}
     for kind in types:
         yield Fields(spans, **level, type=kind)

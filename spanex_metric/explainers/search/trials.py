@@ -65,11 +65,11 @@ class Trials:
     def fit(self) -> Fit:
         """In log-odds, where the effects of words come closer to adding up."""
         kept, removed = (np.array(list(answers.values())) for answers in (self._kept, self._removed))
-        return Fit(np.array(self._present), _log_odds(kept) - _log_odds(removed))
+        return Fit(np.array(self._present), log_odds(kept) - log_odds(removed))
 
     def in_order_of(self, merits: np.ndarray) -> list[int]:
         return [self.words[place] for place in np.argsort(-merits, kind="stable")]
 
 
-def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log((probabilities + _SQUASH) / (1 - probabilities + _SQUASH))

@@ -40,5 +40,6 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
         if function in ("sigmoid", "softmax")
         else head_of(name, given.model.config).is_multi_label
     )
-    head = Head(is_multi_label, options.get("max_length") if options.get("truncation", True) else None)
+    limit = options.get("max_length") if options.get("truncation", True) else None
+    head = Head(is_multi_label, limit, truncates=bool(limit or options.get("truncation")))
     return loaded.recognise(given.model, given.tokenizer if tokenizer is None else tokenizer, labels, head)

@@ -33,6 +33,9 @@ _COUNT_MEANINGS = {
     "unverified_instances": "Instances of unverified split, which a model may have trained on",
     "truncated_instances": "Instances truncated to fit a model",
     "truncated_explanations": "Explanations that lose words to truncation",
+    "instances_with_cut_evidence": "Instances left out of the verdicts, as truncation cut their unranked spans",
+    "instances_with_a_fixed_part": "Instances with a fixed text, such as a claim, which is never perturbed",
+    "links_across_windows": "Links between spans in different windows, which cannot be used together",
     "spans_ending_inside_a_word": "Spans that start or end inside a word, so their offsets may be off",
     "explanations_without_words": "Explanations with no word, left out of aopc_comp_per_word",
     "explanations_of_every_word": "Explanations with every word, left out of the other per-word scores",
@@ -44,7 +47,7 @@ _COUNT_MEANINGS = {
     "explanations_in_pieces": "Explanations that score runs of words, as the budget is too small for each word",
     "single_texts": "Single texts, which have no pair to test for synergy",
     "one_sided_interactions": "Interactions that cover words on one side only, which have no synergy",
-    "truncated_pairs": "Pairs that lose words to truncation, left out of synergy",
+    "truncated_pairs": "Pairs of instances whose spans lose words to truncation, left out of synergy",
     "low_ranked_pairs": f"Pairs below a ranking's top {PAIRS_FROM_A_RANKING}, left out of synergy",
     "pairs_without_control": "Pairs with no other partner to be compared with, left out of the synergy means",
     "typed_pairs_judged_on_the_prediction": (

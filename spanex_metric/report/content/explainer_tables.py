@@ -101,7 +101,7 @@ def _place(name: str, differences: pd.Series, standings: pd.Series) -> str:
 def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
     is_cross_checked = "other_standing" in lines
     others = [f"{other_operator(operator)}: {name}" for name in _SCORES] if is_cross_checked else []
-    header = ["Spans", *_SCORES, *others, "Word F1 ↑", "Passes", "Seconds"]
+    header = ["Spans", *_SCORES, *others, "Word F1 ↑", "Top sentence ↑", "Passes", "Seconds"]
     rows = []
     for line in lines.to_dict("records"):
         row: list[object] = [_name(line["explainer"]) + (" ‡" if line["made_for"] else "")]
@@ -110,7 +110,7 @@ def _table(model: str, lines: pd.DataFrame, operator: str) -> Table:
         row.append(_standing(line, ""))
         if is_cross_checked:
             row += [line["other_aopc_comp"], line["other_aopc_suff"], _standing(line, "other_")]
-        row += [None if pd.isna(line["plausibility"]) else line["plausibility"]]
+        row += [None if pd.isna(line[name]) else line[name] for name in ("plausibility", "top_sentence")]
         row += [None, None] if pd.isna(line["passes"]) else [round(line["passes"]), line["seconds"]]
         rows.append(row)
     first = lines.iloc[0]
@@ -146,6 +146,8 @@ def _notes(lines: pd.DataFrame, explainers: Iterable[str]) -> Iterator[str]:
     yield f"A line that is not tied is behind the best, by a paired test that is corrected for every two. {DIRECTIONS}"
     if lines.plausibility.notna().any():
         yield "Word F1 is against the annotations."
+    if lines.top_sentence.notna().any():
+        yield "Top sentence is how often the sentence of the first span holds people's evidence."
     if lines.passes.notna().any():
         yield "Passes and seconds are for each instance."
     if lines.left_out.any():

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from spanex_common.messages import counted, shown
+from spanex_dataset.schema import PARTS
 from spanex_metric.analysis.answers import MARGINS
 from spanex_metric.analysis.claims import ERROR_RATE, RELIES, TOGETHER
 from spanex_metric.analysis.stats.bootstrap import RESAMPLES
 from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.layout import WORD
 from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.target import described
+from spanex_metric.core.windows import RULES
 from spanex_metric.report.blocks import Block, Bullets, Fold, Passage, Section, Text
 from spanex_metric.report.content.caveats import routine_counts
 from spanex_metric.report.content.command import beyond_the_command, commands
@@ -58,6 +61,14 @@ def _scoring(data: ResultData) -> Iterator[str]:
         f"explanation's words{stand_in}, and sufficiency the drop after {action} all others, {source} Ray Choudhury "
         "et al. (2023)."
     )
+    for rule in sorted(set(data.main_frame.window_rule.dropna())):
+        yield f"A text that does not fit is cut into windows at sentence ends, and {RULES[rule]}."
+    if data.counts["truncated_instances"]:
+        yield "Inputs that do not fit are truncated."
+    for part in sorted({each.fixed for each in data.instances.values() if each.fixed}.intersection(PARTS)):
+        yield f"The {part} is never perturbed in {counted(data.counts['instances_with_a_fixed_part'], 'instance')}."
+    if settings.unit != WORD:
+        yield f"Whole {settings.unit}s are perturbed."
     explainers = sorted(set(data.explainers) - {ANNOTATION})
     if explainers:
         budget = f"; the budget for an instance was {run.budget:,} forward passes" if run.budget else ""

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from spanex_common.messages import shown
 from spanex_common.tables import Table
 from spanex_metric.core.explanation import ANNOTATION
+from spanex_metric.core.layout import WORD
 from spanex_metric.core.operators import other_operator
+from spanex_metric.core.ranking import LONG_RANKING, POINTS_OF_A_LONG_ONE
 from spanex_metric.core.settings import SETTINGS, Points
 from spanex_metric.core.target import PREDICTED, described
 from spanex_metric.report.blocks import Numbers
@@ -23,6 +25,8 @@ def settings_in_brief(data: ResultData) -> list[str]:
     parts = [f"{data.operator} operator{check}{stand_in}"]
     if settings.protocol != "text":
         parts.append(f"{settings.protocol} protocol")
+    if settings.unit != WORD:
+        parts.append(f"{settings.unit}s as units")
     if data.precision != "fp32":
         parts.append(data.precision)
     if settings.explained != PREDICTED:
@@ -35,7 +39,9 @@ def settings_in_brief(data: ResultData) -> list[str]:
 def curve_points(k: Points) -> str:
     if k == "eraser":
         return "ERASER's shares of the words"
-    return "every k" if k is None else f"k = {', '.join(map(str, k))}"
+    if k is None:
+        return f"every k, or {POINTS_OF_A_LONG_ONE} even steps where it has over {LONG_RANKING} ranks"
+    return "every k" if k == "all" else f"k = {', '.join(map(str, k))}"
 
 
 def settings_table(run: Run, name: str, title: str) -> Numbers:

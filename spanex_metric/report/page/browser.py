@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from spanex_common.arguments import Json
-from spanex_dataset.schema import RELEVANT_TYPES, scheme_order
+from spanex_dataset.documents import sentences_of
+from spanex_dataset.schema import RELEVANT_TYPES, Instance, scheme_order
 from spanex_metric.core.explanation import ANNOTATION, Explanation, grouped
 from spanex_metric.report.palette import OTHER_TYPE_COLOUR, TYPE_COLOURS
 from spanex_metric.report.plain_names import PlainNames
 from spanex_metric.results.explained import instances_by_model
 from spanex_metric.results.filtering import correctness
-from spanex_metric.results.pairs import OFFSETS
+from spanex_metric.results.pairs import OFFSETS, WITH_OFFSETS
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.rows import text_keys
 
 _TOP_OF_A_RANKING = 50
+_LONG_TEXT = 600  # Characters.
 _SOURCE = ["model", "instance", "explainer", "annotator"]
 _NAMED = ("model", "task", "label", "predicted", "target", "explainer", "annotator")
 _NUMBERS = ("target_probability", "aopc_comp", "aopc_suff", "aopc_comp_per_word")  # In 1/10,000.
@@ -35,15 +38,17 @@ class _Lists:
     def add(self, explanation: Explanation) -> int:
         """A list is its pairs' numbers one after another, their scores, and its full length.
 
-        A pair's numbers are the codes of its type and level, and its four offsets.
+        A pair's numbers are the codes of its type and level, its four offsets, and the text that each span is in.
         """
-        shown = explanation.interactions[: _TOP_OF_A_RANKING if explanation.ranked else None]
+        distinct = list(dict.fromkeys(replace(each, evidence_set=None) for each in explanation.interactions))
+        shown = distinct[: _TOP_OF_A_RANKING if explanation.ranked else None]
         numbers: list[int] = []
         for each in shown:
             numbers += (_code(self.types, each.merged_type), _code(self.levels, each.level))
-            numbers += (*(each.premise or (0, 0)), *(each.hypothesis or (0, 0)))
+            numbers += (*(each.premise or each.second or (0, 0)), *(each.hypothesis or each.second or (0, 0)))
+            numbers += (int(each.premise is None),) * 2 if each.second else (0, 1)
         scores = [float(f"{each.score:.3g}") for each in shown if each.score is not None]
-        self.lists.append([numbers, scores, len(explanation.interactions)])
+        self.lists.append([numbers, scores, len(distinct)])
         return len(self.lists) - 1
 
 
@@ -73,7 +78,11 @@ def browser_data(data: ResultData, plain: PlainNames) -> Json:
     columns["synergy"] = _synergy_of_rows(rows.assign(is_whole=are_whole), pairs)
     names |= {"type": list(lists.types), "level": list(lists.levels), "class": list(classes)}
     return {
-        "cards": {"key": list(card_keys), "texts": [data.instances[key].texts for key in card_keys]},
+        "cards": {
+            "key": list(card_keys),
+            "texts": [data.instances[key].texts for key in card_keys],
+            "sentences": [_starts_if_long(data.instances[key]) for key in card_keys],
+        },
         "instances": {"card": card_codes.tolist(), "id": [data.instances[key].id or "" for key in keys]},
         "rows": columns,
         "lists": lists.lists,
@@ -82,6 +91,11 @@ def browser_data(data: ResultData, plain: PlainNames) -> Json:
         "colours": [TYPE_COLOURS.get(kind, OTHER_TYPE_COLOUR) for kind in lists.types],
         "relevant": RELEVANT_TYPES,
     }
+
+
+def _starts_if_long(instance: Instance) -> list[int]:
+    """Of the first text's sentences, which a card may fold."""
+    return [each.start for each in sentences_of(instance)] if len(instance.premise) > _LONG_TEXT else []
 
 
 def _lists_of_rows(data: ResultData, lists: _Lists) -> Iterator[tuple[int, bool]]:
@@ -117,6 +131,7 @@ def _synergy_of_rows(rows: pd.DataFrame, pairs: pd.DataFrame) -> list[list[int |
     matches = []
     for own, on in ((rows[rows.is_whole], _SOURCE), (rows[~rows.is_whole], [*_SOURCE, "type", "level"])):
         matches.append(own[[*on, "line"]].merge(pairs[[*on, "place"]], on=on)[["line", "place"]])
+    pairs = pairs.fillna({name: pairs[second] for name, second in zip(OFFSETS, 2 * WITH_OFFSETS, strict=True)})
     numbers = pairs[[*OFFSETS, "type_code", "class_code"]].join((100 * pairs[["pairs", "controls"]]).round())
     as_lists = numbers.astype("Int64").to_numpy(object, na_value=None).tolist()
     lists: list[list[int | None]] = [[] for _ in range(len(rows))]

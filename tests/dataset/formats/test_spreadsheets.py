@@ -93,7 +93,7 @@ def test_the_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
     book["one"]["XFD9"] = "far"
     book.save(tmp_path / "a.xlsx")
     monkeypatch.setattr(excel, "MAX_CELLS", 10_000)
-    with pytest.raises(ValueError, match="more than 10,000 cells"):
+    with pytest.raises(ValueError, match="limit of 10,000 cells"):
         read(tmp_path / "a.xlsx")
 
 

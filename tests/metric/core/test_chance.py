@@ -9,7 +9,6 @@ from pytest import approx
 
 from spanex_dataset.schema import Instance, Interaction
 from spanex_dataset.segmentation import runs
-from spanex_dataset.word_kinds import kinds_of
 from spanex_metric import evaluate, load_results, score
 from spanex_metric.core.cases import Case
 from spanex_metric.core.chance import matched_rankings
@@ -39,7 +38,7 @@ def lead(result):
 
 @given(st.lists(st.tuples(SPAN, SPAN), max_size=5), st.integers(0, 99), st.integers(1, 9))
 def test_each_draw_has_as_many_words_in_each_part_at_every_length(pairs, seed, draws):
-    instance = Instance("the dog , a big cat", "is on mat . red x")
+    instance = Instance("the dog , a big cat", "is on mat ; red x")
     ranking = Ranking.of([[one, [word + 6 for word in two]] for one, two in pairs], set(range(12)))
     found = drawn(instance, ranking, draws, seed)
     for chance in found:
@@ -56,7 +55,7 @@ def test_an_unranked_draw_has_the_same_runs_and_make_up_unless_it_says_so(words,
     chance = matched_rankings(game, Explanation((Interaction(),)), ranking, 8)
 
     def shape(positions):
-        return sorted(sorted(kinds_of(instance.texts)[word] for word in run) for run in runs(sorted(positions)))
+        return sorted(sorted(game.layout.kinds()[word] for word in run) for run in runs(sorted(positions)))
 
     for each in chance.rankings:
         assert len(set(each.words)) == len(own) and set(each.words) <= set(range(len(words)))

@@ -10,6 +10,7 @@ from spanex_dataset.reading import read_data
 from spanex_metric import evaluate
 from spanex_metric.core.cases import own_cases
 from spanex_metric.core.donors import with_crossings
+from spanex_metric.core.settings import Settings
 from tests.helpers import CLASSES, antonym_rows, link, ranked_by
 
 
@@ -22,7 +23,7 @@ def rows_of(*pairs, kind="antonym"):
 
 
 def crossings(rows):
-    cases = with_crossings(own_cases(read_data(rows).instances), "text", 0)
+    cases = with_crossings(own_cases(read_data(rows).instances), Settings("delete").rules)
     return [next(iter(case.crossings.values()), None) for case in sorted(cases, key=lambda case: case.position)]
 
 

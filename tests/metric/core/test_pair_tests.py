@@ -110,15 +110,16 @@ def test_what_cannot_be_tested_is_counted_once_listed_and_shown(protocol, tmp_pa
         {"premise": "women", "hypothesis": "men", "interactions": [link("antonym", "women", "men")]},
     ]
     models = [(tiny_bert(seed), word_tokenizer(model_max_length=12)) for seed in (0, 1)]
-    result = evaluate(models, rows, protocol=protocol, out=tmp_path, report=False)
+    result = evaluate(models, rows, protocol=protocol, long="truncate", out=tmp_path, report=False)
     names = ("single_texts", "one_sided_interactions", "truncated_pairs", "pairs_without_control")
-    assert [result.summary["counts"][name] for name in names] == [1, 1, 1, 1]
-    assert "Pairs that lose words to truncation, left out of synergy: 1." in caveats(result._data)
-    assert result.pairs.premise_end.max() < 30  # No control lies in what was cut.
+    assert [result.summary["counts"][name] for name in names] == [1, 1, 2, 1]
+    assert "Pairs that lose words to truncation, left out of synergy: 2." in caveats(result._data)
+    assert 1 not in set(result.pairs.row)  # The model did not see all of this one's evidence.
     skipped = pd.read_parquet(tmp_path / "skipped_pairs.parquet").query("model == 'model_1'")
     assert sorted(zip(skipped.row, skipped.skipped, strict=True)) == [
         (0, "single_text"),
         (0, "single_text"),
         (1, "one_sided"),
+        (1, "truncated"),
         (1, "truncated"),
     ]

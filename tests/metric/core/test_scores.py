@@ -110,7 +110,7 @@ def test_grouping():
 def test_truncation_is_flagged_and_hidden_words_are_not_counted():
     instance = {"premise": "women " + "are " * 20 + "running", "hypothesis": "men"}
     links = [{"premise": "running", "hypothesis": "men", "annotator": 0}, {"premise": "women", "annotator": 1}]
-    result = scored(links, instance, tokenizer=word_tokenizer(model_max_length=9))
+    result = scored(links, instance, tokenizer=word_tokenizer(model_max_length=9), long="truncate")
     assert list(zip(result.scores.truncated, result.scores.words, strict=True)) == [(True, 1), (False, 1)]
     assert result.scores.aopc_suff_per_word[1] == approx((6 / 7 - 2 / 3) / 5)
     assert (result.summary["counts"]["truncated_explanations"], result.summary["counts"]["truncated_instances"]) == (

@@ -143,7 +143,7 @@ def test_a_long_input_is_cut_in_the_users_text_and_counted():
         "hypothesis": "dogs bark",
         "interactions": [{"premise": [0, 7]}, {"premise": "end"}],
     }
-    result = score(prompted(GPT2, model), [row], mask_with="a very long stand-in", batch_tokens=1)
+    result = score(prompted(GPT2, model), [row], mask_with="a very long stand-in", batch_tokens=1, long="truncate")
     texts = [text for text in tokenizer_of(GPT2).batch_decode(seen) if "cat cat" in text]
     assert max(map(len, seen)) == 48 and all("\nSo {is} it true that " in text and "?" in text for text in texts)
     assert (result.summary["counts"]["truncated_instances"], list(result.scores.words)) == (1, [2])

@@ -2,6 +2,7 @@
 
 const { cards, instances, rows, lists, names, typesInOrder, colours, relevant } = JSON.parse(byId("data").textContent);
 const PAIRS_UNFOLDED = 5;
+const SENTENCES_OF_A_RANKING = 3;
 const SCORES = { aopc_comp: "comprehensiveness", aopc_comp_per_word: "comp. per word", aopc_suff: "sufficiency" };
 
 const nameOf = (column, row) => names[column][rows[column][row]];
@@ -31,14 +32,14 @@ function inGroups(numbers, size) {
 function pairsOf(row) {
   const [numbers, scores] = lists[rows.list[row]];
   const tested = new Map(inGroups(rows.synergy[row], 8).map((each) => [each.slice(0, 5).join(), each.slice(5)]));
-  return inGroups(numbers, 6).map(([type, level, ...offsets], index) => ({
+  return inGroups(numbers, 8).map(([type, level, ...places], index) => ({
     pick: `${row}.${index}`,
     type,
     level,
-    spans: inGroups(offsets, 2),
+    spans: [0, 1].map((side) => ({ start: places[2 * side], end: places[2 * side + 1], part: places[4 + side] })),
     score: scores[index],
     strength: scores.length ? 6 + 40 * (1 - index / scores.length) ** 2 : 22,
-    synergy: tested.get([...offsets, type].join()),
+    synergy: tested.get([...places.slice(0, 4), type].join()),
   }));
 }
 
@@ -73,13 +74,12 @@ function marked(text, pair) {
 }
 
 // Where spans overlap, the shortest shows. Once a pair is chosen, it alone is marked.
-function markedText(characters, part, pairs, chosen) {
-  const lengthOf = (pair) => pair.spans[part][1] - pair.spans[part][0];
-  const shown = (chosen ? [chosen] : pairs).filter(lengthOf).sort((one, other) => lengthOf(one) - lengthOf(other));
-  const cuts = distinct([0, characters.length, ...shown.flatMap((pair) => pair.spans[part])]).sort((one, other) => one - other);
-  const pieces = cuts.slice(1).map((end, index) => {
+function markedPieces(characters, from, to, spans, chosen) {
+  const inside = spans.flatMap(({ start, end }) => [start, end]).filter((cut) => from < cut && cut < to);
+  const cuts = distinct([from, to, ...inside]).sort((one, other) => one - other);
+  return cuts.slice(1).map((end, index) => {
     const piece = characters.slice(cuts[index], end).join("");
-    const pair = shown.find(({ spans }) => spans[part][0] <= cuts[index] && end <= spans[part][1]);
+    const pair = spans.find((span) => span.start <= cuts[index] && end <= span.end)?.pair;
     if (!pair) return piece;
     const mark = marked(piece, pair);
     if (chosen) mark.className = "chosen";
@@ -87,11 +87,29 @@ function markedText(characters, part, pairs, chosen) {
     mark.onclick = () => pick(chosen ? String(parseInt(pair.pick)) : pair.pick);
     return mark;
   });
-  return element("p", { class: "text" }, ...pieces);
+}
+
+// Of a long text, the marked and the highest-ranked sentences show. `starts` are those of all its sentences.
+function markedText(characters, part, pairs, chosen, starts, name) {
+  const spans = (chosen ? [chosen] : pairs).flatMap((pair) => pair.spans.map((span) => ({ ...span, pair })))
+    .filter((span) => span.part === part && span.start < span.end);
+  const sentencesOf = ({ start, end }) => starts.flatMap((own, number) => (own < end && start < (starts[number + 1] ?? Infinity) ? [number] : []));
+  const [ranked, others] = [true, false].map((isRanked) => distinct(spans.filter(({ pair }) => (pair.score !== undefined) === isRanked).flatMap(sentencesOf)));
+  const shown = new Set([...ranked.slice(0, SENTENCES_OF_A_RANKING), ...others]);
+  spans.sort((one, other) => one.end - one.start - (other.end - other.start));
+  if (starts.length < 2) return element("p", { class: "text" }, ...markedPieces(characters, 0, characters.length, spans, chosen));
+
+  const firsts = starts.map((_, number) => number).filter((number) => !number || shown.has(number) !== shown.has(number - 1));
+  return element("div", { class: "text" }, ...firsts.map((first, index) => {
+    const next = firsts[index + 1] ?? starts.length;
+    const stretch = element("p", {}, ...markedPieces(characters, starts[first], starts[next] ?? characters.length, spans, chosen));
+    const summary = element("summary", {}, `${next - first} more sentence${next - first === 1 ? "" : "s"}`);
+    return shown.has(first) ? stretch : element("details", { id: `text-${name}-${first}` }, summary, stretch);
+  }));
 }
 
 function pairItem(pair, texts, isChosen) {
-  const quotes = texts.map((characters, part) => characters.slice(...pair.spans[part]).join("")).filter(Boolean);
+  const quotes = pair.spans.map(({ start, end, part }) => texts[part].slice(start, end).join("")).filter(Boolean);
   const spans = quotes.flatMap((quote, index) => [index ? " ↔ " : "", element("bdi", {}, marked(quote, pair))]);
   const [judged, own, controls] = pair.synergy ?? [];
   const about = joined([
@@ -158,7 +176,7 @@ function card(sortedRow, sortedBy) {
     element("h3", {}, element("a", { href }, ids || "Link"),
       labels && ` · gold ${labels}`, " · ", element("span", { class: "sorted" }, rowScore(sortedBy, sortedRow)),
       element("span", { class: "about" }, ` (${origin})`)),
-    ...texts.map((characters, part) => markedText(characters, part, pairs, pairs.find((pair) => pair.pick === picked))),
+    ...texts.map((characters, part) => markedText(characters, part, pairs, pairs.find((pair) => pair.pick === picked), part ? [] : cards.sentences[number], `${number}`)),
     chooser("Model", models, prediction, hasModel),
     chooser("Spans", tabs, sourceOf, hasSource),
     ...shown.map((row) => explanation(row, texts, picked, row === sortedRow && sortedBy)));

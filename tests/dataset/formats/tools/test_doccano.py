@@ -19,8 +19,8 @@ def test_spans_classes_and_relations_are_read():
     )
     assert [row.get("label") for row in rows] == [None, None, "negative", "bad", None]
     assert [quoted(row, "type") for row in rows[:4]] == [[], [("dull", None, "why")], [], [("film", None, "thing")]]
-    assert quoted(rows[4], "type", "level") == [("dull", None, "both", "low"), ("slow", None, "both", "low")]
-    assert len(notes) == 1
+    assert quoted(rows[4], "type", "level") == [("dull", None, "both", "low")]
+    assert rows[4]["interactions"][0]["with"]["text"] == "slow" and not notes
 
 
 def test_several_classes_are_refused():

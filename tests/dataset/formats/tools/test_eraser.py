@@ -29,11 +29,13 @@ def folder(request, tmp_path):
 
 
 def test_a_claim_is_the_second_text_and_files_are_splits(folder):
-    write_rows(folder / "val.jsonl", [annotation("REFUTES", "It is in Spain.", ITALY, ITALY, docids=["d"])])
+    write_rows(folder / "val.jsonl", [annotation("REFUTES", "It is in Spain.", ITALY, [evidence("d", 0, 2, "a lake")], docids=["d"])])
     write_rows(folder / "test.jsonl", [annotation("SUPPORTS", "It is a lake.", docids=["d"])])
     (row,), notes = read_with_notes(folder / "val.jsonl")
     assert (row["premise"], row["hypothesis"]) == ("a lake . it lies in italy .", "It is in Spain.")
-    assert (row["label"], row["task"], quoted(row), notes) == ("contradiction", "fever", [("in italy", None)], [])
+    assert (row["label"], row["task"], row["fixed"], notes) == ("contradiction", "fever", "hypothesis", [])
+    assert quoted(row, "evidence_set") == [("in italy", None, 0), ("a lake", None, 1)]
+    assert row["sentence_starts"] == [0, 9]
     assert read(folder, split="val") == [{**row, "split": "validation"}]
     assert [each["label"] for each in read(folder)] == ["entailment"]
 

@@ -92,8 +92,8 @@ def test_the_csv_and_json_min_exports_join_their_annotators(tmp_path):
 
 def test_a_real_export_with_a_link_inside_one_text(shared):
     (row,), notes = read_with_notes(shared / "formats/label_studio.json")
-    assert quoted(row, "type", "annotator") == [(text, None, "some_relation", 1) for text in ("Jerusalem", "27 ")]
-    assert "two spans of one text" in notes[1]
+    assert quoted(row, "type", "annotator") == [("Jerusalem", None, "some_relation", 1)]
+    assert row["interactions"][0]["with"]["text"] == "27 " and len(notes) == 1
 
 
 def test_a_stated_text_may_have_lost_its_line_break():

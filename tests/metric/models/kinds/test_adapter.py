@@ -39,7 +39,7 @@ def test_an_adapter_is_scored_as_peft_runs_it_also_on_a_long_text(tmp_path, conf
         inputs = word_tokenizer()(*texts.values(), truncation=True, max_length=limit, return_tensors="pt")
         expected.append(model(**inputs).logits.softmax(-1).max().item())
     for given in ((model, word_tokenizer()), tmp_path / "adapter"):
-        assert list(score(given, ROWS).scores.probability) == approx(expected, abs=1e-5)
+        assert list(score(given, ROWS, long="truncate").scores.probability) == approx(expected, abs=1e-5)
 
 
 def test_an_adapter_that_cannot_be_set_up_without_its_bases_weights_is_still_scored(tmp_path):
