@@ -177,15 +177,29 @@ def _carry_out(folder: Path) -> None:
     with writing_to(folder):
         if (ready / EARLIER).exists():
             (ready / EARLIER).replace(free_name(folder / EARLIER))
+        _keep_later_edits(folder, ready)
+        # A card or summary comes after the folders that it describes, and nothing goes before all has come.
+        for name in sorted(files_in(ready / "new"), key=lambda name: "/" not in name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(ready / "new" / name, folder / name)
         for name in files_in(ready / "gone"):
             (folder / name).unlink(missing_ok=True)
             if "/" in name:
                 with suppress(OSError):  # It still holds other files.
                     (folder / name).parent.rmdir()
-        for name in files_in(ready / "new"):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(ready / "new" / name, folder / name)
         shutil.rmtree(ready)
+
+
+def _keep_later_edits(folder: Path, ready: Path) -> None:
+    """Days may lie between a kill and its repair."""
+    aside = free_name(folder / EARLIER)
+    for kind in ("new", "gone"):
+        for name in files_in(ready / kind):
+            target = folder / name
+            if target.is_file() and target.stat().st_mtime_ns > (ready / kind / name).stat().st_mtime_ns:
+                (aside / name).parent.mkdir(parents=True, exist_ok=True)
+                target.replace(aside / name)
+                log.warning("%s was changed after a write was cut off. It was moved to %s.", target, aside)
 
 
 def files_in(folder: Path) -> list[str]:

@@ -65,7 +65,7 @@ def label_names(names: Sequence[str], *, of_pairs: bool = True) -> list[str]:
     if of_pairs and keys <= _ANLI_LETTERS.keys() and keys != {"n"}:  # By itself, that is as likely "no".
         return [_ANLI_LETTERS[squeezed(name)] for name in names]
     clear_verdicts = {_FEVER_SPELLINGS[key] for key in keys - {"support", "refute"} if key in _FEVER_SPELLINGS}
-    has_no_others = keys <= {*_LABEL_SPELLINGS, "disputed"} and (of_pairs or keys != {"support"})
+    has_no_others = keys <= {*_LABEL_SPELLINGS, "disputed"} and (of_pairs or not keys <= {"support", "neutral"})
     are_fever = has_no_others or len(clear_verdicts) > 1
     return list(map(label_name if are_fever else own_label, names))
 

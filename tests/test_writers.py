@@ -155,3 +155,24 @@ def test_a_build_keeps_a_card_that_was_edited_above_its_marker(tmp_path):
     card.write_text(card.read_text().replace("## Splits", "## Our splits"))
     built(0, card.parent)
     assert "## Our splits" in (card.parent / "earlier-1/README.md").read_text()
+
+
+def test_a_file_that_was_edited_after_a_kill_is_kept(tmp_path, monkeypatch):
+    folder = tmp_path / "work"
+    built(0, folder / "out")
+    states = states_while(lambda: built(1, folder / "out"), folder, monkeypatch)
+    out = next(state / "out" for state in states if (state / "out/.spanex-ready").exists())
+    (out / "README.md").write_text("My words")
+    finish_interrupted(out)
+    assert "My words" in [path.read_text() for path in out.glob("earlier-*/README.md")]
+    assert read(out) == read(folder / "out")
+
+
+def test_a_summary_with_a_field_of_the_users_is_kept(tmp_path):
+    def run():
+        evaluate(needs_words("a"), rows(0), out=tmp_path, report=False)
+
+    run()
+    (tmp_path / "summary.json").write_text('{"mine": 1,' + (tmp_path / "summary.json").read_text()[1:])
+    run()
+    assert '"mine"' in (tmp_path / "earlier-1/summary.json").read_text()

@@ -7,8 +7,7 @@ from spanex_dataset.annotation.brat_layout import HINT_PREFIX
 from spanex_dataset.annotation.trees import Constituent, constituents
 from spanex_dataset.formats.fields import PART_NAMES, TREE_PATTERN
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.values import first_of, is_missing
+from spanex_dataset.formats.values import Record, first_of, is_missing
 from spanex_dataset.schema import PARTS, Instance
 
 _LONGEST_LABEL = 40

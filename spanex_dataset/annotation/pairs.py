@@ -12,9 +12,8 @@ from spanex_dataset.formats.fields import LABEL_FIELDS, PART_NAMES
 from spanex_dataset.formats.gold_labels import note_class_ids, with_label_names
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import option
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import parse_record
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.schema import LABELS, Instance
 from spanex_dataset.wiki.evidence import SEVERAL_SENTENCES, NoEvidenceError, Wiki, groups_to_look_up
 

@@ -10,8 +10,8 @@ from spanex_common.writing import EARLIER
 from spanex_dataset.formats.class_labels import named_rows
 from spanex_dataset.formats.files import file_records, is_data_file
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.shapes import in_our_format
+from spanex_dataset.formats.values import Record
 from spanex_dataset.names import splits_named_in
 
 CORPORA = {"snli": "stanfordnlp/snli", "fever": "copenlu/fever_gold_evidence"}

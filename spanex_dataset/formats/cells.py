@@ -10,8 +10,7 @@ from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.fields import INSTANCE_FIELDS, LABEL_FIELDS, LIST_FIELDS, SPAN_FIELDS, TEXT_FIELDS
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 
 _CLASS_FIELDS = (*LABEL_FIELDS, "type", "level")
 _WHOLE_FIELDS = {*_CLASS_FIELDS, *SPAN_FIELDS, "start", "end", "id", "original_id", "annotator"}
@@ -32,7 +31,7 @@ def read_lists(fields: Fields) -> None:
         is_list_field = name in (*LIST_FIELDS, "word_scores", "explainers", "evidence_sentences") and bool(cell.strip())
         looks_listed = (_NESTED_LIST if name in INSTANCE_FIELDS else _LIST_OR_OBJECT).match(cell)
         is_a_quote = looks_listed and any(cell in str(fields.get(text)) for text in TEXT_FIELDS)  # Such as [1].
-        listed = _list_in(cell) if is_list_field or (looks_listed and not is_a_quote) else None
+        listed = list_in(cell) if is_list_field or (looks_listed and not is_a_quote) else None
         if listed is not None:
             fields[name] = listed
         elif is_list_field:
@@ -66,16 +65,16 @@ def _value(name: str, cell: str) -> object:
     if name in _CLASS_FIELDS and values.plain_number(cell) is not None:
         return values.plain_number(cell)
     if name in ("labels", "annotators"):
-        return _list_in(cell) or [cell]
+        return list_in(cell) or [cell]
     if name in TEXT_FIELDS and _LIST_OF_TEXTS.fullmatch(cell):
-        listed = _list_in(cell)
+        listed = list_in(cell)
         if listed is None and name == "evidence":
             raise _no_list(name, cell)
         return listed or cell
     return cell
 
 
-def _list_in(cell: str) -> list | dict | None:
+def list_in(cell: str) -> list | dict | None:
     """Python's form must be just as it prints: NumPy's has no commas, and its texts would be fused."""
     written = cell.strip()
     with suppress(ValueError, RecursionError):

@@ -1,19 +1,17 @@
-"""A user's fields under our names."""
+"""A user's fields under our names, and which `columns` to suggest where a text is not found."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from spanex_dataset.formats import values
-from spanex_dataset.formats.fields import (
-    INTERACTION_FIELDS,
-    SPAN_PATTERNS,
-    TEXT_FIELDS,
-    TREE_PATTERN,
-    part_named,
-)
+from spanex_dataset.formats.cells import list_in
+from spanex_dataset.formats.fields import INTERACTION_FIELDS, KNOWN_FIELDS, PART_NAMES, PART_PATTERNS, TEXT_FIELDS
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.read_options import NONE
+from spanex_dataset.formats.read_options import NONE, option
+from spanex_dataset.formats.unused import may_be_a_text
 from spanex_dataset.formats.values import Fields
+
+_PASSAGES = ("passage", "context", "paragraph", "document", "article", "abstract")  # Or else the columns' order holds.
 
 
 class Renaming:
@@ -25,14 +23,14 @@ class Renaming:
         self._unwanted = {ours for ours, theirs in columns.items() if theirs == NONE}
         columns = {ours: theirs for ours, theirs in columns.items() if theirs != NONE}
         for ours, theirs in columns.items():
-            for pattern in (*SPAN_PATTERNS, TREE_PATTERN) if ours in TEXT_FIELDS else ():
+            for pattern in PART_PATTERNS if ours in TEXT_FIELDS else ():
                 self._ours[pattern.format(theirs)] = pattern.format(ours)
         self._ours |= {theirs: ours for ours, theirs in columns.items()}
         self._inner = {theirs: ours for theirs, ours in self._ours.items() if ours in TEXT_FIELDS | INTERACTION_FIELDS}
 
     def part_of(self, name: str) -> int | None:
         """Which text, 0 or 1, the user's field of that name is."""
-        return part_named(self._ours.get(name, name))
+        return next((part for part, names in enumerate(PART_NAMES) if self._ours.get(name, name) in names), None)
 
     def row(self, fields: Fields) -> Fields:
         for name in self._unwanted:
@@ -73,6 +71,7 @@ def with_inner_fields(fields: Fields, wanted: Iterable[str]) -> Fields:
 
 
 def _inner(value: object) -> Mapping[str, object]:
+    value = list_in(value) if isinstance(value, str) else value  # A table's cell.
     if isinstance(value, Mapping):
         return values.fields_of(value, "a field")
     lists = defaultdict(list)
@@ -80,3 +79,23 @@ def _inner(value: object) -> Mapping[str, object]:
         for key, inner in _inner(item).items():
             lists[key].append(inner)
     return lists
+
+
+def no_text_advice(fields: Mapping[str, object], reading: Reading) -> str:
+    texts: dict[str, str] = {}
+    for name, value in fields.items():
+        inner = {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, Mapping) else {name: value}
+        texts |= {key: str(each) for key, each in inner.items() if key not in KNOWN_FIELDS and may_be_a_text(key, each)}
+    names = sorted(texts, key=lambda name: name not in _PASSAGES)
+    choices = [{"premise": name} for name in names]
+    if len(names) > 1 and fields.keys().isdisjoint(PART_NAMES[1]):
+        one, two = names[:2]
+        is_a_pair = len(names) == 2 and texts[one] not in texts[two] and texts[two] not in texts[one]
+        choices = [{"premise": one, "hypothesis": two}, {"premise": two, "hypothesis": one}] if is_a_pair else []
+    cure = reading.that_reads(choices) or option("columns", "premise=FIELD")
+    return f"Say which it is, as in {cure}" + (", or the other way round" if "hypothesis=" in cure else "")
+
+
+def second_text_advice(reading: Reading) -> str:
+    cure = reading.that_reads([{"hypothesis": name} for name in reading.field_names if name not in KNOWN_FIELDS])
+    return "Drop the span, or add the text" + (f", or name it with {cure}" if cure else "")

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from spanex_common.messages import first_line, shown
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.tables import (
     MAX_TITLE_LINES,
     Line,
@@ -21,6 +20,7 @@ from spanex_dataset.formats.tables import (
     note_titles,
     table_records,
 )
+from spanex_dataset.formats.values import Record
 
 if TYPE_CHECKING:
     from openpyxl import Workbook

@@ -1,10 +1,11 @@
 """FEVER's evidence as one text, in the form that SpanEx gives it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from spanex_common.messages import shown
-from spanex_dataset.formats.values import plain, whole_number
+from spanex_dataset.formats.fields import PART_NAMES
+from spanex_dataset.formats.values import first_of, plain, whole_number
 
 # SpanEx has round brackets for square ones.
 _CODES = {"-LRB-": "(", "-LSB-": "(", "-LCB-": "{", "-RRB-": ")", "-RSB-": ")", "-RCB-": "}", "-COLON-": ":"}
@@ -38,6 +39,12 @@ def with_source(page: str, sentence: str) -> str:
 
 def are_texts(items: Sequence[object]) -> bool:
     return all(isinstance(item, str) for item in items)
+
+
+def text_in(fields: Mapping[str, object], part: int) -> str:
+    """Unchecked, to count its words by."""
+    text = first_of(fields, PART_NAMES[part]) or ""
+    return " ".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
 def _sentence(entry: object) -> str:

@@ -13,6 +13,7 @@ BARE_OFFSETS = ("start", "end")  # Into a single text.
 
 TREE_PATTERN = "{}_parse"  # A text's constituency tree.
 TREE_FIELDS = frozenset(map(TREE_PATTERN.format, TEXT_FIELDS))
+PART_PATTERNS = (*SPAN_PATTERNS, TREE_PATTERN)  # All that is named after a text.
 
 _ORIGIN_FIELDS = ("id", "original_id", "task", "split", "split_source", "evidence_source", "spanex_format")
 INSTANCE_FIELDS = TEXT_FIELDS | TREE_FIELDS | {*LABEL_FIELDS, *_ORIGIN_FIELDS, "evidence_sentences", "fixed"}
@@ -20,11 +21,3 @@ JUDGEMENT_FIELDS = frozenset({"type", "level", "score", "labels"})
 SOURCE_FIELDS = frozenset({"annotator", "annotators", "explainer"})
 INTERACTION_FIELDS = SPAN_FIELDS | JUDGEMENT_FIELDS | SOURCE_FIELDS | {*BARE_OFFSETS}
 KNOWN_FIELDS = INSTANCE_FIELDS | INTERACTION_FIELDS | {*LIST_FIELDS, "word_scores"}
-
-
-def part_named(name: str) -> int | None:
-    """0 for a name of the first text, and 1 for one of the second."""
-    for part, names in enumerate(PART_NAMES):
-        if name in names:
-            return part
-    return None

@@ -19,8 +19,8 @@ from spanex_dataset.formats.excel import excel_records
 from spanex_dataset.formats.frames import rows_in
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import option
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.tables import text_records
+from spanex_dataset.formats.values import Record
 
 MAX_FILE_BYTES = 2**30
 MAX_NESTING = 100
@@ -60,14 +60,12 @@ def read_text(path: Path, reading: Reading | None = None) -> str:
 
 def check_unpacked_size(name: object, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise ValueError(f"{name} unpacks to more than {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
+        raise ValueError(f"{name} holds more than {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
 
 
 def read_bytes(path: Path) -> bytes:
-    too_large = ValueError(f"{path} holds more than {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise too_large
+        check_unpacked_size(path, path.stat().st_size)
         content = path.read_bytes()
         if content.startswith(b"\x1f\x8b"):
             unpacking = partial(gzip.GzipFile(fileobj=io.BytesIO(content)).read, _BLOCK)
@@ -76,8 +74,7 @@ def read_bytes(path: Path) -> bytes:
         raise ValueError(f"{path} is a broken gzip file ({error}). Download or compress it again.") from None
     except OSError as error:
         raise type(error)(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise too_large
+    check_unpacked_size(path, len(content))
     return content
 
 

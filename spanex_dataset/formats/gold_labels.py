@@ -11,7 +11,7 @@ from spanex_dataset.names import is_fever_label, label_names, own_label
 from spanex_dataset.schema import LABELS, Instance
 
 _TRUTH_VALUES = {"false": 0, "true": 1}
-_NO_LABEL = "-1"  # As SNLI and GLUE have it. SNLI's own files have a dash.
+_NO_LABEL, _DASH = "-1", "-"  # The first as SNLI and GLUE have it, and the second as SNLI's own files do.
 _SNLI_IDS: dict[int | None, str] = dict(enumerate(LABELS))
 
 
@@ -29,7 +29,7 @@ def label_of(value: object, reading: Reading, *, is_pair: bool, is_claim: bool) 
     named = given.get(name.casefold()) or given.get(str(number))
     if named:
         name, reading.awaits_a_label = named, False
-    elif name == "-" or (name == _NO_LABEL and (given or is_claim)):
+    elif (name == _DASH and not reading.is_users) or (name in (_NO_LABEL, _DASH) and (given or is_claim)):
         return None
     elif given and number is not None:
         raise ValueError(f"the label is {name}, but data_labels names only {', '.join(given)}. Name every class")
@@ -55,7 +55,7 @@ def note_class_ids(labels: Iterable[object], reading: Reading) -> None:
 
 def with_label_names(instances: Sequence[Instance], reading: Reading) -> list[Instance]:
     """Under SpanEx's names, if the labels of the whole source are FEVER's, ANLI's or SNLI's numbers."""
-    labels = sorted({instance.label for instance in instances if instance.label} - {_NO_LABEL})
+    labels = sorted({instance.label for instance in instances if instance.label} - {_NO_LABEL, _DASH})
     are_pairs = any(instance.hypothesis is not None for instance in instances)
     names: dict[str, str | None] = dict(zip(labels, label_names(labels, of_pairs=are_pairs), strict=True))
     if are_pairs and reading.class_ids == _SNLI_IDS.keys() and not reading.options.data_labels:
@@ -63,12 +63,16 @@ def with_label_names(instances: Sequence[Instance], reading: Reading) -> list[In
         _note_snli_order(reading)
     elif not any(label.isdecimal() for label in labels) and not reading.class_ids:
         names[_NO_LABEL] = None  # Beside other numbers, it may well be a class.
+    if "+" not in labels:
+        names[_DASH] = None
+    are_fevers = any(is_fever_label(label) and names[label] != label for label in labels)
+    is_one_task = are_fevers and {"entailment", "contradiction"}.isdisjoint(labels)  # FEVER's may include "neutral".
 
     named = []
     for instance in instances:
-        if instance.label and names.get(instance.label, instance.label) != instance.label:
-            task = instance.task or ("fever" if is_fever_label(instance.label) else None)
-            instance = replace(instance, label=names[instance.label], task=task)
+        if instance.label and (is_one_task or names.get(instance.label, instance.label) != instance.label):
+            task = instance.task or ("fever" if is_one_task or is_fever_label(instance.label) else None)
+            instance = replace(instance, label=names.get(instance.label, instance.label), task=task)
         named.append(instance)
     return named
 

@@ -25,10 +25,7 @@ _PART_OF = {
 
 def parse_interactions(items: object, instance: Instance, reading: Reading) -> tuple[Interaction, ...]:
     parsed: list[Interaction] = []
-    listed: list[object] = []
-    with reading.one_span():
-        listed = spans_in(items, instance.premise, "the interactions")
-    for number, item in enumerate(listed, 1):
+    for number, item in enumerate(spans_in(items, "the interactions"), 1):
         with reading.at(f"interaction {number}"), reading.one_span():
             parsed += parse_interaction(item, instance, reading)
         check_count(len(parsed))
@@ -39,7 +36,7 @@ def parse_interaction(item: object, instance: Instance, reading: Reading) -> lis
     """One interaction for each annotator's judgement in `item`; or, if it has word scores, one for each word."""
     fields = values.fields_of(item, "an interaction")
     if any(_is_span_list(fields[name]) for name in _PART_OF.keys() & fields.keys()):
-        return [each for line in _one_by_one(fields, instance) for each in parse_interaction(line, instance, reading)]
+        return [each for line in _one_by_one(fields) for each in parse_interaction(line, instance, reading)]
     explainer = values.name_of(fields.pop("explainer", None), "explainer")
     if "word_scores" in fields:
         found = list(credited(ranked_words(fields.pop("word_scores"), instance), explainer or "word_scores"))
@@ -102,15 +99,13 @@ def _is_span_list(value: object) -> bool:
     return isinstance(value, list) and not is_offset_pair(value)
 
 
-def _one_by_one(fields: Fields, instance: Instance) -> Iterator[Fields]:
+def _one_by_one(fields: Fields) -> Iterator[Fields]:
     """Nothing says which spans of two lists are partners, so each stands alone."""
     given = {name: fields.pop(name) for name in list(fields) if name in _PART_OF}
     for name, value in given.items():
-        part = _PART_OF[name]
-        text = instance.texts[min(part, len(instance.texts) - 1)]
-        for span in spans_in(value, text, name) if _is_span_list(value) else [value]:
+        for span in spans_in(value, name) if _is_span_list(value) else [value]:
             names = {key: span.pop(key) for key in ("type", "annotator") if isinstance(span, dict) and key in span}
-            yield Fields({**fields, **names, PARTS[part]: span})
+            yield Fields({**fields, **names, PARTS[_PART_OF[name]]: span})
 
 
 def _spans(fields: Fields, texts: Texts, reading: Reading) -> list[Span | None]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spanex_common.messages import located, shown
 from spanex_dataset.formats import values
+from spanex_dataset.formats.fever import text_in
 from spanex_dataset.formats.fields import (
     BARE_OFFSETS,
     INSTANCE_FIELDS,
@@ -16,10 +17,9 @@ from spanex_dataset.formats.fields import (
     SPAN_FIELDS,
 )
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.span_lists import spans_in
 from spanex_dataset.formats.unused import is_harmless
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.names import label_name
 
 
@@ -42,7 +42,7 @@ def have_bare_offsets(rows: Sequence[Mapping[str, object]]) -> bool:
         start, end = (values.whole_number(row.get(name)) for name in BARE_OFFSETS)
         if start is None or end is None or not values.is_missing(values.first_of(row, PART_NAMES[1])):
             return False
-        fits_once = fits_once or end <= len(str(values.first_of(row, PART_NAMES[0])))
+        fits_once = fits_once or end <= len(text_in(row, 0))
     return fits_once
 
 
@@ -61,7 +61,7 @@ def joined(lines: Iterable[Record], reading: Reading) -> list[Record]:
             if len(identity.texts) == 1 and interactions.get(identity):
                 _note_differences(line, interactions[identity][0].row, reading)
             explainers = values.list_of(own.pop("explainers", []), "explainers")
-            found = _interactions(own, str(values.first_of(line.row, PART_NAMES[0])))
+            found = _interactions(own)
             if not found:
                 explainers.append(own.pop("explainer", None))  # It found nothing.
                 for key, cell in own.items():
@@ -83,7 +83,7 @@ def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
 def _note_differences(line: Record, first: Fields, reading: Reading) -> None:
     """Lines that differ in a word of their own may be different instances, unless that is the span's."""
     start, end = (values.whole_number(line.row.get(name)) for name in BARE_OFFSETS)
-    own_span = str(values.first_of(line.row, PART_NAMES[0]))[start:end]
+    own_span = text_in(line.row, 0)[start:end]
     for name, cell in line.row.items():
         differs = str(cell).replace(" ", "").isalpha() and cell not in (first.get(name), own_span)
         if differs and name not in KNOWN_FIELDS and not is_harmless(name, "?", beside_single_text=True):
@@ -102,12 +102,12 @@ def _add_shared(row: Fields, cells: Mapping[str, object]) -> None:
             )
 
 
-def _interactions(own: Fields, text: str) -> Sequence[Fields]:
+def _interactions(own: Fields) -> Sequence[Fields]:
     """A line's listed interactions, its word scores and its own span, each with the cells that they share."""
     listed, word_scores = values.take(own, LIST_FIELDS), own.pop("word_scores", None)
     shared = {name: cell for name, cell in own.items() if name not in SPAN_FIELDS and name not in BARE_OFFSETS}
     found = []
-    for each in [] if listed is None else spans_in(listed, text, "the interactions"):
+    for each in [] if listed is None else spans_in(listed, "the interactions"):
         found.append(Fields(shared | values.fields_of(each, "an interaction")))
     if word_scores is not None:
         found.append(Fields(shared, word_scores=word_scores))

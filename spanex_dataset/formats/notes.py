@@ -42,6 +42,7 @@ class Reading:
         self.awaits_a_label = bool(self.options.data_labels)  # Until one is named by them.
         self.reads_with: Callable[[Mapping[str, str]], bool] = lambda columns: True
         self.is_foreign = False  # Stored, or in a form whose numbers need not count characters.
+        self.has_tokens = False  # A text is a list of them, so numbers beside it may well count those.
         self.has_crlf = False  # A table's line breaks have lost a character, which its offsets may count.
         self.second_texts: dict[str, str] = {}  # Unused fields that may be one, each with its place.
         self.is_trial = False  # Of a part of the data, to find its bad rows. What holds for the whole can wait.
@@ -121,7 +122,7 @@ class Reading:
             self._check_offsets()
         if self.awaits_a_label:
             self.remark("data_labels has no effect: no label in the data is one of its numbers.")
-        notes = unused_notes(self._unused)
+        notes = unused_notes(self._unused, {*self.field_names, *self.options.columns})
         for kind, sentence in self._remarks.items():
             count = self._remark_counts[kind]
             if not row_by_row:
@@ -163,18 +164,23 @@ class Reading:
         if self.second_texts and "hypothesis" not in self.options.columns:
             name, place = next(iter(self.second_texts.items()))
             yes, no = self.columns_with(hypothesis=name), self.columns_with(hypothesis=NONE)
-            raise ValueError(f"{place}: is {shown(name)} the second text? If so, give {yes}. If not, give {no}.")
+            raise ValueError(
+                f"{place}: is {shown(name)} the second text? If so, give {yes}. If not, give {no}; or say what it is, "
+                f"as in premise_text={name} for a span, annotator={name} or type={name}."
+            )
 
     def _check_offsets(self) -> None:
         cut, count = self._cut_spans, self._unchecked_spans
         self._cut_spans, self._unchecked_spans = [], 0
-        if 2 * len(cut) > count and (self.is_foreign or len(cut) >= _MANY_CUT):
+        are_most = 2 * len(cut) > count and (self.is_foreign or len(cut) >= _MANY_CUT)
+        if are_most or (cut and self.has_tokens):
             cure = self.columns_with(start=NONE, end=NONE)
+            has_start = "start" in self.field_names and "start" not in self.options.columns
             raise ValueError(
                 f"{cut[0]}, and {len(cut):,} of {count:,} in all cut a word. Offsets count characters from 0, "
                 "end exclusive, and not words, sentences or seconds. If they are right, give each span its text."
                 " Numbers of sentences go under evidence_sentences."
-                + (f" If start and end are no spans, give {cure}." if "start" in self.field_names else "")
+                + (f" If start and end are no spans, give {cure}." if has_start else "")
             )
 
     def _bad_span_notes(self) -> list[Note]:

@@ -69,11 +69,7 @@ def _entries(name: str, given: object, example: str) -> list[tuple[object, objec
         return list(given.items())
     if not (isinstance(given, str) and all("=" in entry for entry in given.split(","))):
         raise ValueError(f"{name} is {shown(given)}. Write it like {example}, or as a dict.")
-    entries: list[tuple[object, object]] = []
-    for entry in given.split(","):
-        key, _, value = entry.partition("=")
-        entries.append((key, value))
-    return entries
+    return [entry.partition("=")[::2] for entry in given.split(",")]
 
 
 def _columns(given: Columns) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from spanex_common.messages import shown
 from spanex_dataset.documents import FIXED_PARTS, evidence_spans, starts_when_joined, with_sentence_starts
 from spanex_dataset.formats import values
-from spanex_dataset.formats.advice import no_text_advice
+from spanex_dataset.formats.columns import no_text_advice
 from spanex_dataset.formats.fever import are_texts, evidence_sentences
 from spanex_dataset.formats.fields import LABEL_FIELDS, LIST_FIELDS, PART_NAMES
 from spanex_dataset.formats.gold_labels import label_of, note_class_ids
@@ -19,8 +19,7 @@ from spanex_dataset.formats.interactions import (
     ranked_words,
 )
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.names import label_name
 from spanex_dataset.schema import EVIDENCE_SOURCES, LABELS, ROW_FORMAT, Instance
 
@@ -119,6 +118,7 @@ def _as_document(instance: Instance, listed: object, fields: Fields, reading: Re
         starts = starts_when_joined(
             listed if " ".join(listed) == instance.premise else evidence_sentences(listed), are_sentences=has_evidence
         )
+        reading.has_tokens |= not starts
     instance = with_sentence_starts(instance, values.list_of(starts, "sentence_starts")) if starts else instance
     fixed = fields.pop("fixed") if fields.get("fixed") in FIXED_PARTS else "hypothesis" if has_evidence else None
     sets = list(map(values.plain, values.list_of(evidence, "evidence_sentences"))) if has_evidence else []

@@ -10,8 +10,9 @@ from spanex_dataset.formats.fields import BARE_OFFSETS, LABEL_FIELDS, LIST_FIELD
 from spanex_dataset.formats.lines import has_span, have_bare_offsets, joined
 from spanex_dataset.formats.notes import Reading
 from spanex_dataset.formats.read_options import NONE
-from spanex_dataset.formats.record import Record, TextRow
+from spanex_dataset.formats.span_lists import read_numbers
 from spanex_dataset.formats.tools import doccano, eraser, esnli, label_studio
+from spanex_dataset.formats.values import Record, TextRow
 from spanex_dataset.schema import Instance
 
 _ANLI_COLUMNS = {"premise": "context", "id": "uid"}
@@ -31,7 +32,8 @@ def in_our_format(stored: Sequence[Record], reading: Reading, path: Path | None 
     records = [_renamed(record, renaming, reading) for record in records]
     if is_table:
         read_cells(records, reading)
-    if all(str(record.row.get("answer")) in _PRODIGY_ANSWERS for record in records):
+    read_numbers(records, reading)
+    if all(str(record.row.get("answer", "accept")) in _PRODIGY_ANSWERS for record in records):
         _drop_unaccepted(records, reading)
 
     # Our own ways to give spans come first, then other tools', and last a bare start and end, which could be anything.
@@ -63,7 +65,7 @@ def _joined(lines: list[Record], reading: Reading, *, is_table: bool) -> list[Re
 
 def _drop_unaccepted(records: Sequence[Record], reading: Reading) -> None:
     for record in records:
-        if record.row.pop("answer") != "accept":
+        if record.row.pop("answer", "accept") != "accept":
             reading.remark("A rejected or ignored answer gives no label and no spans.")
             for name in (*LABEL_FIELDS, *LIST_FIELDS):
                 record.row.pop(name, None)

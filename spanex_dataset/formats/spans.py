@@ -7,7 +7,7 @@ from itertools import islice
 
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
-from spanex_dataset.formats.advice import second_text_advice
+from spanex_dataset.formats.columns import second_text_advice
 from spanex_dataset.formats.notes import BadSpanError, Reading
 from spanex_dataset.schema import Span
 from spanex_dataset.segmentation import cuts_a_word
@@ -46,6 +46,8 @@ def _offsets(
     first: object, last: object, stated: object, text: str, part: str, reading: Reading, in_units: bool
 ) -> Span:
     start, end = values.whole_number(first), values.whole_number(last)
+    if start is not None and last is None and isinstance(stated, str):  # As SQuAD has it.
+        end = start + len(stated)
     if start is None or end is None:
         raise BadSpanError(f"the {part} span {shown([first, last])} needs two whole numbers, start and end")
     if start > end:
@@ -61,7 +63,8 @@ def _offsets(
     if stated is None:
         if not found:
             raise BadSpanError(f"the {part} span [{start}, {end}] is empty. The end is exclusive: add 1 to it")
-        reading.count_offsets(f"[{start}, {end}] reads {shown(found)}" if cuts_a_word(text, span) else None)
+        is_cut = cuts_a_word(text, span) or found.isspace() or (reading.has_tokens and found != found.strip())
+        reading.count_offsets(f"[{start}, {end}] reads {shown(found)}" if is_cut else None)
     elif not _reads_as(found, stated):
         raise BadSpanError(
             f"the {part} span [{start}, {end}] reads {shown(found)}, but its stated text is "
@@ -74,8 +77,8 @@ def fitting(given: Span, stated: object, text: str, reading: Reading, *, in_unit
     """A browser counts an emoji twice, and a table may count a line break so. Only the words can show it."""
     units = _EMOJI if (in_units or stated is not None) and not text.isascii() else ""
     breaks = "\n" if reading.has_crlf else ""
-    countings = dict.fromkeys([units, ""] if in_units else ["", units]) | dict.fromkeys([breaks, units + breaks])
-    for doubled in countings:
+    likeliest = units if in_units else ""
+    for doubled in dict.fromkeys([likeliest, "", units, breaks, units + breaks]):
         matches = re.finditer(f"[{doubled}]", text) if doubled else ()
         places = [match.start() + earlier for earlier, match in enumerate(matches)]
         span = Span(*(offset - bisect_left(places, offset) for offset in given))

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from spanex_common.messages import counted, shown
-from spanex_dataset.formats.advice import no_text_advice
+from spanex_dataset.formats.columns import no_text_advice
 from spanex_dataset.formats.fields import KNOWN_FIELDS, PART_NAMES
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record, TextRow
+from spanex_dataset.formats.values import Record, TextRow
 from spanex_dataset.names import column_name
 
 MAX_TITLE_LINES = 20
@@ -49,11 +50,9 @@ def text_records(path: Path, text: str, reading: Reading) -> Iterator[Record]:
 def table_records(place: str, header: Sequence[str], body: Iterable[Line]) -> Iterator[Record]:
     """Each record's place is `place` and its number."""
     columns = [column_name(cell) or f"unnamed_{number}" for number, cell in enumerate(header, 1)]
-    seen = set()
-    for name in columns:
-        if name in seen:
+    for name, count in Counter(columns).items():
+        if count > 1:
             raise ValueError(f"{place.rpartition(', ')[0]}: the column {shown(name)} occurs twice. Rename one.")
-        seen.add(name)
     # As pandas counts, so that `row` joins back: a row of empty cells has a position, and a blank line has none.
     counted_rows = ((number, cells) for number, cells in body if len(cells) > 1 or "".join(cells).strip())
     for position, (number, cells) in enumerate(counted_rows):
@@ -67,6 +66,7 @@ def header_fit(cells: Iterable[str], reading: Reading) -> int:
     """How many names of fields a line holds; 0 unless the first text's is among them."""
     theirs = reading.options.columns
     names = {column_name(cell.strip().strip('"')) for cell in cells}
+    names |= {own for own in theirs.values() if own.startswith(tuple(f"{name}_" for name in names))}  # As a.b is in a.
     has_text = names & {*PART_NAMES[0], *map(theirs.get, PART_NAMES[0])} or {"context", "hypothesis"} <= names
     return len(names & {*KNOWN_FIELDS, *theirs.values()}) if has_text else 0
 

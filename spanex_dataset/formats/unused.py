@@ -1,9 +1,8 @@
 """Fields that nothing read: which are plainly harmless, and what to say of the others."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from difflib import get_close_matches
-from functools import lru_cache
 from itertools import islice
 
 from spanex_common.messages import shown
@@ -20,7 +19,7 @@ Unused = tuple[str, object]  # Where a field was first met, and its value there.
 
 _SECOND_TEXTS = ("question", "query", "statement", "aspect", "target", "topic")
 _LIKE_A_SPAN = re.compile(r"[0-9]+$|\[[0-9]|\{.*(start|begin|premise|hypothesis)")
-_REMARKS = re.compile(r"(\w+_)?(comments?|notes?|explanation|justification)(_[0-9]+)?")
+_REMARKS = re.compile(r"(\w+_)?(comments?|notes?|explanation|justification|at|date|time|timestamp)(_[0-9]+)?")
 _HARMLESS = re.compile(r"_\w+|\w+_parse|annotator_labels|input_ids|token_type_ids|attention_mask")
 _BESIDE_ANLIS_PAIRS = ("reason", "tag", "model_label", "emturk")
 # Harmless unless one holds a sentence or a list. An id of a person, a class or a span is not: it may be meant as ours.
@@ -49,16 +48,17 @@ def is_harmless(name: str, value: object, *, beside_single_text: bool) -> bool:
         return True
     if name in _BESIDE_ANLIS_PAIRS:
         return not beside_single_text
-    return _is_bookkeeping(name) and not _is_prose(value) and not isinstance(value, list)
+    return bool(_BOOKKEEPING.fullmatch(name)) and not _is_prose(value) and not isinstance(value, list)
 
 
-def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
+def unused_notes(fields: Mapping[str, Unused], filled: Container[str]) -> list[str]:
     """One for each field that seems meant as one of ours, and one for all the others."""
     notes: list[str] = []
     others = []
     for name, (place, value) in islice(fields.items(), _MOST_NAMED):
-        ours = _meant_as(name, value) if len(notes) < _MOST_ADVISED else None
-        if ours:
+        is_inner = "interaction " in place
+        ours = _meant_as(name, value, "" if is_inner else "_text") if len(notes) < _MOST_ADVISED else None
+        if ours and (is_inner or ours not in filled):
             cure = option("columns", f"{ours}={name}")
             notes.append(f"{place}: {shown(name)} is not used. If it is the {ours}, give {cure}.")
         else:
@@ -71,19 +71,14 @@ def unused_notes(fields: Mapping[str, Unused]) -> list[str]:
     return notes
 
 
-@lru_cache(maxsize=1024)
-def _is_bookkeeping(name: str) -> bool:
-    return bool(_BOOKKEEPING.fullmatch(name))
-
-
-def _meant_as(name: str, value: object) -> str | None:
+def _meant_as(name: str, value: object, span_ending: str) -> str | None:
     if name in ("labels", "label_text"):
         return "label"
     if name in KNOWN_FIELDS:
         return None
     stem, _, ending = name.partition("_")
-    if isinstance(value, list) and _LIKE_A_SPAN.match(str(value[0])) and not _is_bookkeeping(name):
-        return stem if stem in PARTS else "interactions"
+    if isinstance(value, list) and _LIKE_A_SPAN.match(str(value[0])) and not _BOOKKEEPING.fullmatch(name):
+        return stem + span_ending if stem in PARTS else "interactions"
     for part in PARTS:
         if stem and part.startswith(stem) and f"{part}_{ending}" in KNOWN_FIELDS:  # As in hyp_text.
             return f"{part}_{ending}"

@@ -1,10 +1,10 @@
-"""Single values of a row, checked: texts, numbers and names."""
+"""A row, and its single values, checked: texts, numbers and names."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, SupportsFloat, TypeGuard, cast
+from typing import Any, NamedTuple, SupportsFloat, TypeGuard, cast
 
 from spanex_common.arguments import is_list_like
 from spanex_common.messages import shown
@@ -15,6 +15,19 @@ MAX_TEXT_CHARACTERS = 100_000
 
 _WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,18})(\.0*)?\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Record(NamedTuple):
+    """A row on its way from a file to an instance."""
+
+    place: str  # For messages.
+    row: Any  # From a file it is a JSON object, and from memory whatever the user gave.
+    lines: tuple["Record", ...] = ()  # Interactions that have a place of their own, as in a table.
+    position: int = 0  # Among the rows of its source.
+
+
+class TextRow(dict[str, object]):
+    """A row of a table, in which every value is text."""
 
 
 class Fields(dict[str, Any]):

@@ -6,8 +6,8 @@ from spanex_common.messages import shown
 from spanex_dataset.building import built_folder
 from spanex_dataset.building.corpora import Corpus, local_corpus
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.shapes import in_our_format
+from spanex_dataset.formats.values import Record
 from spanex_dataset.names import splits_named_in
 from spanex_dataset.sources.loaded import from_disk, is_saved_dataset
 from spanex_dataset.sources.objects import is_dataset_dict, object_records, own_split

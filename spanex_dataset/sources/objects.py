@@ -10,10 +10,9 @@ from spanex_dataset.formats.fields import LABEL_FIELDS
 from spanex_dataset.formats.frames import rows_in
 from spanex_dataset.formats.gold_labels import note_class_ids, with_label_names
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import parse_records, take_texts
 from spanex_dataset.formats.shapes import in_our_format
-from spanex_dataset.formats.values import fields_of
+from spanex_dataset.formats.values import Record, fields_of
 from spanex_dataset.names import column_name
 from spanex_dataset.schema import Instance
 from spanex_dataset.sources.part import Part

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from spanex_dataset.building import built_folder
 from spanex_dataset.formats.files import file_records
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.shapes import in_our_format
-from spanex_dataset.formats.values import is_missing
+from spanex_dataset.formats.values import Record, is_missing
 from spanex_dataset.schema import TASKS
 from spanex_dataset.sources.data import path_of, read_data
 from spanex_dataset.sources.folder import data_files, splits_of

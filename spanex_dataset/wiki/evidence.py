@@ -11,8 +11,7 @@ from spanex_common.messages import shown
 from spanex_dataset.formats.fever import with_source
 from spanex_dataset.formats.fields import PART_NAMES
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.values import first_of, is_missing, text_of
+from spanex_dataset.formats.values import Record, first_of, is_missing, text_of
 from spanex_dataset.schema import Instance
 from spanex_dataset.wiki.pages import dump_files, read_pages
 from spanex_dataset.wiki.pointers import Pointer, pointer_groups

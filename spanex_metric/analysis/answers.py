@@ -116,7 +116,7 @@ def _why_not_relied_on(claim: Claim) -> str:
     if moves_nothing and alone.side_of_zero == "less" and alone.mean <= -margin:
         return ENOUGH
     is_needed = claim.grounds[OWN].side_of_zero == "more"
-    if is_needed and _is_slight(claim.lead, margin):
+    if is_needed and (_is_slight(claim.lead, margin) or _is_slight(claim.grounds[OWN], margin)):
         return SLIGHT
     if moves_nothing:
         return IGNORED

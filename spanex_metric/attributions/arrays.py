@@ -35,15 +35,18 @@ def one_for_each(given: object) -> list[float]:
     if array.ndim > 2:
         raise ValueError(f"The scores have the shape {shape}, which is a batch. Give one instance's, as scores[i].")
     if array.ndim == 2:
-        _check_embedding_axis(array, shape)
+        if array.shape[1] > 1:
+            _check_embedding_axis(array, shape)
         array = array.sum(1)
     return list(map(score_of, array.tolist()))
 
 
 def _check_embedding_axis(array: np.ndarray, shape: tuple[int, ...]) -> None:
-    """Embeddings are wide, and as wide as hardware likes. A square may as well be a batch."""
+    """Embeddings are wide, and as wide as hardware likes. With no batch axis, they may be a padded batch."""
     tokens, width = array.shape
-    if width < _NARROWEST_EMBEDDING or width % 8 or (tokens == width and len(shape) == 2):
+    is_padded = bool(((array[:, -1] == 0) & array.any(axis=1)).any())
+    may_be_a_batch = len(shape) == 2 and (tokens == width or is_padded)
+    if width < _NARROWEST_EMBEDDING or width % 8 or may_be_a_batch:
         raise ValueError(
             f"The scores have the shape {shape}. Of a batch, give one instance's, and of classes, pick one. "
             "If the last axis is an embedding's, sum over it."

@@ -75,8 +75,9 @@ def in_order(layout: Layout, pieces: Sequence[Piece]) -> list[float]:
 def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -> list[float]:
     """All the pieces in order; or else, as LIME lists them, words that each stand for all their occurrences."""
     pieces = [(str(text), score) for text, score in (given.items() if isinstance(given, Mapping) else given)]
-    with suppress(ValueError):
-        return in_order(layout, _decoded(pieces))
+    for is_byte_level in (False, True):
+        with suppress(ValueError):
+            return in_order(layout, _decoded(pieces, is_byte_level=is_byte_level))
     try:
         return in_order(layout, pieces)
     except ValueError as error:
@@ -99,11 +100,10 @@ def in_any_order(layout: Layout, given: Mapping[str, float] | Sequence[Piece]) -
     return sums
 
 
-def _decoded(tokens: Sequence[Piece]) -> list[Piece]:
+def _decoded(tokens: Sequence[Piece], *, is_byte_level: bool) -> list[Piece]:
     """From a tokenizer's own spelling. Tokens that hold the bytes of one character become one piece."""
     from tokenizers import decoders
 
-    is_byte_level = any(text.startswith("Ġ") for text, _ in tokens)
     decoder = decoders.ByteLevel() if is_byte_level else decoders.ByteFallback()
     pieces: list[Piece] = []
     waiting: list[Piece] = []

@@ -165,7 +165,7 @@ class Game:
         if self._games.has_nan and np.isnan(answers).any():
             classifier, instance = self._games.classifier, self.case.instance
             row = rows[int(np.isnan(answers).any(axis=1).argmax())]
-            name = f"row {instance.row}" + (f", id {shown(instance.id)}" if instance.id else "")
+            name = f"row {instance.row}, counted from 0" + (f", id {shown(instance.id)}" if instance.id else "")
             raise ValueError(
                 f"The model's output is not a number for the input {classifier.shown(row)}, which comes from the "
                 f"instance {shown(instance.premise)} ({name}). {classifier.cure_for_nan}"

@@ -1,5 +1,6 @@
 """Write results into a folder without losing anything that is there."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -74,7 +75,8 @@ def _write(folder: Path, data: ResultData, summary: Json, scores: Files, report:
             earlier = [name for name in earlier if name not in digests]
         files = {**all_files(summary, scores, digests), **(report or {})}
         _check(folder, list(files), ())
-        replace_output(folder, files, earlier, is_expendable=is_the_same and _can_be_made_again(folder, earlier))
+        is_expendable = is_the_same and _can_be_made_again(folder, earlier, json.loads(files[SUMMARY]))
+        replace_output(folder, files, earlier, is_expendable=is_expendable)
 
 
 def _check(folder: Path, names: Sequence[str], inputs: Sequence[Path]) -> None:
@@ -124,9 +126,10 @@ def _has_revisions(run: Run) -> bool:
     return all(model.revision for model in run.models) and all(each.method != FUNCTION for each in run.methods)
 
 
-def _can_be_made_again(folder: Path, names: Sequence[str]) -> bool:
+def _can_be_made_again(folder: Path, names: Sequence[str], new_summary: Json) -> bool:
     """No file was edited, or is one that the report does not have."""
     if any(is_report_file(name) and name not in REPORT_FILES for name in names):
         return False
-    digests = (stored_summary(folder) or {}).get("digests", {})
-    return all(has_digest(folder / name, digests.get(name)) for name in names if name != SUMMARY)
+    stored = stored_summary(folder) or {}
+    are_unedited = all(has_digest(folder / name, stored["digests"].get(name)) for name in names if name != SUMMARY)
+    return are_unedited and stored.keys() <= new_summary.keys()

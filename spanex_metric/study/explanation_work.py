@@ -82,7 +82,9 @@ class Request:
                 f"{data_name}, instance {min(singles) + 1}, is a single text, and {self.explainer.name} finds pairs of "
                 "spans across two. Use a method that scores words, such as search."
             )
-        for case in cases if not (self.explainer.finds_pairs or self.is_function) else ():
+        if self.explainer.finds_pairs or self.is_function:
+            return
+        for case in cases:
             if sum(map(len, case.instance.texts)) > MAX_INTERACTIONS < len(Layout.of(case.instance).units(unit)):
                 raise ValueError(
                     f"{data_name}, instance {case.position + 1}, has {len(Layout.of(case.instance)):,} words, and a "

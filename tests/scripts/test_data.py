@@ -106,9 +106,9 @@ def test_held_out_splits_are_known_by_a_word_in_their_name(tmp_path):
 def test_a_class_is_never_left_out_for_how_it_is_spelt(tmp_path):
     rows = [{**row, "label": ("SUPPORTS", "neutral", "REFUTES")[row["label"]]} for row in learnable_rows(9, "train")]
     write_rows(tmp_path / "train.jsonl", rows)
-    for task, line in (("fever", 2), ("snli", 1)):
-        with pytest.raises(ValueError, match=f"line {line}: this is a"):
-            splits_of(tmp_path, task)
+    assert sum(len(split.examples) for split in splits_of(tmp_path, "fever").values()) == 9
+    with pytest.raises(ValueError, match="line 1: this is a"):
+        splits_of(tmp_path, "snli")
 
 
 def test_annotated_rows_without_a_task_are_not_taken_for_fevers_beside_fevers_own(tmp_path):

@@ -6,11 +6,10 @@ from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import Renaming
 from spanex_dataset.formats.notes import Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.span_lists import spans_in
 from spanex_dataset.formats.spans import IN_UNITS
 from spanex_dataset.formats.tools.links import Link, MarkedSpan, interactions
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 
 _SPAN_LISTS = ("label", "labels", "entities")
 
@@ -47,12 +46,13 @@ def _span_lists(row: Fields) -> list[str]:
 def _take_marks(row: Fields, part: int) -> dict[object, MarkedSpan]:
     marks: dict[object, MarkedSpan] = {}
     for name in _span_lists(row):
-        for number, item in enumerate(spans_in(row.pop(name), "", name)):
+        is_doccanos = name != "entities" or "comments" in row or isinstance(row[name][0], Mapping)  # Or it is spaCy's.
+        for number, item in enumerate(spans_in(row.pop(name), name)):
             span = values.fields_of(item, "a span")
             key = values.name_of(span.get("id"), "id") or (name, number)
             if key in marks:
                 raise ValueError(f"the id {shown(key)} is used twice. Give each span its own")
-            offsets = {"start": span.get("start"), "end": span.get("end"), IN_UNITS: True}
+            offsets = {"start": span.get("start"), "end": span.get("end"), IN_UNITS: is_doccanos}
             marks[key] = MarkedSpan(part, offsets, _names(span.get("type")))
     return marks
 

@@ -10,8 +10,7 @@ from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.files import file_records, read_text
 from spanex_dataset.formats.notes import BadSpanError, Reading
-from spanex_dataset.formats.record import Record
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.names import is_fever_label
 from spanex_dataset.schema import PARTS
 

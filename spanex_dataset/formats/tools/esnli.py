@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from spanex_common.messages import shown
 from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import Renaming
-from spanex_dataset.formats.fields import PART_NAMES
+from spanex_dataset.formats.fever import text_in
 from spanex_dataset.formats.notes import BadSpanError, Reading
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.span_lists import of_words
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.schema import PARTS
 
 _HIGHLIGHTS = re.compile(r"(sentence[12])_highlighted(_[0-9]{1,3}|)")
@@ -33,7 +32,7 @@ def parse(records: Sequence[Record], renaming: Renaming, reading: Reading) -> li
                 continue
             sentence, annotator = match.groups()
             part = renaming.part_of(sentence) or 0
-            text = str(values.first_of(record.row, PART_NAMES[part]) or "")
+            text = text_in(record.row, part)
             with reading.at(f"{record.place}: {name}"), reading.one_span():
                 for span in of_words(_chosen(cell, record.row.get(f"{sentence}_marked{annotator}"), text), text):
                     lines.append(Record(record.place, {PARTS[part]: span, "annotator": annotator[1:]}))
@@ -43,11 +42,10 @@ def parse(records: Sequence[Record], renaming: Renaming, reading: Reading) -> li
 
 def _chosen(cell: object, starred: object, text: str) -> list[int]:
     """The stars are what the annotator saw. The numbers also count the gap between two spaces, and may overshoot."""
-    if not isinstance(starred, str) or starred.replace("*", "").split() != text.replace("*", "").split():
+    words, shown_words = text.split(), starred.split() if isinstance(starred, str) else []
+    if shown_words == words or [each.strip("*") for each in shown_words] != [each.strip("*") for each in words]:
         return _numbers(cell)
-    return [
-        number for number, (word, own) in enumerate(zip(starred.split(), text.split(), strict=False)) if word != own
-    ]
+    return [number for number, word in enumerate(words) if word != shown_words[number]]
 
 
 def _numbers(cell: object) -> list[int]:

@@ -9,11 +9,10 @@ from spanex_dataset.formats.columns import Renaming, with_inner_fields
 from spanex_dataset.formats.fields import LABEL_FIELDS, LIST_FIELDS, PART_NAMES
 from spanex_dataset.formats.notes import BadSpanError, Reading
 from spanex_dataset.formats.read_options import NONE
-from spanex_dataset.formats.record import Record
 from spanex_dataset.formats.rows import take_texts
 from spanex_dataset.formats.spans import IN_UNITS, fitting
 from spanex_dataset.formats.tools.links import Link, MarkedSpan, interactions
-from spanex_dataset.formats.values import Fields
+from spanex_dataset.formats.values import Fields, Record
 from spanex_dataset.names import column_name
 from spanex_dataset.schema import PARTS, Span
 
@@ -93,8 +92,8 @@ def _text_in(control: str) -> str:
 def _annotated(task: Record, annotations: Sequence[object], renaming: Renaming, reading: Reading) -> Record:
     """The task's data with its annotators' spans, and their class if it has none."""
     texts = [text for text in take_texts(Fields(task.row), reading) if text is not None]
-    for text in filter(_UPLOAD.fullmatch, texts):
-        raise ValueError(f"{shown(text)} is where an upload lies, and not its text. Put that file's text in its place")
+    if path := next(filter(_UPLOAD.fullmatch, texts), None):
+        raise ValueError(f"{shown(path)} is where an upload lies, and not its text. Put that file's text in its place")
     lines, choices = [], []
     for each in annotations:
         annotation = values.fields_of(each, "an annotation")

@@ -16,10 +16,6 @@ class MarkedSpan(NamedTuple):
     labels: Sequence[str]  # High and Low are levels, and any other is a type.
 
     @property
-    def levels(self) -> list[str]:
-        return [level_name(label) for label in self.labels if level_name(label) in LEVELS]
-
-    @property
     def types(self) -> list[str]:
         return [label for label in self.labels if level_name(label) not in LEVELS]
 
@@ -59,16 +55,10 @@ def _linked(source: MarkedSpan, target: MarkedSpan, types: Sequence[str], readin
 
 
 def _judged(marks: Sequence[MarkedSpan], types: Sequence[str], reading: Reading) -> Iterator[Fields]:
-    levels: set[str] = set()
-    for mark in marks:
-        levels.update(mark.levels)
+    levels = {level_name(label) for mark in marks for label in mark.labels} & {*LEVELS}
     if len(levels) > 1:
         reading.remark("an interaction is marked both high and low, and is given no level.")
-    spans = {
-        "with" if mark is not marks[0] and mark.part == marks[0].part else PARTS[mark.part]: mark.span for mark in marks
-    }
-    level = {"level": levels.pop()} if len(levels) == 1 else {}
-    for kind in types:
-        yield Fields(spans, **level, type=kind)
-    if not types:
-        yield Fields(spans, **level)
+    shared = Fields(level=levels.pop()) if len(levels) == 1 else Fields()
+    for mark in marks:
+        shared["with" if PARTS[mark.part] in shared else PARTS[mark.part]] = mark.span
+    yield from [Fields(shared, type=kind) for kind in types] or [shared]

@@ -18,7 +18,7 @@ ENGINE = "function"
 _BATCH = 64
 
 # What a function may say that it `returns`.
-_PROBABILITIES, _INDEPENDENT, _LOGITS = _RETURNS = "probabilities", "independent", "logits"
+_PROBABILITIES, _INDEPENDENT, _LOGITS = "probabilities", "independent", "logits"
 
 
 def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model | None:
@@ -28,7 +28,7 @@ def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model 
 def of(given: Callable[[list[TextRow]], object], labels: Labels | None) -> Model:
     name = getattr(given, "__name__", type(given).__name__)
     returns = getattr(given, "returns", _PROBABILITIES)
-    check_choice(f"{name}.returns", returns, _RETURNS)
+    check_choice(f"{name}.returns", returns, (_PROBABILITIES, _INDEPENDENT, _LOGITS))
     function = (lambda pairs: _from_logits(given(pairs))) if returns == _LOGITS else given
     are_independent = returns == _INDEPENDENT
     return Model(
@@ -83,9 +83,10 @@ class FunctionClassifier(Classifier[TextRow]):
             raise ValueError(
                 f"For {self.shown(pairs[row])}, the model returned {shown(given.tolist())}. It must return a row of "
                 "class probabilities, summing to 1, and not class ids. If these are logits or raw scores, set "
-                "function.returns = 'logits'; if each class has a probability of its own, 'independent'."
+                "function.returns = 'logits'; if each class has a probability of its own, 'independent'. "
+                "A method takes no attribute, so wrap it in a function."
             )
-        return found
+        return np.minimum(found, 1)
 
 
 def _as_array(output: object) -> np.ndarray:

@@ -100,3 +100,25 @@ def test_advice_offers_the_order_in_which_the_rows_read():
 
 def test_the_header_that_pandas_writes_is_taken_for_one(tmp_path):
     assert cures(saved(tmp_path, ",review,stars\n0,It was far too salty.,1\n")) == ["premise=review"]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"), [(["support", "neutral"],) * 2, (["+", "-"],) * 2, (["yes", "-"], ["yes", None])]
+)
+def test_a_single_texts_labels_are_its_own(given, expected):
+    assert [row.get("label") for row in read([{"text": "a", "label": label} for label in given])] == expected
+
+
+def test_one_set_of_labels_is_one_task():
+    rows = read([{**PAIR, "label": label} for label in ("SUPPORT", "CONTRADICT", "neutral")])
+    assert [row["task"] for row in rows] == ["fever"] * 3
+
+
+def test_a_rejected_answer_is_no_label_beside_rows_without_one():
+    rows = read([{"text": "a", "label": "x", "answer": "reject"}, {"text": "b", "label": "y"}])
+    assert [row.get("label") for row in rows] == [None, "y"]
+
+
+def test_a_date_is_no_second_text_and_a_filled_field_is_not_advised(caplog):
+    read([{"text": "a", "label": "x", "labels": ["y"], "posted_at": "Mon Jan 4 2027"}])
+    assert "not used" in caplog.text and "label=labels" not in caplog.text

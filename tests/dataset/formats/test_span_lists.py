@@ -63,3 +63,44 @@ def test_pairs_may_come_as_an_object_of_lists():
 def test_a_quote_that_looks_like_a_list_stays_a_quote(tmp_path):
     (tmp_path / "a.csv").write_text("text,text_text\nAs shown [12] before,[12]\n")
     assert quoted(read(tmp_path / "a.csv")[0]) == [("[12]", None)]
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ([[0, 2], [*range(4, 7)]], [["a", "b"], ["tea"]]),  # Characters, though the first looks like offsets.
+        ([[0, 3], [4, 7]], [["a b"], ["tea"]]),
+        ([[0, 1], [0, 1, 0, 0, 0, 0]], [["b"], ["tea"]]),
+        ([[[0, 1]], [[4, 7]]], [["a"], ["tea"]]),
+        ([[[0, 1, 2]], [[4, 7, 0]]], [["a"], ["tea"]]),  # With a class id.
+    ],
+)
+def test_the_whole_column_shows_what_its_numbers_are(column, expected):
+    rows = read([{"text": text, "interactions": marks} for text, marks in zip(["a b", TEXT], column, strict=True)])
+    assert [[span for span, _ in quoted(row)] for row in rows] == expected
+
+
+def test_a_mask_fits_a_list_of_tokens_in_flat_rows_too():
+    (row,) = read([{"premise": ["It", "is", "cold"], "hypothesis": ["No"], "premise_text": [0, 0, 1]}])
+    assert quoted(row) == [("cold", None)]
+
+
+def test_offsets_that_miss_the_tokens_of_a_list_are_asked_about():
+    rows = [{"text": ["I", "am", "so", "cold"], "interactions": [marks]} for marks in ([0, 1], [0, 1], [1, 4])]
+    with pytest.raises(ValueError, match="Offsets count characters"):
+        read(rows)
+
+
+def test_a_start_and_a_text_need_no_end():
+    (row,) = read([{"text": "so so cold", "interactions": {"answer_start": [3], "text": ["so"]}}])
+    assert row["interactions"][0]["premise"] == {"start": 3, "end": 5, "text": "so"}
+
+
+def test_a_dot_reaches_into_a_tables_cell(tmp_path):
+    pd.DataFrame([{"fields": json.dumps({"body": TEXT})}]).to_csv(tmp_path / "a.csv")
+    assert read(tmp_path / "a.csv", columns="premise=fields.body")[0]["premise"] == TEXT
+
+
+def test_only_a_browsers_offsets_count_an_emoji_twice():
+    row = {"text": "\U0001f600 a b c", "entities": [[4, 5, "cue"]]}
+    assert quoted(read([row])[0]) == [("b", None)]

@@ -88,7 +88,7 @@ def test_the_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(files, "MAX_FILE_BYTES", 20_000)
         for name in ("a.xlsx", "a.parquet"):
-            with pytest.raises(ValueError, match="unpacks to more than 20,000 bytes"):
+            with pytest.raises(ValueError, match="more than 20,000 bytes"):
                 read(tmp_path / name)
     book["one"]["XFD9"] = "far"
     book.save(tmp_path / "a.xlsx")

@@ -45,7 +45,7 @@ def test_captums_tensors_are_taken_as_they_come(side):
     found = method.attribute(batch.input_ids, 0, additional_forward_args=(batch.attention_mask,))
     plain = found[0, batch.attention_mask[0] == 1].sum(-1).tolist()
     expected = [plain[1], plain[2], plain[3] / 2, plain[3] / 2 + plain[4] + plain[5], *plain[6:8], *plain[9:13]]
-    for output in (found, found[0], found.sum(-1), found.sum(-1)[0].detach().numpy(), (found,), plain):
+    for output in (found, found[0], found.sum(-1), found.sum(-1)[0].detach().numpy(), (found,), plain, np.c_[plain]):
         assert scores_of(rank_words(ROW, output, tokenizer=tokenizer)) == pytest.approx(expected, abs=1e-6)
 
 
@@ -59,6 +59,7 @@ def test_captums_tensors_are_taken_as_they_come(side):
         (np.tile([3, -1, -1, -1.00001], (14, 4)), "take their norm"),
         (np.ones((14, 5)), "of classes"),
         (np.ones((16, 16)), "Of a batch"),
+        (np.tri(14, 16), "Of a batch"),
         ([[1], [1, 2]], "no array"),
         ([("women", 1), ("dogs", 2)], "'dogs' is no word of"),
         ([("Two", 1), ("men", 1), ("Two", 2)], r"goes on with \"women aren't.*go on with \['men', 'Two'\]"),

@@ -113,7 +113,7 @@ def test_what_cannot_be_tested_is_counted_once_listed_and_shown(protocol, tmp_pa
     result = evaluate(models, rows, protocol=protocol, long="truncate", out=tmp_path, report=False)
     names = ("single_texts", "one_sided_interactions", "truncated_pairs", "pairs_without_control")
     assert [result.summary["counts"][name] for name in names] == [1, 1, 2, 1]
-    assert "Pairs that lose words to truncation, left out of synergy: 2." in caveats(result._data)
+    assert "Pairs of instances whose spans lose words to truncation, left out of synergy: 2." in caveats(result._data)
     assert 1 not in set(result.pairs.row)  # The model did not see all of this one's evidence.
     skipped = pd.read_parquet(tmp_path / "skipped_pairs.parquet").query("model == 'model_1'")
     assert sorted(zip(skipped.row, skipped.skipped, strict=True)) == [

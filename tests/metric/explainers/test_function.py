@@ -69,7 +69,7 @@ def test_a_method_may_return_scored_interactions(returned):
         (lambda game: None, "one score for each"),
         (lambda game: game.words, "one score for each"),
         (lambda game: {(1, 8): 1}, "from 0 to 7"),
-        (lambda game: {(0, 2): 1}, "are apart"),
+        (lambda game: {(0, 2, 5): 1}, "are apart"),
         (lambda game: {(1, 5): float("nan")}, "score"),
         (lambda game: [{"premise": "women"}], "without a score"),
     ],

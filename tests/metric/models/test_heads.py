@@ -47,7 +47,9 @@ def test_probabilities_equal_the_models_own(kind):
     words, rows = [word for word in vocabulary() if word.isalpha() and word.islower() and len(word) > 4], []
     for length in (2, 30, 27, 3, 26):
         premise, hypothesis = (" ".join(draw.sample(words, count)) for count in (length, 3))
-        rows.append({"premise": premise, "hypothesis": hypothesis, "premise_start": 0, "premise_end": premise.index(" ")})
+        rows.append(
+            {"premise": premise, "hypothesis": hypothesis, "premise_start": 0, "premise_end": premise.index(" ")}
+        )
     before = copy.deepcopy(model)
     for found, row in zip(score(model, rows, tokenizer=tokenizer).scores.itertuples(), rows, strict=True):
         masked = "[MASK] " + row["premise"].partition(" ")[2]

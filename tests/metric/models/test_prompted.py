@@ -135,6 +135,15 @@ def test_two_processes_share_a_prompted_run(tmp_path, llm_folder):
     )
 
 
+def test_a_long_text_is_read_in_windows_each_with_the_whole_prompt():
+    model, sentences = tiny(GPT2, n_positions=64), [f"Cat {number} sleeps." for number in range(40)]
+    row = {"premise": sentences, "hypothesis": "dogs bark", "evidence_sentences": [39]}
+    found = score(prompted(GPT2, model), [row]).scores.iloc[0]
+    alone = direct(model, tokenizer_of(GPT2), sentences[39], "dogs bark").softmax(0)
+    assert found.probability - found.aopc_suff == approx(float(alone[list(ANSWERS).index(found.predicted)]), abs=1e-4)
+    assert found.windows > 1 and not found.input_truncated
+
+
 def test_a_long_input_is_cut_in_the_users_text_and_counted():
     model, seen = tiny(GPT2, n_positions=48), []
     model.register_forward_pre_hook(lambda _, __, inputs: seen.extend(inputs["input_ids"].tolist()), with_kwargs=True)

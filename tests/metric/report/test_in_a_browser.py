@@ -262,3 +262,12 @@ def test_a_verdict_on_one_task_leads_to_that_tasks_instances(tmp_path, open_page
     page = open_page(tmp_path)
     page.click("#table-verdicts-relies tbody a >> nth=1")
     assert (page.input_value("#filter-task"), position(page).inner_text()) == ("fever", "1–3 of 3")
+
+
+def test_a_long_text_shows_its_evidence_and_folds_the_rest(tmp_path, open_page):
+    sentences = [f"Sentence {number} is about the weather." for number in range(40)]
+    evaluate(needs_words("25"), [{"premise": sentences, "hypothesis": "So", "evidence_sentences": [25]}], out=tmp_path)
+    text = open_page(tmp_path).locator(".text").first
+    assert text.inner_text().split("\n\n") == ["25 more sentences", sentences[25] + " ", "14 more sentences"]
+    text.locator("summary").last.click()
+    assert sentences[39] in text.inner_text()

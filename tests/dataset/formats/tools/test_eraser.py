@@ -29,7 +29,10 @@ def folder(request, tmp_path):
 
 
 def test_a_claim_is_the_second_text_and_files_are_splits(folder):
-    write_rows(folder / "val.jsonl", [annotation("REFUTES", "It is in Spain.", ITALY, [evidence("d", 0, 2, "a lake")], docids=["d"])])
+    write_rows(
+        folder / "val.jsonl",
+        [annotation("REFUTES", "It is in Spain.", ITALY, [evidence("d", 0, 2, "a lake")], docids=["d"])],
+    )
     write_rows(folder / "test.jsonl", [annotation("SUPPORTS", "It is a lake.", docids=["d"])])
     (row,), notes = read_with_notes(folder / "val.jsonl")
     assert (row["premise"], row["hypothesis"]) == ("a lake . it lies in italy .", "It is in Spain.")

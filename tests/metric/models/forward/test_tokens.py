@@ -118,10 +118,12 @@ def test_a_span_at_the_end_of_600_words(kind, declares_a_limit):
     row = parsed(("dog " * 599 + "|barks|", "It sleeps"))
     own = copy.copy(tokenizer)
     own.model_max_length = tokenizer.model_max_length if declares_a_limit else int(1e30)
-    found = score(model, [row], tokenizer=own, operator="delete").scores.iloc[0]
+    found = score(model, [row], tokenizer=own, operator="delete", long="truncate").scores.iloc[0]
     assert found.probability == pytest.approx(float(probabilities(model, direct(tokenizer, row)).max()), abs=1e-5)
     is_cut = tokenizer.model_max_length == 512
     assert (found.truncated, found.words, found.aopc_comp == 0) == (is_cut, 0 if is_cut else 1, is_cut)
+    found = score(model, [row], tokenizer=own, operator="delete").scores.iloc[0]
+    assert (found.input_truncated, found.words, found.windows > 1) == (False, 1, is_cut)
 
 
 @pytest.mark.parametrize("kind", FAMILIES)

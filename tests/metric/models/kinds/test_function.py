@@ -67,7 +67,7 @@ def test_a_wrong_row_is_shown_with_its_input_and_the_cure():
 
 def test_one_nan_names_its_instance_and_input():
     rows = [{"id": "a", "text": "women run", "text_text": "run"}, {"id": "b", "text": "women sit", "text_text": "sit"}]
-    with pytest.raises(ValueError, match=r"not a number for the input \('sit', None\).*row 1, id 'b'"):
+    with pytest.raises(ValueError, match=r"not a number for the input \('sit', None\).*row 1, counted from 0, id 'b'"):
         score(lambda pairs: [math.nan if text == "sit" else 0.7 for text, _ in pairs], rows)
     with pytest.raises(ValueError, match=r"the input '\[CLS\] .*\[SEP\]'.*id '.'\)\. Check its weights\.$"):
         score((Odds(women=math.nan), word_tokenizer()), rows)

@@ -74,7 +74,9 @@ def test_a_cross_encoder_gives_what_it_predicts(tmp_path, classes):
     word_tokenizer().save_pretrained(tmp_path)
     encoder = CrossEncoder(str(tmp_path), max_length=9, device="cpu")
     expected = encoder.predict([tuple(PAIR.values())], apply_softmax=classes > 1)[0]
-    result = evaluate(encoder, LINKED, target="neutral" if classes > 1 else "LABEL_1", baselines="none", long="truncate")
+    result = evaluate(
+        encoder, LINKED, target="neutral" if classes > 1 else "LABEL_1", baselines="none", long="truncate"
+    )
     assert result.scores.target_probability[0] == approx(expected[1] if classes > 1 else expected, abs=1e-5)
     assert result.summary["notes"] == []
 
