@@ -34,11 +34,13 @@ from spanex_metric.models.kinds.recognising import model_of
 
 SHARES = (0.15, 0.3, 0.6, 1.0)
 CLASSES = ("contradiction", "entailment", "neutral")  # In the order of the cross-encoder models.
-ENTAILMENT, NEUTRAL = 1, 2
-# From the answers of an instance's windows to the one that speaks for it.
-RULES: dict[str, Callable[[np.ndarray], int]] = {
-    "most support": lambda answers: int(answers[:, ENTAILMENT].argmax()),
-    "least neutral": lambda answers: int(answers[:, NEUTRAL].argmin()),
+CONTRADICTION, ENTAILMENT, NEUTRAL = range(3)
+OURS = windows.Rule(ENTAILMENT, CONTRADICTION, are_independent=False)
+# From the answers of an instance's windows to its own.
+RULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    OURS.name: lambda answers: OURS.combined(answers[None], np.ones((1, len(answers))))[0],
+    "most support": lambda answers: answers[answers[:, ENTAILMENT].argmax()],
+    "least neutral": lambda answers: answers[answers[:, NEUTRAL].argmin()],
 }
 
 
@@ -78,7 +80,7 @@ def windows_and_rules(model: str, instances: Sequence[Instance], settings: Setti
             own = settings if share else replace(settings, long="truncate")
             answers = played(model, instances, own, lambda game: game._answers(game.reader.intact))
         for name, rule in RULES.items() if share else [("", RULES["most support"])]:
-            spoken = np.array([each[rule(each)] for each in answers])
+            spoken = np.array(list(map(rule, answers)))
             predicted = pd.Series([CLASSES[index] for index in spoken.argmax(axis=1)])
             if "not_entailment" in set(gold):
                 predicted = predicted.where(predicted == "entailment", "not_entailment")

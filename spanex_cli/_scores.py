@@ -60,7 +60,10 @@ _METHOD_HELP = f"One of {', '.join(EXPLAINERS)}. occlusion, synergy and attentio
 def evaluate(
     model: Annotated[
         list[str],
-        Option(metavar="NAME", help="A Hub id (or ID@REVISION), a folder, paper:snli or paper:fever. Repeat it."),
+        Option(
+            metavar="NAME",
+            help="A Hub id (or ID@REVISION), a folder, a server's URL, FILE.py:FUNCTION or paper:snli. Repeat it.",
+        ),
     ],
     data: Annotated[list[str], Option(metavar="SOURCE", help=DATA_HELP)],
     out: Annotated[Path, Option(help="The folder for scores, summary and report.")] = Path("results"),
@@ -116,7 +119,7 @@ def evaluate(
 
 @reads_data
 def explain(
-    model: Annotated[str, Option(help="A Hub id or a folder.")],
+    model: Annotated[str, Option(help="A Hub id, a folder, a server's URL, or FILE.py:FUNCTION.")],
     data: Annotated[str, Option(help=DATA_HELP)],
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
     method: Annotated[Method, Option(metavar="NAME", help=_METHOD_HELP)] = "occlusion",

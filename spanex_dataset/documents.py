@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, combinations, pairwise
-from numbers import Integral
+from numbers import Integral, Real
+from typing import cast
 
 from spanex_common.messages import shown
 from spanex_dataset.schema import PARTS, Instance, Interaction, Span
@@ -49,12 +50,13 @@ def evidence_spans(instance: Instance, listed: Sequence[object]) -> list[dict[st
     found = []
     for place, numbers in enumerate(sets if len(sets) == len(listed) else [listed]):
         for number in numbers:
-            if not (isinstance(number, Integral) and 0 <= int(number) < len(sentences)):
+            is_a_number = isinstance(number, Real) and not isinstance(number, bool)
+            if not (is_a_number and number in range(len(sentences)) and list(numbers).count(number) == 1):
                 raise ValueError(
-                    f"evidence_sentences has {shown(number)}, and the text has {len(sentences):,} sentences. "
-                    "Number them from 0, as in [0, 2] or [[0, 2], [1]]"
+                    f"evidence_sentences has {shown(number)} in {shown(numbers)}, and the text has {len(sentences):,} "
+                    "sentences. Give each one's number from 0, once, as in [0, 2] or [[0, 2], [1]], and no mask"
                 )
-            start, end = sentences[int(number)]
+            start, end = sentences[int(cast(float, number))]
             span = {"start": start, "end": end, "text": instance.premise[start:end]}
             found.append({"premise": span, "evidence_set": place})
     return found
@@ -92,6 +94,8 @@ def with_fixed_part(instance: Instance, asked: str | None) -> Instance:
             raise ValueError(f"{shown(instance.premise)} is a single text, so it cannot be fixed. Leave that out.")
         fixed = None
     elif fixed is None and instance.annotations:
-        is_evidence = all(each.type is None and each.hypothesis is None for each in instance.annotations)
+        is_evidence = all(
+            (each.type, each.hypothesis, each.score) == (None, None, None) for each in instance.annotations
+        )
         fixed = "hypothesis" if is_evidence and len(sentences_of(instance)) > 1 else None
     return instance if fixed == instance.fixed else replace(instance, fixed=fixed)

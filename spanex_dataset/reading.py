@@ -3,6 +3,7 @@
 from spanex_common.arguments import Json
 from spanex_dataset.formats.class_labels import row_decoder
 from spanex_dataset.formats.columns import Renaming
+from spanex_dataset.formats.fields import TEXT_FIELDS
 from spanex_dataset.formats.files import file_records, read_bytes, read_text
 from spanex_dataset.formats.gold_labels import with_label_names
 from spanex_dataset.formats.interactions import (
@@ -28,6 +29,7 @@ __all__ = [
     "MAX_INTERACTIONS",
     "READ_OPTIONS",
     "SAMPLE_NAME",
+    "TEXT_FIELDS",
     "BadSpans",
     "Columns",
     "Data",

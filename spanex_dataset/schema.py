@@ -36,6 +36,7 @@ _INTERACTION_FIELDS = ("type", "level", "annotator", "explainer", "score", "sour
 _ORDER = {name: position for position, name in enumerate((*TASKS, *LABELS, *LEVELS, *TYPES))}
 
 Annotator = int | str
+PromptFields = tuple[tuple[str, str], ...]  # Names and texts.
 
 
 class Span(NamedTuple):
@@ -100,6 +101,7 @@ class Instance:
     evidence_source: str | None = field(default=None, repr=False)
     sentence_starts: tuple[int, ...] = ()  # In the first text, if it came as a list of sentences.
     fixed: str | None = None  # The part that is never perturbed, or "none".
+    prompt_fields: PromptFields = ()  # The row's other fields that a prompt names.
     # Where it starts among the user's rows, from 0. Saved work is known by an instance's repr, and holds for any order.
     row: int = field(default=0, compare=False, repr=False)
     # What a row of `spanex explain` says of the method and the model that made it.
@@ -108,6 +110,11 @@ class Instance:
     @property
     def texts(self) -> tuple[str, ...]:
         return (self.premise,) if self.hypothesis is None else (self.premise, self.hypothesis)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """All that a model may be given."""
+        return (*self.texts, *(text for _, text in self.prompt_fields))
 
     @property
     def likely_task(self) -> str | None:
@@ -130,6 +137,8 @@ def to_row(instance: Instance) -> Json:
     row = {"spanex_format": ROW_FORMAT, **_present(instance, _INSTANCE_FIELDS)}
     if instance.explainers:
         row["explainers"] = list(instance.explainers)
+    if instance.prompt_fields:
+        row["prompt_fields"] = dict(instance.prompt_fields)
     if instance.sentence_starts:
         row["sentence_starts"] = list(instance.sentence_starts)
     row["interactions"] = [interaction_row(interaction, instance) for interaction in instance.interactions]

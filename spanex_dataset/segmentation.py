@@ -21,6 +21,7 @@ _SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED})\p{{L}})+")
 _LONGEST_TOKENISED = 2_000  # spaCy takes quadratic time to split a run without spaces, so a longer one is one word.
 _MAY_END_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}\n]\W*\w")
 _NEW_LINE = regex.compile(r"(?<=\S)[^\S\n]*\n\s*(?=[^\s\p{Ll}])")
+_CLOSERS = regex.compile(r"""(?<=\S)["'\p{Pe}\p{Pf}]+\s*|""")  # They belong to the sentence that they end.
 _BETWEEN_LETTERS = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])[\p{L}\p{M}\p{N}]")
 
 
@@ -137,7 +138,10 @@ def sentence_starts(text: str) -> tuple[int, ...]:
 
     words = words_of(text)
     document = Sentencizer()(Doc(_english().vocab, words.strings()))
-    starts = {words.starts[sentence.start] for sentence in document.sents if sentence.start}
+    starts = set()
+    for sentence in list(document.sents)[1:]:
+        starts.add(_CLOSERS.match(text, words.starts[sentence.start]).end())
+    starts.discard(len(text))
     return (0, *sorted(starts.union(line.end() for line in _NEW_LINE.finditer(text))))
 
 

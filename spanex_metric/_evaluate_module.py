@@ -18,6 +18,8 @@ from spanex_common.messages import check_choice, shown
 from spanex_dataset.citation import CITATION
 from spanex_dataset.reading import READ_OPTIONS, BadSpans, Columns, DataLabels, Reading
 from spanex_metric.core.settings import SETTINGS, Settings, checked_flag
+from spanex_metric.models.kinds.source_file import resolved
+from spanex_metric.models.prompt import prompt_fields
 from spanex_metric.scoring import score
 from spanex_metric.study.added_batches import Batch, check_alike, read_batches
 
@@ -134,16 +136,18 @@ class SpanexMetricBase(evaluate.Metric):
         checked = Settings.of(settings)  # On every process, or the others would go on without process 0.
         settings |= {name: getattr(checked, name) for name in settings.keys() & SETTINGS}
         for_reading = _for_reading(options)
+        settings["model"] = resolved(settings.get("model"))
+        for_prompt = {"prompt_fields": prompt_fields([settings["model"]], settings.get("prompt"))}
         has_rows, given = references is not None or predictions is not None, []
         if has_rows:
-            given.append(Batch.of(predictions, references, _for_reading(self._defaults) | for_reading))
+            given.append(Batch.of(predictions, references, _for_reading(self._defaults) | for_reading | for_prompt))
         if self.num_process > 1:
             self._added, given = self._gathered(given)
         if self.process_id > 0:
             return None
 
         late = {} if has_rows else for_reading
-        batches = [batch.read_with(late) for batch in self._added]
+        batches = [batch.read_with(late if batch.found else late | for_prompt) for batch in self._added]
         found = _scores([*batches, *given], **settings)
         self._added = []
         return found

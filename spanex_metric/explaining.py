@@ -32,8 +32,10 @@ from spanex_metric.core.target import GOLD, PREDICTED
 from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, EXPLAINERS, Options
 from spanex_metric.models.kinds.recognising import model_of, with_prompt
+from spanex_metric.models.kinds.source_file import resolved
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import with_operator
+from spanex_metric.models.prompt import prompt_fields
 from spanex_metric.report.content.caveats import sentences_on
 from spanex_metric.report.notebook import Explained, ExplainedRows
 from spanex_metric.results.explained import explained_counts
@@ -116,7 +118,8 @@ def explain(
         fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
         unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
-    settings, reading = Settings.of(locals()), Reading.of(locals())
+    model = resolved(model)
+    settings, reading = Settings.of(locals()), Reading.of({**locals(), "prompt_fields": prompt_fields([model], prompt)})
     checked_positive("limit", limit)
     request = Request.of(method, Options(budget, layer, head, settings.explained), name, top_k)
     file = None if out is None else Path(out)

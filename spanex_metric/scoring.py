@@ -20,8 +20,10 @@ from spanex_metric.explainers.function import Function
 from spanex_metric.explainers.methods import DEFAULT_BUDGET, Options
 from spanex_metric.models.hardware import best_device
 from spanex_metric.models.kinds.recognising import model_of, named_models, with_prompt
+from spanex_metric.models.kinds.source_file import resolved
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
+from spanex_metric.models.prompt import prompt_fields
 from spanex_metric.result import Result
 from spanex_metric.results.run import Selection
 from spanex_metric.running.processes import Processes, join_processes
@@ -105,7 +107,8 @@ def score(
         fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
         unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
-    settings, reading = Settings.of(locals()), Reading.of(locals())
+    model = resolved(model)
+    settings, reading = Settings.of(locals()), Reading.of({**locals(), "prompt_fields": prompt_fields([model], prompt)})
     data = read_data(instances, None, reading)
     explained = (
         data.instances if explanations is None else with_explanations(data.instances, explanations, data.reading)
@@ -203,11 +206,13 @@ def evaluate(
         fixed: The part that is never perturbed: "premise", "hypothesis" or "none". Default: each row decides.
         unit: What is perturbed, counted and ranked: each "word", or each "sentence".
     """
-    settings, reading = Settings.of(locals()), Reading.of(locals())
+    named = named_models(models)
+    settings = Settings.of(locals())
+    reading = Reading.of({**locals(), "prompt_fields": prompt_fields(named.values(), prompt)})
     checked_positive("limit", limit)
     requests = requests_of(() if explain is None else explain, Options(budget, target=settings.explained))
     sources = _explanation_sources(explanations)
-    folder, named = None if out is None else Path(out), named_models(models)
+    folder = None if out is None else Path(out)
     if folder:
         inputs = list(chain.from_iterable(map(input_files, [data, *sources])))
         check_out(folder, [settings], report=report, explains=bool(requests), inputs=inputs)

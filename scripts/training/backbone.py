@@ -33,6 +33,7 @@ def load_backbone(name: str, task: str, labels: Sequence[str], seed: int) -> Bac
                 ignore_mismatched_sizes=True,
                 output_loading_info=True,
                 dtype=torch.float32,
+                use_kernels=False,  # They are code from the Hub.
             )
     except Exception as error:  # The libraries raise many kinds.
         advice = "Give --model a folder with a saved model, or the Hub id of one."

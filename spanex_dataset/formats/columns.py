@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from spanex_dataset import prompt_fields
 from spanex_dataset.formats import values
 from spanex_dataset.formats.cells import list_in
 from spanex_dataset.formats.fields import INTERACTION_FIELDS, KNOWN_FIELDS, PART_NAMES, PART_PATTERNS, TEXT_FIELDS
@@ -33,6 +34,7 @@ class Renaming:
         return next((part for part, names in enumerate(PART_NAMES) if self._ours.get(name, name) in names), None)
 
     def row(self, fields: Fields) -> Fields:
+        prompt_fields.gather(fields, self._reading.options.prompt_fields, self._reading.options.columns, KNOWN_FIELDS)
         for name in self._unwanted:
             fields.pop(name, None)
         return self._renamed(fields, self._ours)

@@ -76,6 +76,7 @@ def _identity(cells: Mapping[str, object], previous: _Identity) -> _Identity:
     """A line that repeats the texts above it may leave out their ids, or their second text."""
     texts = tuple(str(cells[name]).rstrip() for name in chain(*PART_NAMES) if name in cells)
     ids = tuple(str(values.name_of(cells[name], name)) for name in ("id", "original_id") if name in cells)
+    ids += (str(cells["prompt_fields"]),) if "prompt_fields" in cells else ()
     continues = texts and texts == previous.texts[: len(texts)] and ids in ((), previous.ids)
     return previous if continues else _Identity(texts, ids)
 

@@ -33,6 +33,7 @@ class ReadOptions:
     data_labels: Mapping[str, str] = field(default_factory=dict)  # From a label as it is written to its name.
     bad_spans: BadSpans = "error"
     encoding: str | None = None
+    prompt_fields: tuple[str, ...] = ()  # The run's prompts name these, and not the user.
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
@@ -41,7 +42,8 @@ class ReadOptions:
         check_choice("bad_spans", bad_spans, get_args(BadSpans))
         if encoding is not None:
             _check_encoding(encoding)
-        return cls(_columns(arguments.get("columns")), _data_labels(arguments.get("data_labels")), bad_spans, encoding)
+        columns, labels = _columns(arguments.get("columns")), _data_labels(arguments.get("data_labels"))
+        return cls(columns, labels, bad_spans, encoding, tuple(arguments.get("prompt_fields", ())))
 
     def given(self) -> Json:
         """Those that are not the default, as the command takes them."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from spanex_common.messages import shown
+from spanex_dataset import prompt_fields
 from spanex_dataset.documents import FIXED_PARTS, evidence_spans, starts_when_joined, with_sentence_starts
 from spanex_dataset.formats import values
 from spanex_dataset.formats.columns import no_text_advice
@@ -93,6 +94,7 @@ def _parse_row(row: object, reading: Reading) -> Instance:
         split=_folded_name(fields, "split"),
         split_source=values.name_of(fields.pop("split_source", None), "split_source"),
         evidence_source=_evidence_source(fields),
+        prompt_fields=prompt_fields.checked(fields.pop(prompt_fields.KEY, {})),
         made_by=made_by if isinstance(made_by, dict) else None,
     )
     instance = _with_interactions(_as_document(instance, listed, fields, reading), fields, reading)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spanex_metric.analysis.claims import AMONG_LIKE, MOVED, OWN, RELIES, SHARING, TOGETHER, UNSHARED, Claim
+from spanex_metric.analysis.claims import AMONG_LIKE, IN_LOGITS, MOVED, OWN, RELIES, SHARING, TOGETHER, UNSHARED, Claim
 from spanex_metric.analysis.stats.bootstrap import Estimate
 from spanex_metric.core.drops import DROP_ALONE, HYPOTHESIS_EFFECT, PREMISE_EFFECT
 from spanex_metric.results.pairs import CROSSED, CROSSOVER
@@ -49,6 +49,10 @@ def answer_to(claim: Claim) -> Answer:
     ruled_out = _ruled_out(claim)
     if ruled_out:
         detail = _why_not_relied_on(claim) if claim.question == RELIES else _why_not_together(claim)
+        if detail != ENOUGH and _is_pinned(claim):
+            return Answer(
+                UNCLEAR, "", "the spans move the logits, but the probabilities are pinned at 0 or 1. Centre them"
+            )
         is_below_zero = claim.own_side == "less"
         return Answer(NO, detail, f"{_EFFECTS[claim.question]} is below zero" if is_below_zero else ruled_out)
     if found_side(claim) == "more":
@@ -80,6 +84,12 @@ def _ruled_out(claim: Claim) -> str:
         if name in grounds and not grounds[name].small and grounds[name].high < margin:
             return f"{subject} at most {grounds[name].high:z.3f}, under the margin of {margin}"
     return "crossing changes nothing that a bent sum of words would not" if _is_a_bent_sum(claim) else ""
+
+
+def _is_pinned(claim: Claim) -> bool:
+    """As when a reranker's raw scores are all above 10."""
+    moved, logits = claim.grounds.get(MOVED), claim.grounds.get(IN_LOGITS)
+    return bool(moved and logits and moved.high < MARGINS[RELIES] / 10 and max(logits.low, -logits.high) > 1)
 
 
 def _is_a_bent_sum(claim: Claim) -> bool:

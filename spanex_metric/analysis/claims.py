@@ -30,6 +30,7 @@ OWN = "own"  # The spans' drop or synergy, before that of their controls is take
 MOVED = "moved"  # How far taking the spans out moves the class at most, in either direction.
 AMONG_LIKE = "among_like"  # The effect where every text has like words.
 UNSHARED = "unshared"  # Crossed, or else the effect, among the pairs whose spans share no content word.
+IN_LOGITS = "in_logits"  # The spans' own comprehensiveness in log-odds.
 SHARING = "sharing"  # The share of the pairs that do.
 
 
@@ -125,6 +126,7 @@ def _on_reliance(evidence: Evidence, topic: str, rows: pd.DataFrame, by: list[st
     grounds = {
         OWN: rows.own_drop,
         MOVED: rows[["own_drop", *SIDE_EFFECTS]].abs().max(axis=1),
+        IN_LOGITS: rows.own_odds,
         AMONG_LIKE: rows[LARGEST_DROP].where(rows.nearest == 0),
     }
     return _claims(evidence, topic, rows.assign(**grounds), by, [LARGEST_DROP, DROP_ALONE, *SIDE_EFFECTS, *grounds])

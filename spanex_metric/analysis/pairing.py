@@ -102,6 +102,7 @@ class Evidence:
         """Each line keeps its own comprehensiveness and drop, and takes the `spread` and `nearest` of its chance."""
         own, on = rows[~is_control(rows)].drop(columns=["spread", "nearest"]), ["model", *_SETTING, "baseline_of"]
         own = own.assign(baseline_of=own.explainer, own_comp=own.aopc_comp, own_drop=own[LARGEST_DROP])
+        own["own_odds"] = own.get("comp_log_odds", float("nan"))
         scores = [*self.scores, LARGEST_DROP, DROP_ALONE]
         return _minus(own, _means("explainer", rows[is_control(rows)], on, [*scores, "spread", "nearest"]), on, scores)
 

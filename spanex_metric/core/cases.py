@@ -67,7 +67,7 @@ def _names_its_source(interaction: Interaction) -> bool:
 
 def _cases(instances: Sequence[Instance], explanations: Sequence[tuple[Explanation, ...]]) -> list[Case]:
     """Keyed by content, in an order that the rows' order does not affect and that keeps equal texts together."""
-    stems = [hashlib.sha256(repr((each.texts, each.id)).encode()).hexdigest()[:16] for each in instances]
+    stems = [hashlib.sha256(repr((each.inputs, each.id)).encode()).hexdigest()[:16] for each in instances]
     repeats = Counter(stems)
 
     def order(position: int) -> tuple[Sequence[str], ...]:

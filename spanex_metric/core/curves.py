@@ -65,8 +65,9 @@ def ranking_of(explanation: Explanation, game: Game) -> Ranking:
     """The explanation's words that the game's model sees."""
     interactions = [game.layout.sides(each) for each in explanation.interactions]
     if explanation.ranked:
-        is_kept = any if game.case.instance.fixed in PARTS else bool  # What lies in a fixed part takes no rank.
-        return Ranking.of(filter(is_kept, interactions), game.visible, game.cut)
+        if game.case.instance.fixed in PARTS:  # What lies there takes no rank.
+            interactions = list(filter(any, interactions))
+        return Ranking.of(interactions, game.visible, game.cut)
 
     sets: dict[int, set[int]] = defaultdict(set)
     for each, sides in zip(explanation.interactions, interactions, strict=True):

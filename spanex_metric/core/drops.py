@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spanex_dataset.names import label_meaning
+from spanex_dataset.schema import PARTS
 from spanex_metric.core.chance import MATCHED
 from spanex_metric.core.curves import Curve
 from spanex_metric.core.game import Game
@@ -80,7 +81,16 @@ def _of_whole(
 def _cannot_justify_its_label(game: Game, curve: Curve, target: str | None) -> bool:
     """Taking evidence away can only raise "not enough information". A sentiment's "neutral" is another matter."""
     instance, explanation = game.case.instance, curve.explanation
+    if instance.fixed in PARTS and explanation.interactions and not curve.ranking.words:
+        return True  # It all lies in the fixed text.
+    if (
+        not explanation.is_peoples
+        or target not in (None, GOLD)
+        or any(each.hypothesis for each in explanation.interactions)
+    ):
+        return False
+    followed = verdict_class(game, target, is_peoples=True)
+    if len(game.reader.windows) > 1 and instance.label and followed is not None and not game.rule.hears(followed):
+        return True
     is_inference = game.labels is None or "entailment" in map(label_meaning, game.labels)
-    is_undecided = instance.hypothesis is not None and label_meaning(instance.label or "") == "neutral" and is_inference
-    is_in_the_first_text = not any(each.hypothesis for each in explanation.interactions)
-    return explanation.is_peoples and target in (None, GOLD) and is_undecided and is_in_the_first_text
+    return instance.hypothesis is not None and label_meaning(instance.label or "") == "neutral" and is_inference

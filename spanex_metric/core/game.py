@@ -38,7 +38,9 @@ class Game:
         self.are_independent = games.classifier.are_independent
         self._asked: set[int] = set()
         self._further_passes = 0
-        self._window_starts = {case.instance.texts: [window.start for window in self.reader.windows]}
+        self._window_starts = {
+            (case.instance.texts, case.instance.prompt_fields): [window.start for window in self.reader.windows]
+        }
 
     @property
     def passes(self) -> int:
@@ -152,11 +154,12 @@ class Game:
         ]
 
     def _starts_in(self, slots: Slots) -> list[int]:
-        if slots.texts not in self._window_starts:
-            layout = Layout.of(slots.instance, self._games.rules.protocol)
+        key = slots.texts, slots.prompt_fields
+        if key not in self._window_starts:
+            layout = Layout.of(slots.instance(slots.texts), self._games.rules.protocol)
             windows = windows_of(layout, self._games.classifier, self._games.rules)
-            self._window_starts[slots.texts] = [window.start for window in windows]
-        return self._window_starts[slots.texts]
+            self._window_starts[key] = [window.start for window in windows]
+        return self._window_starts[key]
 
     def _answers(self, rows: Sequence[Hashable]) -> np.ndarray:
         numbers = self._games.enter(rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from spanex_dataset.documents import sentences_of
-from spanex_dataset.schema import PARTS, Instance, Interaction, Span
+from spanex_dataset.schema import PARTS, Instance, Interaction, PromptFields, Span
 from spanex_dataset.segmentation import Words, english_words, is_unspaced, words_of
 from spanex_dataset.word_kinds import CONTENT, kinds_of
 
@@ -28,6 +28,14 @@ class Layout:
         keeps_names = protocol == "authors" and not any(map(is_unspaced, instance.texts))
         parts = tuple(map(english_words if keeps_names else words_of, instance.texts))
         return cls(parts, protocol, _numbered(parts), instance)
+
+    @property
+    def prompt_fields(self) -> PromptFields:
+        return self._instance.prompt_fields if self._instance else ()
+
+    @property
+    def fixed(self) -> str | None:
+        return self._instance.fixed if self._instance else None
 
     def with_parts(self, *parts: Words) -> "Layout":
         return replace(self, parts=parts, _positions=_numbered(parts))

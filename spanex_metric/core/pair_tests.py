@@ -1,8 +1,9 @@
 """Which of an instance's pairs are tested for synergy, and against which controls."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 from spanex_dataset.documents import with_evidence_links
@@ -37,6 +38,7 @@ class PairTest:
     words: Pair
     skipped: str | None
     controls: tuple[PairControl, ...] = ()
+    aside: frozenset[int] = frozenset()  # Words that are taken out throughout.
 
 
 def pair_tests(game: Game) -> list[PairTest]:
@@ -59,7 +61,10 @@ def pair_tests(game: Game) -> list[PairTest]:
         # A ranking may go on to pair everything with everything, so only its top counts as linked.
         links = [test.words for test in own if test.skipped != LOW_RANKED]
         for test in own:
-            tests.append(test if test.skipped else replace(test, controls=_controls(game, test.words, links)))
+            if not test.skipped:
+                aside = _other_windows(game, test.words) | _other_evidence(game, test)
+                test = replace(test, controls=_controls(game, test.words, links, aside), aside=aside)
+            tests.append(test)
     return tests
 
 
@@ -105,31 +110,55 @@ def _obstacle(game: Game, words: Pair) -> str | None:
 
 def _are_apart(game: Game, one: range, two: range) -> bool:
     """Each window has the whole second text."""
-    are_in_the_first = max(one.start, two.start) < len(game.layout.parts[0])
-    return len(game.reader.windows) > 1 and are_in_the_first and not game.reader.share_a_window(one, two)
+    return _are_among_windows(game, one, two) and game.reader.window_around(one, two) is None
+
+
+def _are_among_windows(game: Game, one: range, two: range) -> bool:
+    return len(game.reader.windows) > 1 and max(one.start, two.start) < len(game.layout.parts[0])
+
+
+def _other_windows(game: Game, pair: Pair) -> frozenset[int]:
+    """Another window takes over once both spans are out, and that would pass for synergy."""
+    own = game.reader.window_around(*pair) if _are_among_windows(game, *pair) else None
+    return frozenset(game.layout.positions(0)).difference(own) if own else frozenset()
+
+
+def _other_evidence(game: Game, test: PairTest) -> frozenset[int]:
+    """An alternative set would do without the link, and so hide it."""
+    link = test.interaction
+    if not link.second:
+        return frozenset()
+    sets: dict[int, set[int]] = defaultdict(set)
+    for each in game.case.instance.interactions:
+        if each.evidence_set is not None and (each.explainer, each.annotator) == (link.explainer, link.annotator):
+            sets[each.evidence_set].update(*game.layout.sides(each))
+    own = min((words for words in sets.values() if words.issuperset(chain(*test.words))), key=len, default=None)
+    return frozenset().union(*sets.values()) - own if own else frozenset()
 
 
 def _is_seen(game: Game, span: range) -> bool:
     return game.cut.isdisjoint(span) and not game.visible.isdisjoint(span)
 
 
-def _controls(game: Game, pair: Pair, links: Sequence[Pair]) -> tuple[PairControl, ...]:
+def _controls(game: Game, pair: Pair, links: Sequence[Pair], aside: Set[int]) -> tuple[PairControl, ...]:
     """Each span of the pair is kept in turn, and given other partners."""
     controls = []
     for part in (0, 1):
-        kind, partners = _other_partners(game, pair, part, links)
+        kind, partners = _other_partners(game, pair, part, links, aside)
         generator = game.generator("synergy", part, *bounds(pair))
         for partner in generator.sample(partners, min(CONTROLS_FOR_EACH_SPAN, len(partners))):
             controls.append(PairControl(kind, pair.with_span(part, partner)))
     return tuple(controls)
 
 
-def _other_partners(game: Game, pair: Pair, side: int, links: Sequence[Pair]) -> tuple[str, list[range]]:
+def _other_partners(
+    game: Game, pair: Pair, side: int, links: Sequence[Pair], aside: Set[int]
+) -> tuple[str, list[range]]:
     """The spans that may replace this side of the pair: none has a word that the source links with the kept span."""
     kept, own = pair.partner_of(side), pair[side]
     part = game.layout.part_of(own.start)
     positions = game.layout.positions(part)
-    linked, marked = set(kept), []
+    linked, marked = {*kept, *aside}, []
     for link in links:
         for span, partner in (link, link[::-1]):
             if span and span.start in positions:

@@ -1,6 +1,8 @@
 """From the units that are kept to a model's inputs: one for each window, and none for a window that is unchanged."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Hashable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,14 +40,16 @@ class Reader:
         """Where each window begins."""
         return [int(self._unit_of[window.words[0]]) for window in self.windows if len(window.words)]
 
-    def share_a_window(self, one: range, other: range) -> bool:
-        """Of two runs in the first text."""
+    def window_around(self, one: range, other: range) -> range | None:
+        """The units of the first text in the window that holds both runs, if any does."""
         first, last = min(one.start, other.start), max(one.stop, other.stop) - 1
-        for window in self.windows:
-            own = self._unit_of[window.words[: len(window.layout.parts[0])]]
-            if own[0] <= first and last <= own[-1]:
-                return True
-        return False
+        window = self._stretches[bisect_right(self._stretches, first, key=lambda each: each.start) - 1]
+        return window if last < window.stop else None
+
+    @cached_property
+    def _stretches(self) -> list[range]:
+        owns = (self._unit_of[window.words[: len(window.layout.parts[0])]] for window in self.windows)
+        return [range(own[0], own[-1] + 1) for own in owns]
 
     def inputs(self, keep: np.ndarray, shared_stay: np.ndarray | bool) -> Inputs:
         rows, stays = list(self.intact), np.broadcast_to(shared_stay, len(keep))

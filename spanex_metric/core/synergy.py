@@ -1,12 +1,13 @@
 """Synergy: what two spans do to each class together, beyond what each does by itself."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Sequence, Set
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from spanex_dataset.schema import MARKED_TYPES, RELEVANT_TYPES
+from spanex_dataset.segmentation import runs
 from spanex_metric.core.game import Game
 from spanex_metric.core.scores import FLOOR
 from spanex_metric.core.swaps import Crossing, Slots, Swap
@@ -40,9 +41,12 @@ class Crossed(NamedTuple):
     crossover: np.ndarray
 
 
-def synergies(game: Game, pairs: Sequence[Pair]) -> Synergies:
-    """All the questions go out at once, so that they take one round."""
-    answers = game.without(chain.from_iterable(map(taken_out_for, pairs)))
+def synergies(game: Game, pairs: Sequence[Pair], asides: Sequence[Set[int]] = ()) -> Synergies:
+    """All the questions go out at once, so that they take one round. A pair's `aside` is out in all of its four."""
+    taken_out = []
+    for pair, aside in zip(pairs, asides or repeat(frozenset[int]()), strict=False):
+        taken_out += [(*words, *aside) for words in taken_out_for(pair)]
+    answers = game.without(taken_out)
     logits, floored = logits_of(game, answers.reshape(len(pairs), 4, answers.shape[1]))
     intact, without_one, without_two, without_both = logits.transpose(1, 0, 2)
     changes = intact[:, None, -1] - logits[:, 1:, -1]
@@ -50,13 +54,15 @@ def synergies(game: Game, pairs: Sequence[Pair]) -> Synergies:
     return Synergies((intact - without_one) - (without_two - without_both), floored, supported)
 
 
-def crossed_pairs(game: Game, pairs: Sequence[tuple[Pair, Crossing]]) -> Crossed:
+def crossed_pairs(game: Game, pairs: Sequence[tuple[Pair, Crossing, Set[int]]]) -> Crossed:
     """With (a, b) a pair and (c, d) its donor: z(a, b) + z(c, d) - z(a, d) - z(c, b), in real words and no mask."""
     swaps = []
-    for pair, crossing in pairs:
-        own = Slots.of(game.layout, pair)
-        (a, b), (c, d) = own.words, crossing.donor
-        swaps += [Swap(crossing.host or own, words) for words in ((a, b), (c, d), (a, d), (c, b))]
+    for pair, crossing, aside in pairs:
+        gone = [] if crossing.host else [run for words in game.layout.by_part(aside) for run in runs(words)]
+        own = Slots.of(game.layout, [*pair, *gone])
+        (a, b, *_), (c, d) = own.words, crossing.donor
+        for words in ((a, b), (c, d), (a, d), (c, b)):
+            swaps.append(Swap(crossing.host or own, (*words, *[""] * len(gone))))
     answers = game.swapped(swaps)
     logits, _ = logits_of(game, answers.reshape(len(pairs), 4, answers.shape[1]))
     ab, cd, ad, cb = logits.transpose(1, 0, 2)

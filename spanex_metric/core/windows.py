@@ -8,13 +8,15 @@ import numpy as np
 
 from spanex_common.messages import shown
 from spanex_dataset.names import label_meaning
+from spanex_dataset.schema import LABELS, PARTS
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.classifier import Classifier, Encoded, Sizes
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import WINDOWS, Rules
 
-SUPPORT, MEAN = "support", "mean"
+SUPPORT, SUPPORT_OR_DENIAL, MEAN = "support", "support or denial", "mean"
 RULES = {
+    SUPPORT_OR_DENIAL: "the text supports a claim if any window does, and otherwise contradicts it if any does",
     SUPPORT: "the window that gives the most support speaks for the text",
     MEAN: "the windows' logits are averaged by their lengths",
 }
@@ -22,7 +24,11 @@ RULES = {
 # Of the model's limit. Most are trained on inputs far below it; docs/results.md has the trial.
 _WINDOW_SHARE = 0.3
 _LEAST_ROOM = 16  # Tokens.
-_SUPPORTING = ("entailment", "relevant", "consistent", "grounded", "faithful", "yes")
+_TINY = np.finfo(float).tiny
+_SUPPORTING = (
+    *("entailment", "entailed", "relevant", "consistent", "grounded", "faithful", "factual", "attributable"),
+    *("yes", "true"),
+)
 
 
 class Window(NamedTuple):
@@ -44,11 +50,11 @@ def windows_of(layout: Layout, classifier: Classifier, rules: Rules) -> list[Win
     sizes = classifier.sizes(layout) if encoded.cut and rules.long == WINDOWS else None
     if sizes is None:
         return [Window(encoded, layout, np.arange(len(layout)), 0)]
-    if sizes.room < min(_LEAST_ROOM, sum(sizes.tokens) + 1):
+    if layout.fixed == PARTS[0] or sizes.room < min(_LEAST_ROOM, sum(sizes.tokens) + 1):
         text = layout.parts[-1].text if len(layout.parts) > 1 else "the prompt"
         raise ValueError(
             f"The second text, {shown(text)}, leaves no room for the first within the model's {sizes.limit:,} tokens. "
-            "Only the first is read in windows. Shorten it, or give --long truncate."
+            "Only the first is read in windows, unless it is fixed. Put the long one first, or give --long truncate."
         )
 
     windows, whole = [], layout.parts[0]
@@ -88,35 +94,66 @@ def _pieces(layout: Layout, before: Sequence[float], room: int) -> Iterator[rang
 
 
 class Rule(NamedTuple):
-    """How the windows' answers become one."""
+    """How the windows' answers become one.
+
+    `answers` are by row, window and class, and `lengths` by row and window: 0 for one without a vote.
+    """
 
     support: int | None  # The class whose highest probability decides. Without one, logits are averaged.
+    denial: int | None  # Of three classes, contradiction. The rest of the probability goes by its strongest window.
     are_independent: bool
 
     @classmethod
     def of(cls, classifier: Classifier, labels: Sequence[str] | None, *, is_pair: bool) -> "Rule":
-        supporting = [number for number, name in enumerate(labels or ()) if label_meaning(name) in _SUPPORTING]
+        meanings = list(map(label_meaning, labels or ()))
+        supporting = [number for number, name in enumerate(meanings) if name in _SUPPORTING]
         support = supporting[0] if supporting else 1 if classifier.has_one_output else None
-        return cls(support if is_pair else None, classifier.are_independent)
+        is_inference = is_pair and sorted(meanings) == sorted(LABELS) and not classifier.are_independent
+        denial = meanings.index("contradiction") if is_inference else None
+        return cls(support if is_pair else None, denial, classifier.are_independent)
 
     @property
     def name(self) -> str:
-        return MEAN if self.support is None else SUPPORT
+        return MEAN if self.support is None else SUPPORT if self.denial is None else SUPPORT_OR_DENIAL
+
+    def hears(self, index: int) -> bool:
+        """Whether one window's evidence for this class can show in the answer."""
+        return self.support is None or index in (self.support, self.denial)
 
     def weights(self, answers: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """`answers` are by row, window and class, and `lengths` by row and window: 0 for one without a vote."""
+        """Each window's say in the prediction."""
         if self.support is None:
             return lengths / lengths.sum(axis=1, keepdims=True)
-        best = np.where(lengths > 0, answers[:, :, self.support], -1).argmax(axis=1)
+        best = self._most_supporting(answers, lengths)
+        if self.denial is not None:
+            is_denied = self.combined(answers, lengths).argmax(axis=1) == self.denial
+            best = np.where(is_denied, self._most_denying(answers, lengths), best)
         return (np.arange(answers.shape[1]) == best[:, None]).astype(float)
 
     def combined(self, answers: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        weights = self.weights(answers, lengths)[:, :, None]
-        if self.support is not None:
-            return (weights * answers).sum(axis=1)
+        if self.support is None:
+            return self._mean(answers, self.weights(answers, lengths)[:, :, None])
+        rows = np.arange(len(answers))
+        found = answers[rows, self._most_supporting(answers, lengths)]
+        if self.denial is not None:
+            others, denying = np.arange(3) != self.support, answers[rows, self._most_denying(answers, lengths)]
+            found[:, others] = found[:, others].sum(axis=1, keepdims=True) * _shares(denying[:, others])
+        return found
 
+    def _most_supporting(self, answers: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return np.where(lengths > 0, answers[:, :, self.support], -1).argmax(axis=1)
+
+    def _most_denying(self, answers: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        without_support = _shares(answers * (np.arange(3) != self.support))
+        return np.where(lengths > 0, without_support[:, :, self.denial], -1).argmax(axis=1)
+
+    def _mean(self, answers: np.ndarray, weights: np.ndarray) -> np.ndarray:
         def geometric_mean(probabilities: np.ndarray) -> np.ndarray:
-            return np.exp((weights * np.log(np.maximum(probabilities, np.finfo(float).tiny))).sum(axis=1))
+            return np.exp((weights * np.log(np.maximum(probabilities, _TINY))).sum(axis=1))
 
         means = geometric_mean(answers)
-        return means / (means + geometric_mean(1 - answers) if self.are_independent else means.sum(axis=1)[:, None])
+        return means / (means + geometric_mean(1 - answers)) if self.are_independent else _shares(means)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / np.maximum(weights.sum(axis=-1, keepdims=True), _TINY)

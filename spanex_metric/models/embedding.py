@@ -55,6 +55,9 @@ class _Swaps:
     def __call__(
         self, table: torch.nn.Module, arguments: tuple[torch.Tensor, ...], output: torch.Tensor
     ) -> torch.Tensor:
+        if arguments and len(self._ids) > 1 and torch.equal(arguments[0][:, 0], self._ids.to(output.device)):
+            self.count += 1  # XLNet has the batch on its second axis.
+            return self._batch.transpose(0, 1).to(output)
         # An answer or padding may follow the ids. A classifier's decoder gets them one place on, without the last.
         for start in (0, 1):
             ids = self._ids[: len(self._ids) - start]

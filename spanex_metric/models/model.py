@@ -15,6 +15,7 @@ from spanex_metric.core.operators import OPERATORS, other_operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.core.target import GOLD, PREDICTED, class_index
 from spanex_metric.models.labels import check_class_count
+from spanex_metric.models.memory import Memory
 
 if TYPE_CHECKING:
     import torch  # Takes seconds, and a saved result needs none of it.
@@ -47,6 +48,9 @@ class Model:
     own_precision: Callable[[str], str | None] = lambda asked: None
     text_count: int | None = None  # If it takes only single texts, or only pairs.
     prompt: Json | None = None  # With `template` and `answers`. It is part of the model's identity.
+    check_instance: Callable[[Instance], object] = lambda instance: None  # Raises if it cannot take it.
+    # With one, its single answers are kept for resuming, and not whole chunks.
+    memory: Memory | None = None
     notes: tuple[str, ...] = ()
     note_on_pairs: str | None = None
     # Raises now whatever opening the model would.
@@ -87,6 +91,9 @@ class Model:
             raise ValueError(
                 f"The template of {self.name} has {{hypothesis}}, but the data has single texts. Use one with {{text}}."
             )
+        for instance in sorted(instances, key=lambda each: each.row):
+            with located(f"The instance {shown(instance.premise)} (row {instance.row}, counted from 0)"):
+                self.check_instance(instance)
         notes = (*self.notes, self.note_on_pairs) if self.note_on_pairs and 2 in counts else self.notes
         for note in notes:
             log.warning("%s", note)

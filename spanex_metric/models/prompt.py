@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from string import Formatter
 from typing import TYPE_CHECKING
 
 from spanex_common.arguments import Json, PathLike
 from spanex_common.messages import first_line, located, shown
-from spanex_dataset.reading import read_text
+from spanex_dataset.names import column_name
+from spanex_dataset.reading import TEXT_FIELDS, read_text
+from spanex_dataset.schema import Instance, PromptFields
+from spanex_metric.models.addresses import is_server
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -31,6 +35,9 @@ BUILT_IN: dict[str, Json] = {
     },
 }
 _FIELD_SETS = ({"premise", "hypothesis"}, {"text"}, {"premise"})
+_PERTURBED = {"premise", "hypothesis", "text"}
+
+Texts = tuple[str | None, ...]  # The first text, the second, and then those of a prompt's further fields.
 
 
 @dataclass(frozen=True)
@@ -48,10 +55,27 @@ class Prompt:
 
     @property
     def text_count(self) -> int:
-        return len(_fields(self.template))
+        return len(_fields(self.template) & _PERTURBED)
 
-    def filled(self, first: str, second: str | None) -> str:
-        return self.template.format(premise=first, text=first, hypothesis=second)
+    @cached_property
+    def further_fields(self) -> list[str]:
+        """The other fields of a row that it names. They are never perturbed."""
+        return sorted(_fields(self.template) - _PERTURBED)
+
+    def further_texts(self, given: PromptFields) -> tuple[str, ...]:
+        return tuple(dict(given).get(column_name(name), "") for name in self.further_fields)
+
+    def check_instance(self, instance: Instance) -> None:
+        for name in self.further_fields:
+            if column_name(name) not in dict(instance.prompt_fields):
+                raise ValueError(
+                    f"it has no field {shown(name)}, which the prompt names. Add it, or correct the template."
+                )
+
+    def filled(self, texts: Sequence[str | None]) -> str:
+        first, second, *further = texts
+        fields = dict(zip(self.further_fields, further, strict=True))
+        return self.template.format(premise=first, text=first, hypothesis=second, **fields)
 
 
 class Prompted:
@@ -60,12 +84,14 @@ class Prompted:
     A class's logit is the summed log-probability of its answer's tokens after the prompt.
 
     Args:
-        model: A Hub id, a folder, a loaded model or a text-generation pipeline.
-        template: Text with {premise} and {hypothesis}, or with {text}; a literal brace is doubled. Without `answers`:
+        model: A Hub id, a folder, a loaded model, a text-generation pipeline, or a server's address.
+        template: Text with {premise} and {hypothesis}, or with {text}; a literal brace is doubled. Any other {name} is
+            that field of the row, and is never perturbed. Without `answers`:
             "nli", "fever", or a JSON or YAML file with `template`, `answers` and optionally `chat`.
         answers: From each class's name to what the model says for it, such as {"entailment": "Yes", ...}.
         tokenizer: The tokenizer of a loaded model.
         chat: False leaves out the tokenizer's chat template. By default, the prompt is one user turn of it.
+        served_as: The model's name on a server that has several.
     """
 
     def __init__(
@@ -76,7 +102,11 @@ class Prompted:
         *,
         tokenizer: PreTrainedTokenizerBase | None = None,
         chat: bool | None = None,
+        served_as: str | None = None,
     ) -> None:
+        if not is_server(model) and served_as is not None:
+            raise ValueError(f"served_as names a model on a server, but {shown(model)} is no address. Leave it out.")
+        model = model if served_as is None else f"{model}#{served_as}"
         self._model, self._tokenizer = model, tokenizer
         given: Json = _stored_prompt(template) if answers is None else {"template": template, "answers": answers}
         with located(given.get("source", "The prompt")):
@@ -84,6 +114,14 @@ class Prompted:
 
     def __repr__(self) -> str:
         return f"Prompted({shown(self._model)}, {shown(self._prompt.template)})"
+
+
+def prompt_fields(models: Iterable[object], prompt: PathLike | None) -> list[str]:
+    """The fields of the rows that any of a run's prompts names, besides the texts."""
+    prompted = [each for each in models if isinstance(each, Prompted)] + (
+        [] if prompt is None else [Prompted(None, prompt)]
+    )
+    return sorted({column_name(name) for each in prompted for name in each._prompt.further_fields})
 
 
 def _stored_prompt(source: PathLike) -> Json:
@@ -131,10 +169,13 @@ def _check_fields(template: str) -> None:
         fields = _fields(template)
     except ValueError as error:
         raise ValueError(f"the template has a stray brace ({error}). {advice}") from None
-    unknown = sorted(fields - {"premise", "hypothesis", "text"})
+    # Under another name, such as claim, a text would reach the model unperturbed.
+    unknown = sorted(
+        name for name in fields - _PERTURBED if not name.isidentifier() or column_name(name) in TEXT_FIELDS
+    )
     if unknown:
         raise ValueError(f"the template has the unknown field {shown('{' + unknown[0] + '}')}. {advice}")
-    if fields not in _FIELD_SETS:
+    if fields & _PERTURBED not in _FIELD_SETS:
         raise ValueError(f"the template has the fields {sorted(fields)}, so one is missing or too many. {advice}")
 
 

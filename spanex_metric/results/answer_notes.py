@@ -4,7 +4,7 @@ import pandas as pd
 
 from spanex_common.messages import counted, shown
 from spanex_dataset.reading import option
-from spanex_metric.core.windows import RULES
+from spanex_metric.core.windows import MEAN, RULES
 from spanex_metric.models.kinds.function import ENGINE as FUNCTION
 from spanex_metric.models.labels import common_classes
 from spanex_metric.results.run import ScoredModel
@@ -26,6 +26,11 @@ def notes_on_answers(model: ScoredModel, rows: pd.DataFrame) -> list[str]:
     notes = []
     for rule, long in own.groupby("window_rule"):
         notes.append(f"{model.name} reads {counted(len(long), 'long text')} in windows, and {RULES[rule]}.")
+        if rule == MEAN:
+            notes.append(
+                "That mean thins out what one sentence does, so a no covers only the text as a whole. For a checker of "
+                f"claims, name the class for support: {option('labels', 'unsupported,supported')}."
+            )
     gold = set(own.label) - {""}
     if model.labels and common_classes(model.labels, gold) is None:
         cure = option("data_labels", ",".join(model.labels))

@@ -25,7 +25,7 @@ def counts(frame: pd.DataFrame, instances: Mapping[str, Instance], units: Units,
     part_phrases = drawn.get("part_phrase_p1", 0) + drawn.get("part_phrase_p2", 0)
     by_annotator = own[own.explainer == ANNOTATION].groupby("annotator").instance.nunique()
     models_by_instance = own.groupby("instance").model.nunique()
-    distinct = len({each.texts for each in instances.values()})
+    distinct = len({each.inputs for each in instances.values()})
     chance = frame[frame.explainer == MATCHED]
     chance = chance[are_judged(chance)]
     return {

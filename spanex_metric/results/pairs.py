@@ -61,7 +61,7 @@ def pair_rows(model: Model, game: Game, target: str | None) -> list[Row]:
             asked.append((test, None, test.words))
             asked += [(test, control.kind, control.words) for control in test.controls]
 
-    measured = synergies(game, [words for _, _, words in asked])
+    measured = synergies(game, [words for _, _, words in asked], [test.aside for test, _, _ in asked])
     classes = model.class_names(len(game.intact()))
     crossed = _crossed(game, [test for test, control, _ in asked if control is None])
     all_words = game.reader.words
@@ -86,11 +86,11 @@ def _crossed(game: Game, tests: Sequence[PairTest]) -> dict[PairName, list[Row]]
     for test in tests:
         name = pair_name(test.interaction)
         if name in game.case.crossings:
-            pairs[name] = test.words, game.case.crossings[name]
+            pairs[name] = test.words, game.case.crossings[name], test.aside
 
     columns: dict[PairName, list[Row]] = {}
     measured = crossed_pairs(game, list(pairs.values()))
-    for (name, (_, crossing)), crossed, crossover in zip(pairs.items(), *measured, strict=True):
+    for (name, (_, crossing, _)), crossed, crossover in zip(pairs.items(), *measured, strict=True):
         by_class = zip(crossed.tolist(), crossover.tolist(), strict=True)
         columns[name] = [{"block": crossing.block, CROSSED: one, CROSSOVER: other} for one, other in by_class]
     return columns

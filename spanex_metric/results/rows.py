@@ -253,7 +253,7 @@ def score_columns(frame: pd.DataFrame) -> list[str]:
 def text_keys(instances: Mapping[str, Instance]) -> dict[str, str]:
     """For each instance's key, one that all instances with the same texts share, whatever their ids."""
     first: dict[tuple[str, ...], str] = {}
-    return {key: first.setdefault(instances[key].texts, key) for key in sorted(instances)}
+    return {key: first.setdefault(instances[key].inputs, key) for key in sorted(instances)}
 
 
 def is_control(frame: pd.DataFrame) -> pd.Series:

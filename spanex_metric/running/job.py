@@ -80,7 +80,7 @@ class Job:
         for model in self.models:
             if model.revision is None:
                 with model.open(self.settings, processes.device) as classifier:
-                    answer = Game(self._cases[0], Games(classifier, self.settings.rules)).intact()
+                    answer = Game(self._cases[0], Games(classifier, self.settings.rules, model.labels)).intact()
                 first, *others = processes.gather([answer])
                 if not all(each.shape == first.shape and np.allclose(each, first, atol=1e-5) for each in others):
                     return False
@@ -95,6 +95,10 @@ class Turn:
         saved = job.chunk_folder.glob("*-*.parquet") if job.chunk_folder else ()
         self._saved = {path.stem.partition("-")[2]: path for path in saved}
         self._check_revisions(job.processes.gather([model.revision]))
+        if model.memory and job.chunk_folder:
+            ending = f"{_digest_of(_identity(model))}.{job.processes.rank}.answers"
+            own = job.chunk_folder / f"{job.digest}-{ending}"
+            model.memory.keep_in(own, job.chunk_folder.glob(f"*-{ending}"), model.name)
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -148,7 +152,7 @@ class Turn:
 
     def _digest(self, work: Work, chunk: Chunk) -> str:
         """Of all that decides a chunk's rows. Without one, it is not saved."""
-        if not (self._job.chunk_folder and self.model.revision and work.can_resume):
+        if self.model.memory or not (self._job.chunk_folder and self.model.revision and work.can_resume):
             return ""
         device = self.model.device_name(self._job.processes.device)
         return _digest_of(work, _identity(self.model), device, library_versions(), chunk.cases)

@@ -8,6 +8,7 @@ from spanex_common.arguments import Json
 from spanex_common.messages import log
 from spanex_common.writing import check_replaceable, check_writable, replace_output, updating
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.addresses import SERVER
 from spanex_metric.results.result_data import ResultData
 from spanex_metric.results.run import FUNCTION, Run
 from spanex_metric.store.file_names import (
@@ -123,7 +124,9 @@ def _what_ran(run: Run) -> tuple[object, ...]:
 
 
 def _has_revisions(run: Run) -> bool:
-    return all(model.revision for model in run.models) and all(each.method != FUNCTION for each in run.methods)
+    """A server may give another model the same name."""
+    are_known = all(model.revision and model.device != SERVER for model in run.models)
+    return are_known and all(each.method != FUNCTION for each in run.methods)
 
 
 def _can_be_made_again(folder: Path, names: Sequence[str], new_summary: Json) -> bool:

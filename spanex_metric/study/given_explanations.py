@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanex_common.messages import shown
+from spanex_dataset.documents import NONE, with_fixed_part
 from spanex_dataset.reading import (
     Reading,
     Renaming,
@@ -65,7 +66,11 @@ def with_explanations(
         with reading.at(f"{name}[{index}]"):
             interactions = parse_interactions(renaming.interactions(items), instance, reading)
             check_scores(interactions)
-        explained.append(replace(instance, interactions=interactions, explainers=()))
+        # The row decides what is fixed, and not the explanation that is put in the place of its annotations.
+        fixed = with_fixed_part(instance, None).fixed or (
+            NONE if instance.annotations and instance.hypothesis else None
+        )
+        explained.append(replace(instance, interactions=interactions, explainers=(), fixed=fixed))
     reading.finish()
     return explained
 
@@ -134,6 +139,7 @@ def _joined(
     joined = []
     for instance in instances:
         same_texts = by_texts.get(instance.texts, [])
+        same_texts = [row for row in same_texts if row.prompt_fields == instance.prompt_fields] or same_texts
         same_id = [row for row in same_texts if row.id == instance.id]
         skipped["instances_missing_from_an_explanation_file"] += not same_texts
         for row in dict.fromkeys(map(_content, same_id or same_texts)):

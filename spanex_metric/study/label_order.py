@@ -30,7 +30,8 @@ def check_label_order(turn: Turn, cases: Sequence[Case], reading: Reading, setti
     telling = sorted(telling, key=lambda case: case.key)[:_MOST_ASKED]
     if not telling:
         return
-    predictions = Games(turn.classifier, settings.rules).play(telling, lambda game: int(game.intact().argmax()))
+    games = Games(turn.classifier, settings.rules, model.labels)
+    predictions = games.play(telling, lambda game: int(game.intact().argmax()))
 
     sizes, by_number, by_name = Counter[str](), Counter[str](), 0
     for case, predicted in zip(telling, predictions, strict=True):

@@ -15,7 +15,7 @@ from spanex_metric.core.ranking import LONG_RANKING, eraser_sizes
 from spanex_metric.core.target import target_class
 from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.methods import Options
-from spanex_metric.explainers.search.coarse_to_fine import order_of_words
+from spanex_metric.explainers.search import coarse_to_fine
 from spanex_metric.explainers.search.trials import Trials
 
 # Chosen on SNLI's and CLIMATE-FEVER's validation texts, where nearby values did about as well.
@@ -30,8 +30,7 @@ _BETWEEN_BINS = 1e-6  # The weight of other sizes in an exact search, where they
 
 def find(game: Game, options: Options) -> Found:
     if len(game.visible) > LONG_RANKING or len(game.reader.windows) > 1:
-        order = order_of_words(game, target_class(game, options.target), options.budget)
-        return Found.of_words(game, 1 / (1 + np.argsort(order)))
+        return coarse_to_fine.find(game, target_class(game, options.target), options.budget)
     trials = Trials(game, target_class(game, options.target), options.budget)
     words = trials.words
     if len(words) == 1:

@@ -1,31 +1,43 @@
 """On a long text: halve the most telling stretch again and again, down to sentences and then to words."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from spanex_metric.core.game import Game
+from spanex_metric.explainers.found import Found
 from spanex_metric.explainers.search.trials import log_odds
 
 _FIRST_STRETCHES = 8  # Where the text has no windows.
-_SENTENCES_SHARE = 0.75  # Of the budget. The words within the best sentences get the rest.
-_AT_A_TIME = 2
+_SENTENCES_SHARE = 0.75  # Of the budget that those leave. The words within the best sentences get the rest.
+_COST_OF_HALVING = 4
 
 
 class _Stretches:
-    """A stretch's gain is the target's log-odds with only its words, less that without them."""
+    """A stretch's gain is the target's log-odds with only its words of its text, less that without them.
+
+    The other text stays. Of a first text in windows only the best does, so that a pass is all that a question costs.
+    """
 
     def __init__(self, game: Game, target: int) -> None:
         self._game, self._target = game, target
         self.words = sorted(game.visible)
+        self.second = bisect_left(self.words, game.layout.positions(1).start)  # The place where that text begins.
         self.gains: dict[range, float] = {}  # Of the stretches that make up the text now, by their places in `words`.
+        self.context = range(self.second)  # What stays of the first text, beside a stretch of the second.
 
     def add(self, stretches: Sequence[range]) -> None:
-        marked = self._game.marked(self.words[each.start : each.stop] for each in stretches)
-        without, only = (each[:, self._target] for each in self._game.without_and_only(marked))
-        self.gains.update(zip(stretches, (log_odds(only) - log_odds(without)).tolist(), strict=True))
+        first, second = range(self.second), range(self.second, len(self.words))
+        without, only = [], []
+        for stretch in stretches:
+            own, other = (first, second) if stretch.start < self.second else (second, self.context)
+            without.append(self._at(other, range(own.start, stretch.start), range(stretch.stop, own.stop)))
+            only.append(self._at(other, stretch))
+        answers = self._game.without_and_only(~self._game.marked(without), self._game.marked(only))
+        odds_without, odds_with = (log_odds(each[:, self._target]) for each in answers)
+        self.gains.update(zip(stretches, (odds_with - odds_without).tolist(), strict=True))
 
     def refine(self, cuts: Sequence[int], budget: float) -> None:
         """Halves at these `cuts` alone, until the budget is spent."""
@@ -33,17 +45,14 @@ class _Stretches:
         def cuts_in(stretch: range) -> Sequence[int]:
             return cuts[bisect_right(cuts, stretch.start) : bisect_left(cuts, stretch.stop)]
 
-        while True:
-            affordable = min(_AT_A_TIME, int(budget - self._game.passes) // self._cost_of_halving)
-            chosen = sorted(filter(cuts_in, self.gains), key=self.gains.__getitem__, reverse=True)[: max(0, affordable)]
-            if not chosen:
-                return
-            halves = []
-            for stretch in chosen:
-                inner = cuts_in(stretch)
-                halves += [range(stretch.start, inner[len(inner) // 2]), range(inner[len(inner) // 2], stretch.stop)]
-                del self.gains[stretch]
-            self.add(halves)
+        while self._game.passes + _COST_OF_HALVING <= budget and any(map(cuts_in, self.gains)):
+            best = max(filter(cuts_in, self.gains), key=self.gains.__getitem__)
+            middle = cuts_in(best)[len(cuts_in(best)) // 2]
+            del self.gains[best]
+            self.add([range(best.start, middle), range(middle, best.stop)])
+
+    def best(self) -> range:
+        return max(self.gains, key=self.gains.__getitem__)
 
     def by_word(self) -> np.ndarray:
         gains = np.zeros(len(self.words))
@@ -51,31 +60,33 @@ class _Stretches:
             gains[stretch.start : stretch.stop] = gain
         return gains
 
-    @property
-    def _cost_of_halving(self) -> int:
-        """At most. A stretch of the second text is in every window."""
-        has_a_second = self.words[-1] >= len(self._game.layout.parts[0])
-        return 4 * len(self._game.reader.windows) if has_a_second else 4
+    def _at(self, *places: range) -> list[int]:
+        return [word for each in places for word in self.words[each.start : each.stop]]
 
 
-def order_of_words(game: Game, target: int, budget: int) -> list[int]:
+def find(game: Game, target: int, budget: int) -> Found:
     """The best first: by its sentence, and then by its own stretch of that."""
     stretches = _Stretches(game, target)
+    count, second = len(stretches.words), stretches.second
 
-    def places(positions: Sequence[int]) -> list[int]:
-        return sorted({0, *(bisect_left(stretches.words, position) for position in positions), len(stretches.words)})
+    def places(positions: Iterable[int]) -> list[int]:
+        return sorted({0, second, count, *(bisect_left(stretches.words, position) for position in positions)})
 
-    count, second = len(stretches.words), game.layout.positions(1).start
-    sentences = places([each.start for part in (0, 1) for each in game.layout.sentences(part)])
+    sentences = places(each.start for part in (0, 1) for each in game.layout.sentences(part))
     if len(game.reader.windows) > 1:  # A whole window costs no pass, with or without it.
-        firsts = places([*game.reader.first_units(), second])
+        stretches.add([range(*ends) for ends in pairwise(places(game.reader.first_units())) if ends[0] < second])
+        stretches.context = stretches.best()
+        stretches.add([range(second, count)] if second < count else [])
     else:
-        ends = sentences if len(sentences) > 2 else range(count + 1)
+        ends = sentences if len(sentences) > 3 else range(count + 1)
         parts = max(2, min(_FIRST_STRETCHES, budget // 8))
-        firsts = sorted({ends[step * (len(ends) - 1) // parts] for step in range(parts + 1)})
-    stretches.add([range(*ends) for ends in pairwise(firsts)])
+        firsts = sorted({second, *(ends[step * (len(ends) - 1) // parts] for step in range(parts + 1))})
+        stretches.add([range(*ends) for ends in pairwise(firsts)])
 
-    stretches.refine(sentences, budget * (_SENTENCES_SHARE if len(sentences) <= count else 1))
+    share = _SENTENCES_SHARE if len(sentences) <= count else 1
+    stretches.refine(sentences, game.passes + share * (budget - game.passes))
     by_sentence = stretches.by_word()
     stretches.refine(range(count), budget)
-    return [stretches.words[place] for place in np.lexsort((-stretches.by_word(), -by_sentence))]
+    order = np.lexsort((-stretches.by_word(), -by_sentence))
+    best = next(each for each in stretches.gains if order[0] in each)
+    return Found.of_words(game, 1 / (1 + np.argsort(order)))._replace(in_pieces=len(best) > 1)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import torch
 
 from spanex_metric.models.forward.borrowing import one_pass
-from spanex_metric.models.forward.prompt_tokens import Ids
 from spanex_metric.models.forward.token_rows import Padded, TokenRow
+from spanex_metric.models.wording import Ids
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _HOOKED = "_output_capturing_hooks_installed"
 # For mixed precision, accelerate wraps a model's forward pass in autocast for good, and keeps its own here.
 _BEFORE_AUTOCAST = "_original_forward"
+# With this, `eval` would fetch other kernels from the Hub, and swap them into the model.
+_KERNELS = "_use_kernels"
 
 
 @contextmanager
@@ -29,6 +31,9 @@ def borrowed(model: torch.nn.Module, device: torch.device) -> Iterator[None]:
             if _BEFORE_AUTOCAST in vars(module):
                 stack.callback(setattr, module, "forward", module.forward)
                 module.forward = vars(module)[_BEFORE_AUTOCAST]
+            if vars(module).get(_KERNELS):
+                stack.callback(setattr, module, _KERNELS, True)
+                setattr(module, _KERNELS, False)
         model.eval()
         # GPT-2 refuses batches without a pad token. No token has this id, and such batches get no padding.
         if getattr(config, "pad_token_id", 0) is None and not getattr(model, "can_generate", bool)():

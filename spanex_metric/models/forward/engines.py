@@ -17,11 +17,11 @@ from spanex_metric.models.forward.packed import Packed
 from spanex_metric.models.forward.packed_deberta import PackedDeberta
 from spanex_metric.models.forward.packed_slices import PackedSlices
 from spanex_metric.models.forward.prefix_tree import PrefixTree
-from spanex_metric.models.forward.prompt_tokens import Ids
 from spanex_metric.models.forward.stock import Stock
 from spanex_metric.models.forward.stock_slices import StockSlices
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.weights import device_of, own_precision
+from spanex_metric.models.wording import Ids
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel

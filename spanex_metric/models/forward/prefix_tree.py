@@ -15,8 +15,8 @@ import torch
 
 from spanex_metric.core.classifier import Progress, no_progress
 from spanex_metric.models.forward.batches import halved
-from spanex_metric.models.forward.prompt_tokens import Ids
 from spanex_metric.models.forward.token_rows import TokenRow
+from spanex_metric.models.wording import Ids, common_length
 
 _TRIAL_TOKENS = 16
 
@@ -60,7 +60,7 @@ class Tree(NamedTuple):
         before_answers = np.full((len(prompts), len(answers), max(map(len, answers))), -1)
         previous: Ids = ()
         for text, row, number in sorted(texts):
-            shared = _common_length(previous, text)
+            shared = common_length(previous, text)
             ends |= dict.fromkeys(path[shared:], len(tokens))
             path[shared:] = range(len(tokens), len(tokens) + len(text) - shared)
             tokens += text[shared:]
@@ -114,12 +114,3 @@ class PrefixTree:
         longest = max(map(len, self.answers))
         padded = [answer + answer[:1] * (longest - len(answer)) for answer in self.answers]
         return torch.tensor(padded).unique(return_inverse=True)
-
-
-def _common_length(one: Ids, other: Ids) -> int:
-    if one == other:
-        return len(one)
-    for position, (first, second) in enumerate(zip(one, other, strict=False)):
-        if first != second:
-            return position
-    return min(len(one), len(other))

@@ -3,37 +3,40 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import cycle, repeat
-from typing import TYPE_CHECKING, NamedTuple
+from datetime import datetime
+from itertools import repeat
+from typing import TYPE_CHECKING
+from unittest.mock import patch
 
-from spanex_common.messages import first_line, shown
-from spanex_metric.models.prompt import Prompt
+from spanex_common.arguments import Json
+from spanex_common.messages import first_line
+from spanex_dataset.segmentation import Words
+from spanex_metric.models.prompt import Prompt, Texts
+from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Wording
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 _GUARD = "\ufdd0"  # Unicode keeps it from ever being a character. It hides a special token's string in a user's text.
-_STEM = "Answer:"
 _NOWHERE = (0, 0)
 
-Ids = tuple[int, ...]
 Token = tuple[int, tuple[int, int]]  # An id, and where its characters start and end.
 
 
-class FollowUp(NamedTuple):
-    """The model's answer to the prompt, and what it is asked next."""
+class _StoppedClock(datetime):
+    """A template's `strftime_now` cannot be replaced by an argument."""
 
-    answer: str
-    question: str
+    now = staticmethod(lambda: TODAY)  # type: ignore[assignment]
 
 
 class PromptTokens:
     """`tokenizer` must be an `own_copy`."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, prompt: Prompt, *, is_causal: bool) -> None:
-        self.tokenizer, self.prompt, self.is_causal = tokenizer, prompt, is_causal
-        self.is_chat = prompt.chat and bool(tokenizer.chat_template)
+        self.tokenizer, self.is_causal = tokenizer, is_causal
+        self.wording = Wording(prompt, self._render if tokenizer.chat_template else None, is_causal=is_causal)
         added = tokenizer.added_tokens_decoder
         self._specials = {token.content: id_ for id_, token in added.items() if token.special}
         longest_first = sorted(self._specials, key=len, reverse=True)
@@ -41,64 +44,70 @@ class PromptTokens:
         self._before, self._after = self._around()
         self.answers = self._answers()
 
-    def in_chat(self, *contents: str) -> str:
-        """The user's and the model's turns, in turn."""
-        return self._in_chats([contents])[0]
-
-    def text(self, first: str, second: str | None, follow_up: FollowUp | None = None) -> str:
-        content = self.prompt.filled(first, second)
-        if self.is_chat:
-            return self.in_chat(content, *follow_up or ())
-        return f"{content} {follow_up.answer}\n{follow_up.question}\n" if follow_up else content
-
-    def ids(
-        self, first: str, second: str | None, stand_in: str | None = None, follow_up: FollowUp | None = None
-    ) -> Ids:
+    def batch(self, rows: Sequence[Texts], stand_in: str | None = None) -> list[Ids]:
         """A special token's string in the texts stays text, unless it is the `stand_in` for masked words."""
-        return tuple(id_ for id_, _ in self.tokens(first, second, stand_in, follow_up))
+        texts = [self.wording.text(self._guarded(row, stand_in)) for row in rows]
+        answer, own = (self.wording.answers[0], self.answers[0]) if self.is_causal else ("", ())
+        found = []
+        for text, ids in zip(texts, self._encoded([text + answer for text in texts]), strict=True):
+            end = len(ids) - len(own)
+            found.append(self._whole(ids[:end] if ids[end:] == own else self._encoded([text.rstrip(" ")])[0]))
+        return found
 
-    def batch(self, pairs: Sequence[tuple[str, str | None]], stand_in: str | None) -> list[Ids]:
-        """The `ids` of many, which is quicker."""
-        plain = [pair for pair in pairs if self._guarded(pair, stand_in) == pair]
-        found = {}
-        if plain:
-            contents = [self.prompt.filled(*pair) for pair in plain]
-            texts = self._in_chats([[content] for content in contents]) if self.is_chat else contents
-            encoded = self.tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)
-            for pair, ids in zip(plain, encoded.input_ids, strict=True):
-                found[pair] = (*self._before, *ids, *self._after)
-        return [found.get(pair) or self.ids(*pair, stand_in) for pair in pairs]
+    def with_turns(self, texts: Texts, answer: str, question: str) -> Ids:
+        """Up to the model's reply to a further question, once it has given the answer."""
+        return self._whole(self._encoded([self.wording.text(self._guarded(texts, None), answer, question)])[0])
 
-    def tokens(
-        self, first: str, second: str | None, stand_in: str | None = None, follow_up: FollowUp | None = None
-    ) -> list[Token]:
-        """The same ids, each with its place in the `text`."""
-        texts = self._guarded((first, second), stand_in)
-        text = self.text(*texts, follow_up)
-        if texts == (first, second):
-            encoding = self.tokenizer(text, add_special_tokens=False, verbose=False).encodings[0]
-            tokens = list(zip(encoding.ids, encoding.offsets, strict=True))
-        else:
-            tokens = self._piece_by_piece(text)
-        return [*zip(self._before, repeat(_NOWHERE)), *tokens, *zip(self._after, repeat(_NOWHERE))]
+    def places(self, texts: Texts) -> list[tuple[int, int]]:
+        """For each of the prompt's tokens, where it stands in the wording's text."""
+        (ids,), text = self.batch([texts]), self.wording.text(self._guarded(texts, None))
+        tokens = self._tokens(text + (self.wording.answers[0] if self.is_causal else ""))
+        added = 0 if tuple(id_ for id_, _ in tokens[: len(self._before)]) == self._before else len(self._before)
+        return [*[_NOWHERE] * added, *(place for _, place in tokens), *[_NOWHERE] * len(ids)][: len(ids)]
 
-    def _guarded(self, pair: tuple[str, str | None], stand_in: str | None) -> tuple[str, str | None]:
+    def sizes(self, words: Words) -> list[float]:
+        """How many tokens each word takes."""
+        sizes = [0.0] * len(words)
+        for _, (start, _) in self._plain_tokens(words.text) if sizes else ():
+            sizes[min(bisect_right(words.ends, start), len(words) - 1)] += 1
+        return sizes
+
+    def decode(self, ids: Ids) -> str:
+        return str(self.tokenizer.decode(list(ids)))
+
+    def _render(self, turns: list[Json], asks: bool) -> str:
+        options = {"tokenize": False, "add_generation_prompt": asks, **NO_THINKING}
+        try:
+            with patch("transformers.utils.chat_template_utils.datetime", _StoppedClock):
+                return str(self.tokenizer.apply_chat_template(turns, **options))
+        except Exception as error:  # A template is a program, and may raise anything.
+            raise ValueError(first_line(error)) from None
+
+    def _whole(self, ids: Ids) -> Ids:
+        """With the start and end tokens, unless the template spells them."""
+        ids = ids if ids[: len(self._before)] == self._before else self._before + ids
+        ids = ids if ids[len(ids) - len(self._after) :] == self._after else ids + self._after
+        return ids or (self.tokenizer.bos_token_id or self.tokenizer.eos_token_id or 0,)
+
+    def _guarded(self, texts: Texts, stand_in: str | None) -> Texts:
         def guarded(special: re.Match[str]) -> str:
             return special.group() if special.group() == stand_in else _GUARD.join(special.group())
 
-        return self._special.sub(guarded, pair[0]), pair[1] and self._special.sub(guarded, pair[1])
+        return tuple(text and self._special.sub(guarded, text) for text in texts)
 
-    def _in_chats(self, chats: Sequence[Sequence[str]]) -> list[str]:
-        turns = []
-        for chat in chats:
-            turns.append([{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), chat)])
-        try:
-            return list(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
-        except Exception as error:  # A template is a program, and may raise anything.
-            raise ValueError(f"its chat template fails ({first_line(error)}). Give chat=False") from None
+    def _encoded(self, texts: list[str]) -> list[Ids]:
+        options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
+        found = list(map(tuple, self.tokenizer(texts, **options).input_ids)) if texts else []
+        for number, text in enumerate(texts):
+            if _GUARD in text:
+                found[number] = tuple(id_ for id_, _ in self._tokens(text))
+        return found
 
-    def _piece_by_piece(self, text: str) -> list[Token]:
+    def _tokens(self, text: str) -> list[Token]:
         """The template's own special tokens stay special, so only what lies between them is plain text."""
+        if _GUARD not in text:
+            encoding = self.tokenizer(text, add_special_tokens=False, verbose=False).encodings[0]
+            return list(zip(encoding.ids, encoding.offsets, strict=True))
         tokens: list[Token] = []
         done = 0
         for number, guarded in enumerate(self._special.split(text)):
@@ -120,30 +129,17 @@ class PromptTokens:
             )
         return tokens
 
-    def _plain(self, text: str) -> Ids:
-        return tuple(id_ for id_, _ in self._plain_tokens(text))
-
     def _around(self) -> tuple[Ids, Ids]:
         """The tokens before and after a prompt. A causal model's answer follows it with no end token between."""
-        if self.is_chat:
+        if self.wording.chat:
             return (), ()
-        encoding = self.tokenizer(_STEM).encodings[0]
+        encoding = self.tokenizer("Answer:").encodings[0]
         own = [position for position, part in enumerate(encoding.sequence_ids) if part is not None]
         return tuple(encoding.ids[: own[0]]), () if self.is_causal else tuple(encoding.ids[own[-1] + 1 :])
 
     def _answers(self) -> list[Ids]:
-        by_ids: dict[Ids, str] = {}
-        for answer in self.prompt.answers.values():
-            if self.is_causal and not self.is_chat:  # After a text, as a lone space may be a token of its own.
-                ids = self._plain(f"{_STEM} {answer.removeprefix(' ')}")[len(self._plain(_STEM)) :]
-            else:
-                ids = self._plain(answer)
-            is_unknown = self.tokenizer.unk_token_id in ids
-            if not ids or is_unknown:
-                raise ValueError(f"its tokenizer has no tokens for the answer {shown(answer)}. Choose another")
-            if ids in by_ids:
-                raise ValueError(
-                    f"the answers {shown(by_ids[ids])} and {shown(answer)} have the same tokens. Change one"
-                )
-            by_ids[ids] = answer
-        return list(by_ids)
+        if self.is_causal:
+            answers = self.wording.answer_ids(lambda text: self._encoded([text])[0])
+        else:
+            answers = [tuple(id_ for id_, _ in self._plain_tokens(each)) for each in self.wording.answers]
+        return self.wording.distinct([() if self.tokenizer.unk_token_id in ids else ids for ids in answers])

@@ -26,7 +26,8 @@ class StockSlices:
         """Its tokens must meet only in attention, under the mask and at the positions that it is given."""
         config = model.config.get_text_config()
         only_attends = set(getattr(config, "layer_types", None) or ()) <= {"full_attention", "sliding_attention"}
-        takes_any_mask = getattr(model, "_supports_attention_backend", False)
+        has_plain_attention = getattr(config, "_attn_implementation", None) in ("eager", "sdpa")  # Flash takes no mask.
+        takes_any_mask = has_plain_attention and getattr(model, "_supports_attention_backend", False)
         scales = any(kind in str(getattr(config, "rope_parameters", "")) for kind in ("dynamic", "longrope"))
         looks_ahead = getattr(config, "use_bidirectional_attention", False) or not getattr(config, "is_causal", True)
         if getattr(model, "_is_stateful", False) or scales or looks_ahead or not (only_attends and takes_any_mask):

@@ -15,6 +15,7 @@ import transformers
 
 from spanex_dataset.schema import LABELS
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.addresses import is_server
 from spanex_metric.models.kinds.stored import NO_HEAD, Stored, stored_model
 from spanex_metric.models.kinds.token_model import NEEDS_A_PROMPT, is_saved_as_classifier, token_model
 from spanex_metric.models.labels import Labels
@@ -32,6 +33,8 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
     if not isinstance(given, str | os.PathLike):
         return None
     name, kind = os.fspath(given), transformers.AutoModelForSequenceClassification
+    if is_server(name):
+        raise ValueError(f"{name} is a server, whose model needs a prompt. Give one, as with --prompt nli.")
     stored = stored_model(name)
     if stored.is_language_model:
         raise ValueError(f"{name} {NEEDS_A_PROMPT}")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 
-from spanex_metric.models.kinds import loaded
+from spanex_metric.models.kinds import loaded, wrapped
 from spanex_metric.models.kinds.token_model import head_of
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
+from spanex_metric.models.texts import TextRow
 from spanex_metric.models.token_classifier import Head
 
 if TYPE_CHECKING:
@@ -31,5 +34,14 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
     is_multi_label = isinstance(activation, torch.nn.Sigmoid)
     if isinstance(activation, torch.nn.Identity):  # It gives raw outputs, so only the config says what they are.
         is_multi_label = head_of(loaded.name_of(encoder.model), encoder.model.config).is_multi_label
-    head = Head(is_multi_label, encoder.tokenizer.model_max_length)
-    return loaded.recognise(encoder.model, encoder.tokenizer if tokenizer is None else tokenizer, labels, head)
+    options = getattr(stages[0], "processing_kwargs", {})
+    limit = {**options.get("common", {}), **options.get("text", {})}.get("max_length")
+    head = Head(is_multi_label, limit or encoder.tokenizer.model_max_length)
+
+    def own_logits(pairs: Sequence[TextRow]) -> np.ndarray:
+        inputs = [(first, second or "") for first, second in pairs]
+        return np.asarray(
+            encoder.predict(inputs, batch_size=1, activation_fn=torch.nn.Identity(), show_progress_bar=False)
+        )
+
+    return wrapped.of(encoder.model, encoder.tokenizer if tokenizer is None else tokenizer, labels, head, own_logits)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence, ValuesView
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from spanex_metric.core.layout import Layout
 from spanex_metric.core.operators import Operator
 from spanex_metric.core.settings import Settings
 from spanex_metric.models.labels import Labels, class_names
+from spanex_metric.models.memory import Memory
 from spanex_metric.models.model import Model
 from spanex_metric.models.texts import EncodedText, TextRow
 
@@ -25,15 +27,19 @@ def recognise(given: object, tokenizer: object, labels: Labels | None) -> Model 
     return of(given, labels) if callable(given) else None
 
 
-def of(given: Callable[[list[TextRow]], object], labels: Labels | None) -> Model:
+def of(given: Callable[[list[TextRow]], object], labels: Labels | None, *, are_independent: bool = False) -> Model:
     name = getattr(given, "__name__", type(given).__name__)
     returns = getattr(given, "returns", _PROBABILITIES)
     check_choice(f"{name}.returns", returns, (_PROBABILITIES, _INDEPENDENT, _LOGITS))
     function = (lambda pairs: _from_logits(given(pairs))) if returns == _LOGITS else given
-    are_independent = returns == _INDEPENDENT
+    memory = Memory(_BATCH)
+    classifier = partial(
+        FunctionClassifier, function, are_independent=are_independent or returns == _INDEPENDENT, memory=memory
+    )
     return Model(
         name,
-        open=lambda settings, _: nullcontext(FunctionClassifier(function, settings, are_independent=are_independent)),
+        open=lambda settings, _: nullcontext(classifier(settings)),
+        memory=memory,
         device_name=lambda _: None,
         labels=class_names(name, None, labels),
     )
@@ -43,9 +49,15 @@ class FunctionClassifier(Classifier[TextRow]):
     engine = ENGINE
 
     def __init__(
-        self, function: Callable[[list[TextRow]], object], settings: Settings, *, are_independent: bool = False
+        self,
+        function: Callable[[list[TextRow]], object],
+        settings: Settings,
+        *,
+        are_independent: bool = False,
+        memory: Memory | None = None,
     ) -> None:
         self._function, self._mask_with, self.are_independent = function, settings.mask_with, are_independent
+        self._memory = memory or Memory(_BATCH)
 
     def encode(self, layout: Layout, operator: Operator) -> EncodedText:
         return EncodedText(layout, self._mask_with if operator.needs_mask else None, self._kept(layout))
@@ -53,12 +65,7 @@ class FunctionClassifier(Classifier[TextRow]):
     def probabilities(
         self, rows: Sequence[TextRow], progress: Progress = no_progress, *, fp32: bool = False
     ) -> np.ndarray:
-        batches = []
-        for start in range(0, len(rows), _BATCH):
-            pairs = list(rows[start : start + _BATCH])
-            batches.append(self._checked(self._function(pairs), pairs))
-            progress(len(pairs) / len(rows))
-        return np.concatenate(batches)
+        return self._memory.answers(rows, lambda pairs: self._checked(self._function(list(pairs)), pairs), progress)
 
     def _kept(self, layout: Layout) -> list[int]:
         """How many words of each text it reads."""

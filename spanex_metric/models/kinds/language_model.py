@@ -14,17 +14,18 @@ import transformers
 
 from spanex_common.messages import located, shown
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.addresses import is_server
 from spanex_metric.models.forward.borrowing import borrowed
 from spanex_metric.models.forward.prompt_tokens import PromptTokens
 from spanex_metric.models.forward.tokens import own_copy
-from spanex_metric.models.kinds import loaded
+from spanex_metric.models.kinds import loaded, server
 from spanex_metric.models.kinds.pipeline import is_pipeline
 from spanex_metric.models.kinds.stored import stored_model
 from spanex_metric.models.kinds.token_model import check_has_vocabulary
 from spanex_metric.models.labels import Labels, class_names
+from spanex_metric.models.local_language_model import LocalLanguageModel
 from spanex_metric.models.model import Model
 from spanex_metric.models.prompt import Prompt, Prompted
-from spanex_metric.models.prompt_classifier import PromptClassifier
 from spanex_metric.models.weights import device_of, own_precision, placement
 
 if TYPE_CHECKING:
@@ -39,7 +40,9 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
     inner, tokenizer = given._model, tokenizer if given._tokenizer is None else given._tokenizer
     if is_pipeline(inner):
         inner, tokenizer = inner.model, inner.tokenizer if tokenizer is None else tokenizer
-    if isinstance(inner, str | os.PathLike):
+    if is_server(inner):
+        model = server.of(inner, given._prompt)
+    elif isinstance(inner, str | os.PathLike):
         model = _by_name(os.fspath(inner), tokenizer, given._prompt)
     else:
         model = _as_loaded(inner, tokenizer, given._prompt)
@@ -52,7 +55,7 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
 
 def is_language_model(given: object) -> bool:
     if isinstance(given, str | os.PathLike):
-        return stored_model(os.fspath(given)).is_language_model
+        return is_server(given) or stored_model(os.fspath(given)).is_language_model
     return loaded.is_language_model(given.model if is_pipeline(given) else given)
 
 
@@ -60,7 +63,7 @@ def _by_name(name: str, tokenizer: PreTrainedTokenizerBase | None, prompt: Promp
     stored = stored_model(name)
     if not stored.is_language_model:
         raise ValueError(f"{name} {_WRITES_NO_TEXT}")
-    kind = transformers.AutoModelForSeq2SeqLM if stored.config.is_encoder_decoder else transformers.AutoModelForCausalLM
+    kind = _kind_of(stored.config)
 
     def precision(asked: str) -> str | None:
         if stored.is_quantised:
@@ -74,6 +77,14 @@ def _by_name(name: str, tokenizer: PreTrainedTokenizerBase | None, prompt: Promp
     if tokenizer is None:
         model = replace(model, revision=stored.revision(), latest_revision=stored.revision)
     return replace(model, own_precision=precision, check_weights=partial(stored.check, kind))
+
+
+def _kind_of(config: PreTrainedConfig) -> type:
+    """A vision-language model is loaded whole, and is given no image."""
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and hasattr(config, "vision_config")
+    return transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
 
 
 def _as_loaded(module: object, tokenizer: PreTrainedTokenizerBase | None, prompt: Prompt) -> Model:
@@ -98,12 +109,11 @@ def _model(
         tokens = PromptTokens(own_copy(name, tokenizer), prompt, is_causal=not config.is_encoder_decoder)
 
     @contextmanager
-    def opened(settings: Settings, device: torch.device) -> Iterator[PromptClassifier]:
+    def opened(settings: Settings, device: torch.device) -> Iterator[LocalLanguageModel]:
         module = load(settings, device)
         with borrowed(module, device_of(module)):
-            yield PromptClassifier(module, tokens, settings)
+            yield LocalLanguageModel(module, tokens, settings)
 
-    record = {"source": prompt.source, "template": prompt.template, "answers": dict(prompt.answers)}
     return Model(
         name,
         opened,
@@ -113,5 +123,6 @@ def _model(
         can_reply=True,
         can_set_precision=True,
         text_count=prompt.text_count,
-        prompt={**record, "chat": tokens.in_chat(prompt.template) if tokens.is_chat else None},
+        prompt=tokens.wording.record,
+        check_instance=prompt.check_instance,
     )

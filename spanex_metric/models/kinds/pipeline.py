@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
+import numpy as np
+
 from spanex_common.messages import shown
-from spanex_metric.models.kinds import loaded
+from spanex_metric.models.forward.tokens import own_copy
+from spanex_metric.models.kinds import loaded, wrapped
 from spanex_metric.models.kinds.token_model import NEEDS_A_PROMPT, head_of
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
+from spanex_metric.models.texts import TextRow
 from spanex_metric.models.token_classifier import Head
 
 if TYPE_CHECKING:
@@ -42,4 +48,18 @@ def recognise(given: object, tokenizer: PreTrainedTokenizerBase | None, labels: 
     )
     limit = options.get("max_length") if options.get("truncation", True) else None
     head = Head(is_multi_label, limit, truncates=bool(limit or options.get("truncation")))
-    return loaded.recognise(given.model, given.tokenizer if tokenizer is None else tokenizer, labels, head)
+    if tokenizer is not None:  # The caller overrules the pipeline's own way.
+        return loaded.recognise(given.model, tokenizer, labels, head)
+    own = copy.copy(given)
+    own.tokenizer = own_copy(name, given.tokenizer)
+
+    def own_logits(pairs: Sequence[TextRow]) -> np.ndarray:
+        found = []
+        for first, second in pairs:
+            inputs = own.preprocess(
+                first if second is None else {"text": first, "text_pair": second}, **own._preprocess_params
+            )
+            found.append(own.forward(inputs, **own._forward_params)["logits"][0].float().numpy())
+        return np.stack(found)
+
+    return wrapped.of(given.model, given.tokenizer, labels, head, own_logits)

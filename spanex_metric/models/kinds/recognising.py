@@ -20,6 +20,7 @@ from spanex_metric.models.kinds import (
     pipeline,
     zero_shot,
 )
+from spanex_metric.models.kinds.source_file import resolved
 from spanex_metric.models.labels import Labels
 from spanex_metric.models.model import Model
 from spanex_metric.models.paper import MODEL_SETS
@@ -78,7 +79,7 @@ def with_prompt(models: Sequence[object], prompt: PathLike | None) -> list[objec
 def named_models(models: object) -> dict[str, object]:
     """One model, several, or a mapping of them, under the names that the results will use."""
     if isinstance(models, Mapping) and models:
-        return dict(models)
+        return {name: resolved(model) for name, model in models.items()}
     named: dict[str, object] = {}
     for given in _listed(models):
         for model in _members(given):
@@ -86,7 +87,7 @@ def named_models(models: object) -> dict[str, object]:
             name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"model_{len(named) + 1}"
             if name in named:
                 raise ValueError(f"The model {name} is given twice. Name each one once, or give a dict with two names.")
-            named[name] = model
+            named[name] = resolved(model)
     if not named:
         raise ValueError("No model is given. Name at least one.")
     return named

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,9 +91,13 @@ class Stored:
     def tokenizer(self) -> PreTrainedTokenizerBase:
         with loading(self.name, "tokenizer of"):
             files = self.adapter if self.adapter and self.adapter.find("tokenizer_config.json") else self.base
-            return transformers.AutoTokenizer.from_pretrained(
+            found = transformers.AutoTokenizer.from_pretrained(
                 files.place, revision=files.commit, trust_remote_code=False
             )
+            processors = hasattr(self.config, "vision_config") and files.find("chat_template.json")
+            if processors and not found.chat_template:  # A vision-language model may keep it there alone.
+                found.chat_template = json.loads(Path(processors).read_bytes())["chat_template"]
+            return found
 
     def is_large(self, kind: type[PreTrainedModel]) -> bool:
         with loading(self.name), torch.device("meta"):
@@ -103,7 +108,7 @@ class Stored:
         if not self.is_quantised:
             with suppress(_LoadingError), warnings.catch_warnings():  # Some adapters need the weights to be set up.
                 warnings.filterwarnings("ignore", ".*to a meta parameter")
-                self._module(kind, dtype="auto", device_map="meta", use_kernels=False)
+                self._module(kind, dtype="auto", device_map="meta")
                 return
         self._module(kind, dtype="auto")
 
@@ -112,8 +117,9 @@ class Stored:
         gc.collect()  # Frees the previous model first.
         if precision == "fp32" and self.config.dtype in (torch.bfloat16, torch.float16) and self.is_large(kind):
             log.warning("%s is stored in 16 bits, and fp32 takes twice the memory. See --precision.", self.name)
-        module = self._module(kind, dtype=DTYPES[precision])
-        return module if self.is_quantised else module.to(device)
+        if self.is_quantised:  # It cannot be moved later.
+            return self._module(kind, dtype=DTYPES[precision], device_map={"": device})
+        return self._module(kind, dtype=DTYPES[precision]).to(device)
 
     def _module(self, kind: type[PreTrainedModel], **options: object) -> torch.nn.Module:
         with loading(self.name):
@@ -124,6 +130,7 @@ class Stored:
                 ignore_mismatched_sizes=self.adapter is not None,  # It may bring a head of another size.
                 output_loading_info=True,
                 trust_remote_code=False,
+                use_kernels=False,  # They are code from the Hub.
                 **options,
             )
             missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
@@ -141,6 +148,11 @@ def stored_model(name: str) -> Stored:
     with loading(name):
         place, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
         adapter_file = transformers.utils.find_adapter_config_file(place, revision=revision or None)
+        if adapter_file and _has_full_weights(Path(place)):
+            import_module(
+                "peft"
+            )  # With it, transformers puts the adapter on these weights, and not on the base that it names.
+            adapter_file = None
         if adapter_file is None:
             base = _files(place, revision, "config.json")
             return Stored(name, base, _config(base))
@@ -153,6 +165,11 @@ def stored_model(name: str) -> Stored:
         if classes and classes != config.num_labels:
             config.num_labels = classes
         return Stored(name, base, config, own, settings.get("task_type"))
+
+
+def _has_full_weights(folder: Path) -> bool:
+    weights = [*folder.glob("model*.safetensors"), *folder.glob("pytorch_model*.bin")]
+    return bool(weights) and (folder / "config.json").is_file()
 
 
 def folder_digest(folder: Path, patterns: tuple[str, ...] = ("*",), known: Digests | None = None) -> str:
@@ -183,6 +200,11 @@ def loading(name: str, what: str = "model") -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise _LoadingError(f"Cannot load the {what} {name} without {error.name}. Install that package.") from None
     except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise _LoadingError(
+                f"The {what} {name} needs code of its own, which we never run. If you trust it, load it yourself in "
+                "Python, with trust_remote_code=True, and pass (model, tokenizer)."
+            ) from None
         raise _LoadingError(
             f"Cannot load the {what} {name}: {reason_of(error)} Give a folder with a saved model, "
             "or the Hub id of one, as NAME or NAME@REVISION."
@@ -202,4 +224,7 @@ def _files(place: str, revision: str | None, first_file: str) -> Files:
 
 
 def _config(files: Files) -> PreTrainedConfig:
-    return transformers.AutoConfig.from_pretrained(files.place, revision=files.commit, trust_remote_code=False)
+    config = transformers.AutoConfig.from_pretrained(files.place, revision=files.commit, trust_remote_code=False)
+    if config._attn_implementation not in (None, "eager", "sdpa"):  # Another may be fetched from the Hub.
+        config._attn_implementation = None
+    return config

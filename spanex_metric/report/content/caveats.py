@@ -23,7 +23,8 @@ _COUNT_MEANINGS = {
     "repeated_instances": "Repeats of an instance's texts, which are scored apart but count once in the analyses",
     "instances_with_an_earlier_premise": "Instances that share a premise with another, and count with it as one in n",
     "instances_with_evidence_of_no_information": (
-        "Instances left out of the verdict on reliance, as spans in the first text alone cannot justify neutral or NEI"
+        "Instances left out of the verdict on reliance, as their spans are in a fixed text, or are in the first text "
+        "alone, where they cannot justify neutral, NEI, or over windows a lack of support"
     ),
     "explanations_without_like_words": "Explanations with no like words in a text, whose chance takes the nearest",
     "pairs_without_donor": "Pairs that found no other pair to be crossed with",

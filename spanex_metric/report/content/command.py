@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from spanex_dataset.reading import GIVEN_NAME, SAMPLE_NAME
 from spanex_metric.core.settings import Settings
+from spanex_metric.models.addresses import SOURCE_FILE
 from spanex_metric.report.wording import listed, setting_text
 from spanex_metric.results.run import FUNCTION, Run, Where
 
@@ -24,7 +25,9 @@ def beyond_the_command(runs: Sequence[Run]) -> str:
     for run in runs:
         parts += ["the data"] if run.data == GIVEN_NAME else []
         for model in run.models:
-            parts += [f"the model {model.name}"] if model.revision is None else []
+            parts += (
+                [f"the model {model.name}"] if model.revision is None and not SOURCE_FILE.fullmatch(model.name) else []
+            )
             parts += ["the prompt"] if model.prompt and not model.prompt.get("source", True) else []
         parts += [f"the explainer {origin.explainer}" for origin in run.methods if origin.method == FUNCTION]
         for explainer, sources in run.selection.explainer_sources.items() if run.selection else ():

@@ -44,7 +44,7 @@ def scored(rows, limit=100, **options):
 
 def evaluated(rows, **options):
     shared, model = checker()
-    return evaluate((model, shared["tokenizer"]), rows, labels=SUPPORT, **options)
+    return evaluate((model, shared["tokenizer"]), rows, **{"labels": SUPPORT, **options})
 
 
 def top_span(row):
@@ -159,7 +159,7 @@ def test_all_sets_of_evidence_are_taken_out_and_each_is_kept_alone():
     assert tested[["premise_start", "with_start"]].to_numpy().tolist() == [[0, 8]]
 
 
-@pytest.mark.parametrize("numbers", [[4], [-1], ["a"], [[0], 1]])
+@pytest.mark.parametrize("numbers", [[4], [-1], ["a"], [[0], 1], [True, False], [0, 1, 0]])
 def test_a_sentence_that_is_not_there_is_an_error(numbers):
     with pytest.raises(ValueError, match=r"evidence_sentences has .* the text has 4 sentences"):
         read([{**page(4), "evidence_sentences": numbers}])
@@ -230,3 +230,77 @@ def test_a_function_may_return_one_raw_score():
         score(reranker, rows)
     reranker.returns = "logits"
     assert score(reranker, rows).summary["aopc_comp"] == approx(0.49909, abs=1e-5)
+
+
+class Denier(Odds):
+    """Neutral, but for the word "running", which contradicts."""
+
+    def forward(self, input_ids, attention_mask):
+        logits = super().forward(input_ids, attention_mask)
+        return torch.cat([logits[:, :1] - 3, logits], dim=1)
+
+
+def pages(count, label):
+    return [{**page(30 + number, 5 + number), "label": label} for number in range(count)]
+
+
+def test_a_contradiction_in_one_window_is_heard():
+    model = Denier(1 / 9, running=81), word_tokenizer(model_max_length=100)
+    result = evaluate(model, pages(12, "contradiction"), labels=["entailment", "neutral", "contradiction"])
+    assert (result.analysis.verdicts.verdict.item(), result.summary["accuracy"]) == ("yes", 1)
+
+
+def test_evidence_that_the_windows_cannot_hear_or_that_is_fixed_gets_no_verdict():
+    short = [{**page(4, 1), "hypothesis": "men " * number} for number in range(1, 13)]
+    for result in (evaluated(pages(12, "other"), labels=["other", "entailment"]), evaluated(short, fixed="premise")):
+        assert "no" not in set(result.analysis.verdicts.verdict)
+        assert result.summary["counts"]["instances_with_evidence_of_no_information"] == 12
+
+
+@pytest.mark.parametrize(
+    ("marks", "sufficiency"), [([], 0.7), ([{"premise": EVIDENCE}], 0), ([{"hypothesis": "claim"}], 0.7)]
+)
+@pytest.mark.parametrize("second", [{"premise": "men"}, {"hypothesis": "here"}])
+def test_the_row_and_not_a_ranking_decides_what_is_fixed(marks, sufficiency, second):
+    row = {"premise": f"{FILLER} {EVIDENCE}", "hypothesis": "claim here", "interactions": marks}
+    ranking = [{"premise": "women", "score": 2}, {**second, "score": 1}]
+    assert score(needs_words("women", "claim"), [row], [ranking], k=1).summary["aopc_suff"] == approx(sufficiency)
+
+
+def test_search_gets_down_to_words_where_the_claim_is_not_fixed_and_says_when_it_cannot(caplog):
+    (shared, model), row = checker(512), {"premise": page(600, 309)["premise"], "hypothesis": "Two men"}
+    assert top_span(explain(model, [row], method="search", **shared)[0]) == "running" and "runs of" not in caplog.text
+    explain(model, [row], method="search", budget=16, **shared)
+    assert "runs of" in caplog.text
+
+
+def test_another_set_of_evidence_does_not_hide_a_link():
+    def model(words):
+        return [0, 0, 3 * ("alt" in words or any({f"key{n}x", f"val{n}y"} <= words for n in range(30)))]
+
+    sentences = [[f"key{n}x .", f"So {n} .", f"val{n}y .", "alt .", "And ."] for n in range(30)]
+    rows = [{"premise": each, "hypothesis": "it", "evidence_sentences": [[0, 2], [3]]} for each in sentences]
+    line = evaluate(with_logits(model), rows).analysis.verdicts.set_index("question").loc["together"]
+    assert (line.verdict, line.effect) == ("yes", approx(2))
+
+
+def test_another_window_taking_over_is_no_synergy():
+    row = page(40, 4, 5)
+    row["premise"][30] = EVIDENCE
+    result = evaluate((Odds(1 / 9, running=9), word_tokenizer(model_max_length=200)), [row], labels=SUPPORT)
+    assert len(result.pairs) > 2 and result.pairs.synergy.abs().max() < 1e-5
+
+
+def test_scores_that_the_sigmoid_pins_get_no_false_no():
+    def reranker(pairs):
+        return [25 if "women" in passage else 12 for passage, _ in pairs]
+
+    reranker.returns = "logits"
+    rows = [{**page(6 + number, 1), "label": None} for number in range(12)]
+    line = evaluate(reranker, rows).analysis.verdicts.iloc[0]
+    assert line.verdict == "unclear" and "pinned" in line.reason
+
+
+def test_a_sentence_keeps_its_quotation_marks():
+    (row,) = read([{"text": 'He said. "Go home." (It was late.)', "evidence_sentences": [1.0, 2]}])
+    assert [each["premise"]["text"] for each in row["interactions"]] == ['"Go home."', "(It was late.)"]

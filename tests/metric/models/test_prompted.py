@@ -107,7 +107,7 @@ def test_loaded_models_with_and_without_a_chat_template_can_be_masked(name, chat
 def test_braces_and_special_tokens_in_a_users_text_stay_text(name, special):
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     tokens = PromptTokens(tokenizer, Prompt(TEMPLATE, ANSWERS), is_causal=name != FLAN)
-    plain, found = tokens.ids("a b", "c"), tokens.ids(f"a {special} b", "{premise}")
+    plain, found = tokens.batch([("a b", "c"), (f"a {special} b", "{premise}")])
     special_id = tokenizer.convert_tokens_to_ids(special)
     assert found.count(special_id) == plain.count(special_id) and (found[:1], found[-1:]) == (plain[:1], plain[-1:])
     if name != FLAN:  # T5 has no tokens for < and {.
@@ -116,12 +116,18 @@ def test_braces_and_special_tokens_in_a_users_text_stay_text(name, special):
 
 def test_a_special_stand_in_stays_one_token_and_no_end_token_comes_before_an_answer():
     tokens = PromptTokens(transformers.AutoTokenizer.from_pretrained(FLAN), Prompt(TEMPLATE, ANSWERS), is_causal=False)
-    assert tokens.tokenizer.convert_tokens_to_ids("<extra_id_0>") in tokens.ids("a <extra_id_0>", "b", "<extra_id_0>")
+    assert (
+        tokens.tokenizer.convert_tokens_to_ids("<extra_id_0>")
+        in tokens.batch([("a <extra_id_0>", "b")], "<extra_id_0>")[0]
+    )
     with_end = transformers.AutoTokenizer.from_pretrained(GPT2)
     end = with_end.eos_token, with_end.eos_token_id
     with_end.backend_tokenizer.post_processor = TemplateProcessing(f"$A {end[0]}", special_tokens=[end])
     assert with_end("a").input_ids[-1] == with_end.eos_token_id
-    assert with_end.eos_token_id not in PromptTokens(with_end, Prompt(TEMPLATE, ANSWERS), is_causal=True).ids("a", "b")
+    assert (
+        with_end.eos_token_id
+        not in PromptTokens(with_end, Prompt(TEMPLATE, ANSWERS), is_causal=True).batch([("a", "b")])[0]
+    )
 
 
 @pytest.mark.slow

@@ -236,4 +236,4 @@ def test_a_full_disk_leaves_earlier_results_whole(tmp_path, monkeypatch, files_t
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(OSError, match=r"Cannot write to .*No space left"):
         evaluate(MODEL, ROWS, out=tmp_path)
-    assert files_in(tmp_path) == before
+    assert {name: content for name, content in files_in(tmp_path).items() if ".chunks" not in name} == before

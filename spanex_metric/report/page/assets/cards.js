@@ -93,8 +93,11 @@ function markedPieces(characters, from, to, spans, chosen) {
 function markedText(characters, part, pairs, chosen, starts, name) {
   const spans = (chosen ? [chosen] : pairs).flatMap((pair) => pair.spans.map((span) => ({ ...span, pair })))
     .filter((span) => span.part === part && span.start < span.end);
-  const sentencesOf = ({ start, end }) => starts.flatMap((own, number) => (own < end && start < (starts[number + 1] ?? Infinity) ? [number] : []));
-  const [ranked, others] = [true, false].map((isRanked) => distinct(spans.filter(({ pair }) => (pair.score !== undefined) === isRanked).flatMap(sentencesOf)));
+  const overlaps = (span, number) => starts[number] < span.end && span.start < (starts[number + 1] ?? Infinity);
+  const sentencesOf = (span) => [...starts.keys()].filter((number) => overlaps(span, number));
+  const isRanked = (span) => span.pair.score !== undefined;
+  const ranked = distinct(spans.filter(isRanked).flatMap(sentencesOf));
+  const others = spans.filter((span) => !isRanked(span)).flatMap(sentencesOf);
   const shown = new Set([...ranked.slice(0, SENTENCES_OF_A_RANKING), ...others]);
   spans.sort((one, other) => one.end - one.start - (other.end - other.start));
   if (starts.length < 2) return element("p", { class: "text" }, ...markedPieces(characters, 0, characters.length, spans, chosen));

@@ -123,7 +123,7 @@ def test_a_span_at_the_end_of_600_words(kind, declares_a_limit):
     is_cut = tokenizer.model_max_length == 512
     assert (found.truncated, found.words, found.aopc_comp == 0) == (is_cut, 0 if is_cut else 1, is_cut)
     found = score(model, [row], tokenizer=own, operator="delete").scores.iloc[0]
-    assert (found.input_truncated, found.words, found.windows > 1) == (False, 1, is_cut)
+    assert (found.input_truncated, found.words, "windows" in found) == (False, 1, is_cut)
 
 
 @pytest.mark.parametrize("kind", FAMILIES)

@@ -81,6 +81,39 @@ def test_a_cross_encoder_gives_what_it_predicts(tmp_path, classes):
     assert result.summary["notes"] == []
 
 
+@pytest.mark.parametrize("change", ["template", "special tokens", "length"])
+def test_a_cross_encoders_own_way_with_the_text_is_followed(tmp_path, change):
+    from sentence_transformers import CrossEncoder
+
+    if not hasattr(CrossEncoder, "preprocess"):
+        pytest.skip("this sentence-transformers has neither templates nor processing_kwargs")
+    template = "{% for m in messages %}a {{ m.content }} [SEP] {% endfor %}" if change == "template" else None
+    tiny_bert().save_pretrained(tmp_path)
+    word_tokenizer(chat_template=template).save_pretrained(tmp_path)
+    encoder = CrossEncoder(str(tmp_path), device="cpu")
+    options = {"special tokens": {"add_special_tokens": False}, "length": {"max_length": 9}}
+    encoder[0].processing_kwargs = {"text": options.get(change, {})}
+    intact, without = encoder.predict(
+        [tuple(PAIR.values()), ("Two are running", "Two are walking")], apply_softmax=True
+    )
+    found = score(encoder, LINKED, long="truncate").scores.iloc[0]
+    assert found.probability == approx(intact.max(), abs=1e-5)
+    assert found.probability != approx(score(tmp_path, LINKED).scores.probability[0], abs=1e-4)
+    assert change == "length" or found.aopc_comp == approx((intact - without)[intact.argmax()], abs=1e-5)
+
+
+def test_a_pipeline_that_changes_the_text_is_asked_itself(caplog):
+    class Adding(transformers.TextClassificationPipeline):
+        def preprocess(self, inputs, **options):
+            return super().preprocess({**inputs, "text": inputs["text"] + " a dog"}, **options)
+
+    pipeline = Adding(model=tiny_bert(), tokenizer=word_tokenizer(), device="cpu")
+    expected = pipeline({"text": PAIR["premise"], "text_pair": PAIR["hypothesis"]})
+    found = score(pipeline, LINKED).scores.iloc[0]
+    assert (found.predicted, found.probability) == (expected["label"], approx(expected["score"], abs=1e-5))
+    assert "asked itself" in caplog.text
+
+
 def test_predict_proba_gets_plain_strings_and_gives_its_class_names():
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.linear_model import LogisticRegression

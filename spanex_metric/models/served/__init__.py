@@ -1,0 +1,1 @@
+"""A language model behind a server: llama.cpp's, vLLM, or any other that speaks OpenAI's protocol."""
