@@ -16,9 +16,8 @@ TREE_FIELDS = frozenset(map(TREE_PATTERN.format, TEXT_FIELDS))
 PART_PATTERNS = (*SPAN_PATTERNS, TREE_PATTERN)  # All that is named after a text.
 
 _ORIGIN_FIELDS = ("id", "original_id", "task", "split", "split_source", "evidence_source", "spanex_format")
-INSTANCE_FIELDS = (
-    TEXT_FIELDS | TREE_FIELDS | {*LABEL_FIELDS, *_ORIGIN_FIELDS, "evidence_sentences", "fixed", "prompt_fields"}
-)
+_FURTHER_FIELDS = ("evidence_sentences", "fixed", "prompt_fields")
+INSTANCE_FIELDS = TEXT_FIELDS | TREE_FIELDS | {*LABEL_FIELDS, *_ORIGIN_FIELDS, *_FURTHER_FIELDS}
 JUDGEMENT_FIELDS = frozenset({"type", "level", "score", "labels"})
 SOURCE_FIELDS = frozenset({"annotator", "annotators", "explainer"})
 INTERACTION_FIELDS = SPAN_FIELDS | JUDGEMENT_FIELDS | SOURCE_FIELDS | {*BARE_OFFSETS}

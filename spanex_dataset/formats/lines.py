@@ -107,9 +107,8 @@ def _interactions(own: Fields) -> Sequence[Fields]:
     """A line's listed interactions, its word scores and its own span, each with the cells that they share."""
     listed, word_scores = values.take(own, LIST_FIELDS), own.pop("word_scores", None)
     shared = {name: cell for name, cell in own.items() if name not in SPAN_FIELDS and name not in BARE_OFFSETS}
-    found = []
-    for each in [] if listed is None else spans_in(listed, "the interactions"):
-        found.append(Fields(shared | values.fields_of(each, "an interaction")))
+    spans = [] if listed is None else spans_in(listed, "the interactions")
+    found = [Fields(shared | values.fields_of(each, "an interaction")) for each in spans]
     if word_scores is not None:
         found.append(Fields(shared, word_scores=word_scores))
     is_judged = listed is None and word_scores is None and not JUDGEMENT_FIELDS.isdisjoint(own)

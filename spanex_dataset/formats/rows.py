@@ -26,7 +26,6 @@ from spanex_dataset.schema import EVIDENCE_SOURCES, LABELS, ROW_FORMAT, Instance
 
 
 def parse_records(records: Iterable[Record], reading: Reading | None = None) -> list[Instance]:
-    reading = reading or Reading()
     return [parse_record(record, reading) for record in records]
 
 

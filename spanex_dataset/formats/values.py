@@ -68,10 +68,7 @@ def take(fields: Fields, names: Sequence[str]) -> object:
 
 
 def first_of(fields: Mapping[str, object], names: Sequence[str]) -> object:
-    for name in names:
-        if name in fields:
-            return fields[name]
-    return None
+    return next((fields[name] for name in names if name in fields), None)
 
 
 def list_of(value: object, what: str) -> list[object]:

@@ -90,9 +90,8 @@ def _documents(folder: Path, reading: Reading) -> Documents:
 def _evidences(groups: object) -> list[Fields]:
     evidences = []
     for number, group in enumerate(values.list_of(groups, "evidences")):
-        evidences += [
-            Fields(values.fields_of(each, "an evidence"), set=number) for each in values.list_of(group, "a group")
-        ]
+        for each in values.list_of(group, "a group"):
+            evidences.append(Fields(values.fields_of(each, "an evidence"), set=number))
     return evidences
 
 
