@@ -15,7 +15,13 @@ import transformers
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def write_gguf(model: "transformers.PreTrainedModel", path: Path) -> Path:
+def smol() -> tuple["transformers.PreTrainedModel", "transformers.PreTrainedTokenizerBase"]:
+    return transformers.AutoModelForCausalLM.from_pretrained(SMOL), transformers.AutoTokenizer.from_pretrained(SMOL)
+
+
+def write_gguf(
+    model: "transformers.PreTrainedModel", tokenizer: "transformers.PreTrainedTokenizerBase", path: Path
+) -> Path:
     """In fp32."""
     config, writer = model.config, gguf.GGUFWriter(path, "llama")
     writer.add_context_length(config.max_position_embeddings)
@@ -26,7 +32,7 @@ def write_gguf(model: "transformers.PreTrainedModel", path: Path) -> Path:
     writer.add_head_count_kv(config.num_key_value_heads)
     writer.add_layer_norm_rms_eps(config.rms_norm_eps)
     writer.add_rope_freq_base(getattr(config, "rope_theta", None) or config.rope_parameters["rope_theta"])
-    _add_tokenizer(writer, transformers.AutoTokenizer.from_pretrained(SMOL))
+    _add_tokenizer(writer, tokenizer)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
     for name, parameter in model.named_parameters():
@@ -52,7 +58,8 @@ def _add_tokenizer(writer: gguf.GGUFWriter, tokenizer: "transformers.PreTrainedT
     writer.add_bos_token_id(tokenizer.bos_token_id)
     writer.add_eos_token_id(tokenizer.eos_token_id)
     writer.add_add_bos_token(False)
-    writer.add_chat_template(tokenizer.chat_template)
+    if tokenizer.chat_template:
+        writer.add_chat_template(tokenizer.chat_template)
 
 
 def free_port() -> int:

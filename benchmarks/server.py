@@ -9,8 +9,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-import transformers
-from llama_server import SMOL, free_port, serving, write_gguf
+from llama_server import free_port, serving, smol, write_gguf
 
 import spanex_dataset
 import spanex_metric
@@ -27,7 +26,7 @@ def main() -> None:
     jobs: dict[str, Callable[[str], object]] = {"spanex": spanex_metric.Prompted, "A plain loop": plain_loop}
     lines, results = [], []
     with tempfile.TemporaryDirectory() as folder:
-        file = write_gguf(transformers.AutoModelForCausalLM.from_pretrained(SMOL), Path(folder, "smol.gguf"))
+        file = write_gguf(*smol(), Path(folder, "smol.gguf"))
         for name, model_at in jobs.items():
             port = free_port()
             with serving(file, port, "--metrics"):

@@ -17,7 +17,7 @@ Tensor = TypeVar("Tensor")
 
 NO_ATTENTION = "gives no attention weights between its input tokens. Use the occlusion method instead."
 NO_GRADIENTS = "gives no gradients for its input tokens. Use a method that needs none, such as shapley or search."
-NO_REPLY = "is not a prompted language model, so it cannot be asked. Give a --prompt, or use another method."
+NO_REPLY = "is no prompted language model in this process, so it cannot be asked. Use another method."
 
 _SLACK = 4  # Tokens. A word may take more of them at the start of a window.
 

@@ -4,7 +4,7 @@ import re
 from typing import TypeGuard
 
 SERVER = "server"  # As a model's device.
-SOURCE_FILE = re.compile(r"(.+\.py):(\w+)")
+SOURCE_FILE = re.compile(r"(.+\.py):([\w.]+)")
 
 _SERVER = re.compile(r"https?://", re.IGNORECASE)
 _PLAIN_SERVER = re.compile(r"https?://(\[[0-9a-f:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[^\s?#@]*)?(#.+)?", re.IGNORECASE)

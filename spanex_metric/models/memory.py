@@ -27,8 +27,10 @@ class Memory:
     The file has a line for each batch: its rows' digests, their answers, and some of the rows in full.
     """
 
-    def __init__(self, batch: int, as_probabilities: Callable[[np.ndarray], np.ndarray] = np.asarray) -> None:
-        self._batch, self._as_probabilities = batch, as_probabilities
+    def __init__(
+        self, batch: int, as_probabilities: Callable[[np.ndarray], np.ndarray] = np.asarray, noise: float = _NOISE
+    ) -> None:
+        self._batch, self._as_probabilities, self._noise = batch, as_probabilities, noise
         self._name, self._file = "", Path()
         self._unchecked: list[Path] | None = None
         self._known: dict[str, list[float]] = {}
@@ -87,7 +89,7 @@ class Memory:
             return False
         both = np.stack([self._as_probabilities(each) for each in (now, saved)])
         logs = np.log(both.clip(1e-9))
-        return bool(np.ptp(both, axis=0).max() <= _NOISE and np.ptp(logs, axis=0).max() <= _NOISE_IN_LOGS)
+        return bool(np.ptp(both, axis=0).max() <= self._noise and np.ptp(logs, axis=0).max() <= _NOISE_IN_LOGS)
 
 
 def _digest(row: Row) -> str:

@@ -46,6 +46,7 @@ class Prompt:
     answers: Mapping[str, str]
     chat: bool = True
     source: str | None = None  # What `--prompt` would be.
+    closes_a_thought: bool = False  # With an empty one, where the chat template opens one.
 
     def __post_init__(self) -> None:
         if not (isinstance(self.template, str) and isinstance(self.chat, bool)):
@@ -69,7 +70,8 @@ class Prompt:
         for name in self.further_fields:
             if column_name(name) not in dict(instance.prompt_fields):
                 raise ValueError(
-                    f"it has no field {shown(name)}, which the prompt names. Add it, or correct the template."
+                    f"it has no field {shown(name)}, which the prompt names. Add it, or correct the template. "
+                    "A source that was read before the prompt was known has lost it: give the rows as they are."
                 )
 
     def filled(self, texts: Sequence[str | None]) -> str:

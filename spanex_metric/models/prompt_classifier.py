@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from spanex_common.messages import shown
+from spanex_common.messages import log, shown
+from spanex_dataset.schema import Instance
 from spanex_dataset.segmentation import Words
 from spanex_metric.core.classifier import Classifier, Progress, Sizes, no_progress
 from spanex_metric.core.layout import Layout
-from spanex_metric.core.operators import Operator
+from spanex_metric.core.operators import OPERATORS, Operator
 from spanex_metric.models.forward.token_rows import TokenRow
-from spanex_metric.models.prompt import Texts
+from spanex_metric.models.prompt import Prompt, Texts
 from spanex_metric.models.texts import EncodedText, TextRow
 from spanex_metric.models.wording import Ids, Wording
+
+_ANSWERS = 0.05  # With less of its probability on the answers, a model does not.
 
 
 class Tokeniser(Protocol):
@@ -77,6 +81,7 @@ class PromptClassifier(Classifier[TokenRow]):
 
     def __init__(self, tokens: Tokeniser, limit: int, mask_with: str | None) -> None:
         self._tokeniser, self._limit, self._mask_with = tokens, limit, mask_with
+        self.opens_a_thought = bool(tokens.wording.chat and tokens.wording.chat.opens_a_thought)
         # An answer that begins with another one is part of that one's probability.
         self._is_shortest = [not _extends_another(answer, tokens.answers) for answer in tokens.answers]
         self._answer_mass: dict[TokenRow, float | None] = {}  # Kept for intact rows only, once they have run.
@@ -99,6 +104,11 @@ class PromptClassifier(Classifier[TokenRow]):
                 self._answer_mass[row] = mass
         return softmax(logits)
 
+    def mass_on_a_probe(self) -> float:
+        row = self.encode(Layout.of(Instance("A dog sleeps.", "A cat runs.")), OPERATORS["delete"]).intact
+        self.probabilities([row])
+        return self._answer_mass[row] or 0
+
     def answer_mass(self, intact: TokenRow) -> float | None:
         return self._answer_mass[intact]
 
@@ -110,6 +120,18 @@ class PromptClassifier(Classifier[TokenRow]):
 
     def shown(self, row: TokenRow) -> str:
         return shown(self._tokeniser.decode(row.ids), 300)
+
+
+def where_it_answers(classifier_for: Callable[[Prompt], PromptClassifier], prompt: Prompt) -> PromptClassifier:
+    """A finished turn may be shown without its thought, though the model never answers without one."""
+    plain = classifier_for(prompt)
+    if not plain.opens_a_thought or plain.mass_on_a_probe() >= _ANSWERS:
+        return plain
+    closed = classifier_for(replace(prompt, closes_a_thought=True))
+    if closed.mass_on_a_probe() < max(_ANSWERS, 10 * plain.mass_on_a_probe()):
+        return plain
+    log.warning("The model answers only after a thought, so it is given an empty one.")
+    return closed
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

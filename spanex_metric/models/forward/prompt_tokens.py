@@ -5,16 +5,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import repeat
 from typing import TYPE_CHECKING
-from unittest.mock import patch
 
-from spanex_common.arguments import Json
-from spanex_common.messages import first_line
 from spanex_dataset.segmentation import Words
 from spanex_metric.models.prompt import Prompt, Texts
-from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Wording
+from spanex_metric.models.wording import Ids, Wording, renderer
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -25,18 +21,14 @@ _NOWHERE = (0, 0)
 Token = tuple[int, tuple[int, int]]  # An id, and where its characters start and end.
 
 
-class _StoppedClock(datetime):
-    """A template's `strftime_now` cannot be replaced by an argument."""
-
-    now = staticmethod(lambda: TODAY)  # type: ignore[assignment]
-
-
 class PromptTokens:
     """`tokenizer` must be an `own_copy`."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, prompt: Prompt, *, is_causal: bool) -> None:
         self.tokenizer, self.is_causal = tokenizer, is_causal
-        self.wording = Wording(prompt, self._render if tokenizer.chat_template else None, is_causal=is_causal)
+        has_chat = prompt.chat and tokenizer.chat_template
+        render = renderer(tokenizer.get_chat_template(), tokenizer.special_tokens_map) if has_chat else None
+        self.wording = Wording(prompt, render, is_causal=is_causal)
         added = tokenizer.added_tokens_decoder
         self._specials = {token.content: id_ for id_, token in added.items() if token.special}
         longest_first = sorted(self._specials, key=len, reverse=True)
@@ -74,14 +66,6 @@ class PromptTokens:
 
     def decode(self, ids: Ids) -> str:
         return str(self.tokenizer.decode(list(ids)))
-
-    def _render(self, turns: list[Json], asks: bool) -> str:
-        options = {"tokenize": False, "add_generation_prompt": asks, **NO_THINKING}
-        try:
-            with patch("transformers.utils.chat_template_utils.datetime", _StoppedClock):
-                return str(self.tokenizer.apply_chat_template(turns, **options))
-        except Exception as error:  # A template is a program, and may raise anything.
-            raise ValueError(first_line(error)) from None
 
     def _whole(self, ids: Ids) -> Ids:
         """With the start and end tokens, unless the template spells them."""

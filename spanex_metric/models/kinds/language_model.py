@@ -26,6 +26,7 @@ from spanex_metric.models.labels import Labels, class_names
 from spanex_metric.models.local_language_model import LocalLanguageModel
 from spanex_metric.models.model import Model
 from spanex_metric.models.prompt import Prompt, Prompted
+from spanex_metric.models.prompt_classifier import PromptClassifier, where_it_answers
 from spanex_metric.models.weights import device_of, own_precision, placement
 
 if TYPE_CHECKING:
@@ -105,14 +106,15 @@ def _model(
     load: Callable[[Settings, torch.device], torch.nn.Module],
 ) -> Model:
     check_has_vocabulary(name, tokenizer)
+    tokens_for = partial(PromptTokens, own_copy(name, tokenizer), is_causal=not config.is_encoder_decoder)
     with located(name):
-        tokens = PromptTokens(own_copy(name, tokenizer), prompt, is_causal=not config.is_encoder_decoder)
+        tokens = tokens_for(prompt)
 
     @contextmanager
-    def opened(settings: Settings, device: torch.device) -> Iterator[LocalLanguageModel]:
+    def opened(settings: Settings, device: torch.device) -> Iterator[PromptClassifier]:
         module = load(settings, device)
         with borrowed(module, device_of(module)):
-            yield LocalLanguageModel(module, tokens, settings)
+            yield where_it_answers(lambda own: LocalLanguageModel(module, tokens_for(own), settings), prompt)
 
     return Model(
         name,

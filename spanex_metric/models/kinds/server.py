@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -10,18 +10,20 @@ from spanex_common.arguments import Json
 from spanex_common.messages import first_line, located, shown
 from spanex_dataset.schema import Instance
 from spanex_metric.core.classifier import Progress
+from spanex_metric.core.settings import Settings
 from spanex_metric.models.addresses import SERVER
 from spanex_metric.models.forward.token_rows import TokenRow
 from spanex_metric.models.labels import class_names
 from spanex_metric.models.memory import Memory
 from spanex_metric.models.model import Model
 from spanex_metric.models.prompt import Prompt
-from spanex_metric.models.prompt_classifier import PromptClassifier, softmax
+from spanex_metric.models.prompt_classifier import PromptClassifier, softmax, where_it_answers
 from spanex_metric.models.served.connection import Connection, RefusedError
 from spanex_metric.models.served.dialects import Dialect, dialect_of
 from spanex_metric.models.wording import Ids
 
 _BATCH = 128  # Prompts between two savings.
+_NOISE = 0.05  # In probability. A quantised model's answers move so much with the cache and the batches.
 
 
 def of(name: str, prompt: Prompt) -> Model:
@@ -33,7 +35,7 @@ def of(name: str, prompt: Prompt) -> Model:
         with located(name):
             server = dialect_of(connection, card, prompt)
     identity = hashlib.sha256(repr([card.get(key) for key in ("root", "meta")]).encode()).hexdigest()[:12]
-    memory = Memory(_BATCH, softmax)
+    memory = Memory(_BATCH, softmax, _NOISE)
 
     def check_instance(instance: Instance) -> None:
         prompt.check_instance(instance)
@@ -44,9 +46,16 @@ def of(name: str, prompt: Prompt) -> Model:
                 "in this process, where it stays text."
             )
 
+    @contextmanager
+    def opened(settings: Settings, _: object) -> Iterator[PromptClassifier]:
+        def served(own: Prompt) -> _Served:
+            return _Served(server if own is prompt else dialect_of(connection, card, own), memory, settings.mask_with)
+
+        yield where_it_answers(served, prompt)
+
     return Model(
         name,
-        open=lambda settings, _: nullcontext(_Served(server, memory, settings.mask_with)),
+        open=opened,
         device_name=lambda _: SERVER,
         labels=class_names(name, None, list(prompt.answers)),
         revision=f"{card['id']} ({identity})",
@@ -72,7 +81,8 @@ def _card(connection: Connection, served_as: str) -> Json:
             f"{connection.address} serves {shown(sorted(cards), 300)}. Name one, as in {connection.address}#NAME "
             "(in Python, served_as=NAME)."
         )
-    return dict(cards[served_as or min(cards)])
+    card = dict(cards[served_as or min(cards)])
+    return card | {"max_model_len": cards.get(card.get("parent"), card).get("max_model_len")}  # An adapter has none.
 
 
 class _Served(PromptClassifier):

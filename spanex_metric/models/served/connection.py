@@ -1,6 +1,7 @@
 """Requests to one server: concurrent, retried, and with its key."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +34,7 @@ class Connection:
     def __init__(self, address: str) -> None:
         url = httpx.URL(address)
         self.address = address
-        self.api = address.rstrip("/") + ("" if url.path.strip("/") else "/v1")
+        self.api = re.sub("(/chat)?/completions$", "", address.rstrip("/")) + ("" if url.path.strip("/") else "/v1")
         self.root = self.api.removesuffix("/v1")
         openais = httpx.URL(os.environ.get("OPENAI_BASE_URL") or _OPENAI)
         is_openais = (url.scheme, url.netloc) == (openais.scheme, openais.netloc)

@@ -5,27 +5,33 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
 from itertools import pairwise, product
 from typing import TypeVar
+from urllib.parse import urlencode
 
 from spanex_common.arguments import Json
 from spanex_common.messages import shown
 from spanex_dataset.segmentation import Words
 from spanex_metric.models.prompt import Prompt, Texts
-from spanex_metric.models.served.connection import Connection, RefusedError
-from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Wording
+from spanex_metric.models.served.connection import Connection
+from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Render, Wording, renderer
 
 _TOP = 20  # The most that OpenAI and Ollama give.
 _BIAS = 100.0  # It lifts the answers over all other tokens.
+_PLAIN_SAMPLING = {"backend_sampling": False, "mirostat": 0}  # Whatever the server was started with.
+# What llama.cpp gives a model that has no chat template.
+_NO_TEMPLATE = "{%- for message in messages -%}\n  {{- '<|im_start|>' + message.role + '\n' + message.content + "
 _DATES = ("%d %b %Y", "%Y-%m-%d", "%d %B %Y", "%B %d, %Y")
 _UNEVENNESS = 1.25  # A word's share of a text's tokens is guessed from its length.
 
 _KNOWN_SPECIAL = re.compile(r"<[|｜][^<>\s]+>|<[^<>\s]+\|>|</?(?:s|bos|eos|\w+_of_\w+)>|\[/?(?:INST|SYSTEM_PROMPT)\]")
-# Many vocabularies have HTML's tags as plain tokens.
-_MAY_BE_SPECIAL = re.compile(r"<(?!/?(?!s>|[be]os|[se]op|pad|unk|mask)[a-z][a-z0-9]*>)[^<>\s]*\w[^<>\s]*>|\[/?\w{3,}\]")
+_MAY_BE_SPECIAL = re.compile(r"<[^<>\s]*\w[^<>\s]*>|\[/?\w{3,}\]")
+# Some vocabularies have these as plain tokens.
+_HTML = re.compile(
+    r"</?([abiup]|br|em|h[1-6]|[ou]l|li|t[dhr]|div|span|su[bp]|code|strong|table|thead|tbody|body|html)>"
+)
 
 Token = TypeVar("Token")
 
@@ -79,16 +85,15 @@ class OpenAi:
 class _ByIds:
     """It lends us its chat template and its tokenizer, and takes token ids. So the tokens are as in this process."""
 
-    _adds_a_start_to_chats = False
     _why_left_out: str
 
     def __init__(self, connection: Connection, model: str, prompt: Prompt, limit: int, workers: int) -> None:
         self.connection, self._model, self.workers = connection, model, workers
         self._is_one_token = cache(lambda text: len(self._encode(text)) <= len(self._encode("a")))
-        self.wording = Wording(prompt, lambda turns, asks: _on_our_day(self._render(turns, asks)))
+        self.wording = Wording(prompt, self._renderer())
         self.answers = self.wording.answer_ids(self._encode)
         self.limit = limit - max(map(len, self.answers)) - 1
-        whole = self._encode("a", with_start=self._adds_a_start_to_chats or not self.wording.chat)
+        whole = self._encode("a", with_start=not self.wording.chat)
         self._start = whole[: whole.index(self._encode("a")[0])]
         self._following: dict[Ids, set[int]] = defaultdict(set)  # From each beginning of an answer.
         for answer in self.answers:
@@ -103,7 +108,8 @@ class _ByIds:
         return [per_character * (end - start) for start, end in pairwise([0, *words.ends])]
 
     def special_token_in(self, text: str) -> str | None:
-        return next(filter(self._is_one_token, _MAY_BE_SPECIAL.findall(text)), None)
+        candidates = (each for each in _MAY_BE_SPECIAL.findall(text) if not _HTML.fullmatch(each))
+        return next(filter(self._is_one_token, candidates), None)
 
     def log_probabilities(self, ids: Ids, worker: int, *, are_absolute: bool) -> list[float]:
         are_absolute = are_absolute or len(self._following) > 1
@@ -116,12 +122,15 @@ class _ByIds:
             found.append(sum(logs))
         return found
 
+    def _ask(self, path: str, **body: object) -> Json:
+        return dict(self.connection.ask(f"{self.connection.root}/{path}", {"model": self._model, **body}))
+
     def _ids(self, text: str) -> Ids:
         ids, own = self._encode(text + self.wording.answers[0]), self.answers[0]
         ids = ids[: -len(own)] if ids[-len(own) :] == own else self._encode(text.rstrip(" "))
         return ids if ids[: len(self._start)] == self._start else self._start + ids
 
-    def _render(self, turns: list[Json], asks: bool) -> str:
+    def _renderer(self) -> Render | None:
         raise NotImplementedError
 
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
@@ -132,19 +141,21 @@ class _ByIds:
 
 
 class LlamaCpp(_ByIds):
-    name, _adds_a_start_to_chats = "llama.cpp", True
+    name = "llama.cpp"
     _why_left_out = "must give post_sampling_probs for biased tokens. Update it, or choose answers of whole characters"
+
+    def __init__(self, connection: Connection, model: str, prompt: Prompt) -> None:
+        own = self._properties = connection.ask(f"{connection.root}/props?{urlencode({'model': model})}")
+        super().__init__(connection, model, prompt, own["default_generation_settings"]["n_ctx"], own["total_slots"])
 
     def decode(self, ids: Ids) -> str:
         return str(self._ask("detokenize", tokens=ids)["content"])
 
-    def _ask(self, path: str, **body: object) -> Json:
-        return dict(self.connection.ask(f"{self.connection.root}/{path}", {"model": self._model, **body}))
-
-    def _render(self, turns: list[Json], asks: bool) -> str:
-        """It takes a last turn of the model's for one to go on with, so another question follows that."""
-        turns = turns if asks else [*turns, {"role": "user", "content": "Why?"}]
-        return str(self._ask("apply-template", messages=turns, chat_template_kwargs=NO_THINKING)["prompt"])
+    def _renderer(self) -> Render | None:
+        """The server's own rendering cannot end with a finished turn."""
+        template = self._properties["chat_template"]
+        tokens = {name: self._properties.get(name, "") for name in ("bos_token", "eos_token")}
+        return None if template.startswith(_NO_TEMPLATE) else renderer(template, tokens)
 
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
         return tuple(self._ask("tokenize", content=text, add_special=with_start)["tokens"])
@@ -168,6 +179,7 @@ class LlamaCpp(_ByIds):
             n_predict=1,
             cache_prompt=True,
             id_slot=slot,
+            **_PLAIN_SAMPLING,
             response_fields=["completion_probabilities"],
             **options,
         )
@@ -183,12 +195,12 @@ class Vllm(_ByIds):
     def decode(self, ids: Ids) -> str:
         return str(self._ask("detokenize", tokens=ids)["prompt"])
 
-    def _ask(self, path: str, **body: object) -> Json:
-        return dict(self.connection.ask(f"{self.connection.root}/{path}", {"model": self._model, **body}))
+    def _renderer(self) -> Render:
+        def render(turns: list[Json], asks: bool) -> str:
+            found = self._ask("tokenize", messages=turns, add_generation_prompt=asks, chat_template_kwargs=NO_THINKING)
+            return _on_our_day(self.decode(found["tokens"]))
 
-    def _render(self, turns: list[Json], asks: bool) -> str:
-        found = self._ask("tokenize", messages=turns, add_generation_prompt=asks, chat_template_kwargs=NO_THINKING)
-        return self.decode(found["tokens"])
+        return render
 
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
         return tuple(self._ask("tokenize", prompt=text, add_special_tokens=with_start)["tokens"])
@@ -209,11 +221,7 @@ def dialect_of(connection: Connection, card: Json, prompt: Prompt) -> Dialect:
     if card.get("owned_by") == "vllm":
         return Vllm(connection, card["id"], prompt, card["max_model_len"], workers=32)
     if card.get("owned_by") == "llamacpp":
-        with suppress(RefusedError):  # A proxy may let only OpenAI's paths through.
-            found = connection.ask(f"{connection.root}/props")
-            return LlamaCpp(
-                connection, card["id"], prompt, found["default_generation_settings"]["n_ctx"], found["total_slots"]
-            )
+        return LlamaCpp(connection, card["id"], prompt)
     return OpenAi(connection, card["id"], prompt)
 
 

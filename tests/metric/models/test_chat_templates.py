@@ -97,6 +97,20 @@ def test_prompt_and_answer_are_one_string_with_one_start_token_wherever_the_prom
     assert_as_direct(score(Prompted(model, template, ANSWERS, tokenizer=tokenizer), LINKED), model, tokenizer, whole)
 
 
+def test_a_model_that_answers_only_after_a_thought_is_given_an_empty_one(caplog):
+    class Thinker(transformers.LlamaForCausalLM):
+        def forward(self, input_ids, **options):
+            output = super().forward(input_ids=input_ids, **options)
+            for row, ids in enumerate(input_ids):
+                output.logits[row, :, answers] += 20 if "</think>" in tokenizer.decode(ids) else -20
+            return output
+
+    tokenizer, model = sentencepiece(CHATS["R1"][0]), Thinker(tiny().config).eval()
+    answers = [tokenizer(f"\n{each}").input_ids[3] for each in "YN"]
+    result = score(Prompted(model, TEMPLATE, {"a": "Y", "b": "N"}, tokenizer=tokenizer), LINKED)
+    assert result.summary["models"][0]["answer_mass"] > 0.99 and "an empty one" in caplog.text
+
+
 def test_a_template_that_drops_the_text_is_refused():
     with pytest.raises(ValueError, match=r"leaves out the user's text.*chat=False"):
         score(Prompted(tiny(), tokenizer=sentencepiece(chat("[A]", "[A]", content="''"))), LINKED)

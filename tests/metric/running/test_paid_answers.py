@@ -61,7 +61,8 @@ def test_the_command_takes_a_function_from_a_file_and_reports_its_errors(tmp_pat
     assert load_results(tmp_path / "out").scores.probability.max() == pytest.approx(0.9526, abs=1e-4)
     for name, message in (
         ("my.py:broken", "raised ZeroDivision"),
-        ("my.py:other", "has no other"),
+        ("my.py:other", "no attribute 'other'"),
+        ("my.py", "my.py:predict"),
         ("no.py:f", "no file"),
     ):
         assert message in run(name).err

@@ -10,7 +10,7 @@ import torch
 import transformers
 from pytest import approx
 
-from benchmarks.llama_server import SMOL, free_port, serving, write_gguf
+from benchmarks.llama_server import SMOL, free_port, serving, smol, write_gguf
 from spanex_dataset import read
 from spanex_metric import Prompted, evaluate, load_results, score
 from spanex_metric.models.served import connection
@@ -159,19 +159,36 @@ def test_a_servers_date_does_not_reach_the_model(local):
     assert str(date.today().year) not in served.summary["models"][0]["prompt"]["chat"]
 
 
+THINKING = (
+    "{{ bos_token }}{% for m in messages %}[{{ m.role }}]{{ '<think></think>' if loop.last and loop.index > 1 }}"
+    "{{ m.content }}{% endfor %}{{ '[assistant]<think>' if add_generation_prompt }}"
+)
+
+
 @needs_llama
-@pytest.mark.parametrize("chat", [True, False])
-def test_llama_server_gives_answers_of_any_length(local, tmp_path, chat):
-    port = free_port()
-    with serving(write_gguf(local[0], tmp_path / "tiny.gguf"), port, "--threads", "1"):
-        served = score(Prompted(f"http://127.0.0.1:{port}", TEMPLATE, ANSWERS, chat=chat), LINKED)
-    assert_same(served, score(here(local, TEMPLATE, ANSWERS, chat=chat), LINKED), 5e-3)
+@pytest.mark.parametrize(
+    ("template", "options"), [("its own", ["--mirostat", "2"]), (None, ["--backend-sampling"]), (THINKING, [])]
+)
+def test_llama_server_gives_answers_of_any_length_under_any_template(local, tmp_path, template, options):
+    port, local[1].chat_template = free_port(), local[1].chat_template if template == "its own" else template
+    with serving(write_gguf(*local, tmp_path / "tiny.gguf"), port, "--threads", "1", *options):
+        asked = Prompted(f"http://127.0.0.1:{port}/v1/chat/completions", TEMPLATE, ANSWERS)
+        served = score(asked, LINKED)
+        with pytest.raises(ValueError, match="'<filename>'"):
+            score(asked, [{**LINKED[0], "premise": "women <filename>"}])
+    assert_same(served, score(here(local, TEMPLATE, ANSWERS), LINKED), 5e-3)
+
+
+def test_an_adapter_on_vllm_has_its_parents_limit(local):
+    with LoopbackServer(*local) as server:
+        server.cards.append({"id": "mine", "owned_by": "vllm", "parent": "tiny", "max_model_len": None})
+        assert_same(score(Prompted(server.address, served_as="mine"), LINKED), score(here(local), LINKED))
 
 
 @needs_llama
 @pytest.mark.slow
 def test_after_llama_server_is_killed_the_same_command_finishes(local, tmp_path, spanex, monkeypatch):
-    file, port, asked = write_gguf(local[0], tmp_path / "tiny.gguf"), free_port(), []
+    file, port, asked = write_gguf(*local, tmp_path / "tiny.gguf"), free_port(), []
     command = ["evaluate", "--model", f"http://127.0.0.1:{port}", "--prompt", "nli", "--data", "sample", "--limit", 4]
     command += ["--no-report", "--out"]
 
@@ -203,7 +220,7 @@ def test_after_llama_server_is_killed_the_same_command_finishes(local, tmp_path,
 @pytest.mark.slow
 def test_smollm2_behind_llama_server_scores_as_in_this_process(tmp_path):
     file, port = (
-        write_gguf(transformers.AutoModelForCausalLM.from_pretrained(SMOL), tmp_path / "smol.gguf"),
+        write_gguf(*smol(), tmp_path / "smol.gguf"),
         free_port(),
     )
     with serving(file, port, "--threads", "1"):
