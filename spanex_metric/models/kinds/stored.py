@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import torch
@@ -122,9 +122,9 @@ class Stored:
         return self._module(kind, dtype=DTYPES[precision]).to(device)
 
     def _module(self, kind: type[PreTrainedModel], **options: object) -> torch.nn.Module:
-        with loading(self.name):
+        with loading(self.name), self._base_alone() as place:
             module, report = kind.from_pretrained(
-                self.base.place,
+                place,
                 revision=self.base.commit,
                 config=self.config,
                 ignore_mismatched_sizes=self.adapter is not None,  # It may bring a head of another size.
@@ -142,24 +142,34 @@ class Stored:
             raise ValueError(f"{self.name} lacks {', '.join(sorted(missing)[:4])}, so it {fault}")
         return module
 
+    @contextmanager
+    def _base_alone(self) -> Iterator[str]:
+        """Beside an adapter, transformers 4 would load the base that it names, and 5 would put it on twice."""
+        if self.base is not self.adapter:
+            yield self.base.place
+            return
+        with TemporaryDirectory() as folder:
+            for path in Path(self.base.place).resolve().iterdir():
+                if not path.name.startswith("adapter_"):
+                    Path(folder, path.name).symlink_to(path)
+            yield folder
+
 
 def stored_model(name: str) -> Stored:
     """`name` is a folder, a Hub id, or ID@REVISION. The weights are not read, except an adapter's."""
     with loading(name):
         place, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
         adapter_file = transformers.utils.find_adapter_config_file(place, revision=revision or None)
-        if adapter_file and _has_full_weights(Path(place)):
-            import_module(
-                "peft"
-            )  # With it, transformers puts the adapter on these weights, and not on the base that it names.
-            adapter_file = None
         if adapter_file is None:
             base = _files(place, revision, "config.json")
             return Stored(name, base, _config(base))
         own, settings = _files(place, revision, "adapter_config.json"), json.loads(Path(adapter_file).read_bytes())
-        if not settings.get("base_model_name_or_path"):
+        if _has_full_weights(Path(place)):
+            base = own
+        elif settings.get("base_model_name_or_path"):
+            base = _files(settings["base_model_name_or_path"], settings.get("revision"), "config.json")
+        else:
             raise ValueError("its adapter_config.json has no base_model_name_or_path")
-        base = _files(settings["base_model_name_or_path"], settings.get("revision"), "config.json")
         config = _config(own if own.find("config.json") else base)
         classes = adapter.class_count(own.place, own.commit)
         if classes and classes != config.num_labels:
