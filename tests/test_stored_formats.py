@@ -148,3 +148,9 @@ def test_of_a_row_in_an_early_and_a_later_run_the_one_with_all_draws_is_kept(tmp
 def test_a_brat_project_imports_as_it_did(tmp_path):
     spanex_dataset.import_brat(STORED / "brat", tmp_path / "annotated.jsonl")
     assert spanex_dataset.read(tmp_path / "annotated.jsonl") == spanex_dataset.read(STORED / "annotated.jsonl")
+
+
+def test_a_folder_of_format_6_opens_with_its_windows_and_links_within_a_text():
+    stored = load_results(ROOT / "tests/stored/format-6/documents")
+    assert (stored.summary["aopc_comp"], stored.scores.window_rule[0]) == (pytest.approx(729 / 730 - 0.1), "support")
+    assert (stored.pairs.with_start[0], stored.summary["counts"]["instances_with_a_fixed_part"]) == (23, 1)
