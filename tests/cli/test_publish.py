@@ -79,7 +79,8 @@ def test_publishing_a_rebuild_removes_the_old_data_files_and_no_others(hub, work
     spanex_dataset.build(write_rows(work / "a.jsonl", [published_row()]), out=work / "spanex")
     assert python("-m", "spanex_cli", "publish", "dataset", "org/spanex", env=hub.env(), cwd=work).status == 0
     assert b'load_dataset("org/spanex")\n' in repo.files["README.md"]
-    assert repo.files | {"README.md": 0} == files_in(work / "spanex") | {"data/mine.parquet": b"x", "README.md": 0}
+    built = {name: content for name, content in files_in(work / "spanex").items() if not name.startswith("earlier-")}
+    assert repo.files | {"README.md": 0} == built | {"data/mine.parquet": b"x", "README.md": 0}
     public = python("-m", "spanex_cli", "publish", "dataset", "org/spanex", "--private", env=hub.env(), cwd=work)
     assert "exists and is public" in public.err
 

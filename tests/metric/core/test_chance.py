@@ -15,7 +15,7 @@ from spanex_metric.core.chance import matched_rankings
 from spanex_metric.core.explanation import Explanation
 from spanex_metric.core.layout import Layout
 from spanex_metric.core.ranking import Ranking
-from tests.helpers import antonym_rows, game_of, needs_words, never_asked
+from tests.helpers import antonym_rows, as_function_of_words, game_of, needs_words, never_asked, tangled
 
 SPAN = st.tuples(st.integers(0, 6), st.integers(0, 6)).map(lambda ends: range(*sorted(ends)))
 
@@ -119,9 +119,12 @@ def test_the_analysis_uses_the_mean_of_all_draws_and_the_scores_keep_the_first(t
 
 @pytest.mark.slow
 def test_eight_draws_halve_the_spread_over_seeds():
+    text, probability_of = tangled(30)
+    rows = [{"text": f"{text} x{number}", "interactions": [{"text": f"w{10 + number}"}]} for number in range(12)]
+
     def spread(draws):
         options = {"baselines": "all", "draws": draws}
-        return stdev(lead(score(needs_words("hot"), antonym_rows(12), seed=seed, **options)) for seed in range(8))
+        return stdev(lead(score(as_function_of_words(probability_of), rows, seed=seed, **options)) for seed in range(8))
 
     assert spread(8) < spread(1) / 2
 

@@ -112,7 +112,7 @@ function markedText(characters, part, pairs, chosen, starts, name) {
 }
 
 function pairItem(pair, texts, isChosen) {
-  const quotes = pair.spans.map(({ start, end, part }) => texts[part].slice(start, end).join("")).filter(Boolean);
+  const quotes = pair.spans.filter(({ start, end }) => start < end).map(({ start, end, part }) => texts[part].slice(start, end).join(""));
   const spans = quotes.flatMap((quote, index) => [index ? " ↔ " : "", element("bdi", {}, marked(quote, pair))]);
   const [judged, own, controls] = pair.synergy ?? [];
   const about = joined([
