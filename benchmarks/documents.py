@@ -53,6 +53,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int)
     parser.add_argument("--unit", default="sentence", help="For the methods.")
     parser.add_argument("--words", type=int, help="For the methods: keep only so many of each text.")
+    parser.add_argument("--budget", type=int, help="For the methods. Default: what leave_one_out takes.")
     options = parser.parse_args()
     instances = [with_fixed_part(each, None) for each in read_data(options.data, None, Reading.of()).instances]
     settings = Settings("mask", precision=options.precision)
@@ -60,16 +61,17 @@ def main() -> None:
         table = windows_and_rules(options.model, instances[: options.limit], settings)
     elif options.trial == "methods":
         marked = [shortened(each, options.words) for each in instances if each.interactions][: options.limit]
-        table = methods(options.model, marked, replace(settings, unit=options.unit))
+        table = methods(options.model, marked, replace(settings, unit=options.unit), options.budget)
     else:
         table = scale(options.model, instances, options.precision)
     print(table.without_empty_columns().markdown())
 
 
 def played(name: str, instances: Sequence[Instance], settings: Settings, strategy: Callable[[Game], Any]) -> list:
-    model = model_of(name)
+    """In the order of the instances."""
+    model, cases = model_of(name), sorted(own_cases(instances), key=lambda case: case.position)
     with model.open(settings, torch.device("cpu")) as classifier:
-        return Games(classifier, settings.rules, model.labels).play(own_cases(instances), strategy)
+        return Games(classifier, settings.rules, model.labels).play(cases, strategy)
 
 
 def windows_and_rules(model: str, instances: Sequence[Instance], settings: Settings) -> Table:
@@ -103,9 +105,9 @@ def linear_fit(game: Game, options: Options) -> Found:
     return Found.of_all(game, (Lasso(0.01, max_iter=10_000).fit(keep / spread, odds).coef_ / spread).tolist())
 
 
-def measured(find: Callable[[Game, Options], Found], game: Game) -> dict[str, float]:
-    """The budget is what leave_one_out takes. A ranking is scored on ERASER's bins."""
-    budget = max(SMALLEST_BUDGET, len(game.layout) + len(game.reader.windows))
+def measured(find: Callable[[Game, Options], Found], budget: int | None, game: Game) -> dict[str, float]:
+    """A ranking is scored on ERASER's bins."""
+    budget = budget or max(SMALLEST_BUDGET, len(game.layout) + len(game.reader.windows))
     ranked = find(game, Options(budget, target="gold")).interactions
     order, passes = np.argsort([-(each.score or 0) for each in ranked], kind="stable"), game.passes
     without, only = game.without_and_only(game.marked(order[:size] for size in eraser_sizes(len(order))))
@@ -114,11 +116,13 @@ def measured(find: Callable[[Game, Options], Found], game: Game) -> dict[str, fl
     return found | {"top": order[0] in evidence, "chance": len(evidence) / len(order)} if evidence else found
 
 
-def methods(model: str, instances: Sequence[Instance], settings: Settings) -> Table:
+def methods(model: str, instances: Sequence[Instance], settings: Settings, budget: int | None) -> Table:
     finders = {"search": search.find, "leave_one_out": leave_one_out.find, "linear fit": linear_fit}
+    if budget:
+        del finders["leave_one_out"]  # It keeps to none.
     found, lines = {}, []
     for name, find in finders.items():
-        found[name] = own = pd.DataFrame(played(model, instances, settings, partial(measured, find)))
+        found[name] = own = pd.DataFrame(played(model, instances, settings, partial(measured, find, budget)))
         lead = found["search"].gain - own.gain
         in_words = "" if name == "search" else f"{lead.mean():+.3f} ± {1.96 * lead.sem():.3f}"
         tops = [own[column].mean() if column in own else None for column in ("top", "chance")]
