@@ -15,6 +15,7 @@ import torch
 from sklearn.linear_model import Lasso
 from sklearn.metrics import roc_auc_score
 
+import spanex_dataset
 import spanex_metric
 from spanex_common.tables import Table
 from spanex_dataset.documents import sentences_of, with_fixed_part
@@ -132,7 +133,10 @@ def methods(model: str, instances: Sequence[Instance], settings: Settings, budge
 
 def scale(model: str, instances: Sequence[Instance], precision: str) -> Table:
     """On one text, whose last sentence is marked. Memory is Python's own, in a second run."""
-    words, evidence = " ".join(each.premise for each in instances).split(), "The museum opened in May."
+    words, evidence = (
+        spanex_dataset.words(" ".join(each.premise for each in instances[:20])),
+        "The museum opened in May.",
+    )
     jobs: dict[str, Callable[..., object]] = {
         "evaluate": spanex_metric.evaluate,
         "explain, leave_one_out by sentence": partial(spanex_metric.explain, method="leave_one_out", unit="sentence"),
@@ -141,7 +145,7 @@ def scale(model: str, instances: Sequence[Instance], precision: str) -> Table:
     lines: list[list[object]] = []
     for name, job in jobs.items():
         for count in (100, 1_000, 10_000):  # The first loads the libraries.
-            text = f"{' '.join(words[: count - 5])}. {evidence}"
+            text = f"{' '.join(words[: count - 20])}. {evidence}"
             row = {"premise": text, "hypothesis": "It opened in May.", "interactions": [{"premise": evidence}]}
             cost = seconds_and_megabytes(partial(job, model, [row], precision=precision, progress=False))
             if count > 100:

@@ -20,7 +20,7 @@ from spanex_metric.models.prompt import BUILT_IN
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default="sample")
-    parser.add_argument("--limit", type=int, default=6)
+    parser.add_argument("--limit", type=int, default=3)
     options = parser.parse_args()
     rows = spanex_dataset.read(options.data)[: options.limit]
     jobs: dict[str, Callable[[str], object]] = {"spanex": spanex_metric.Prompted, "A plain loop": plain_loop}

@@ -101,8 +101,8 @@ class _Served(PromptClassifier):
         return self._memory.answers(questions, self._ask, progress)[np.argsort(order)]
 
     def _ask(self, questions: list[tuple[Ids, bool]]) -> np.ndarray:
-        def answer(question: tuple[Ids, bool], worker: int) -> list[float]:
-            return self._server.log_probabilities(question[0], worker, are_absolute=question[1])
+        def answer(question: tuple[Ids, bool]) -> list[float]:
+            return self._server.log_probabilities(question[0], are_absolute=question[1])
 
         with _understood(self._server.connection.address):
             return np.array(self._server.connection.each(answer, questions, self._server.workers), float)

@@ -65,15 +65,15 @@ class Connection:
         except ValueError:
             raise RefusedError(f"{url} answers with no JSON: {self._without_key(response.text)}") from None
 
-    def each(self, work: Callable[[Item, int], Found], items: Sequence[Item], workers: int) -> list[Found]:
-        """Each worker takes one stretch of the items, in order. `work` is also told which worker it is."""
+    def each(self, work: Callable[[Item], Found], items: Sequence[Item], workers: int) -> list[Found]:
+        """Each worker takes one stretch of the items, in order."""
         size = -(-len(items) // workers)
         errors: list[Exception] = []
 
         def stretch(worker: int) -> list[Found]:
             try:
                 own = items[worker * size : (worker + 1) * size]
-                return [work(item, worker) for item in own if not self._has_failed.is_set()]
+                return [work(item) for item in own if not self._has_failed.is_set()]
             except Exception as error:
                 errors.append(error)
                 self._has_failed.set()

@@ -58,7 +58,7 @@ class OpenAi:
     def special_token_in(self, text: str) -> str | None:
         return next(iter(_KNOWN_SPECIAL.findall(text)), None)
 
-    def log_probabilities(self, ids: Ids, worker: int, *, are_absolute: bool) -> list[float]:
+    def log_probabilities(self, ids: Ids, *, are_absolute: bool) -> list[float]:
         body = {"model": self._model, "max_tokens": 1, "temperature": 1}
         if self._is_chat:
             body |= {
@@ -101,7 +101,7 @@ class _ByIds:
                 self._following[answer[:place]].add(token)
 
     def batch(self, rows: Sequence[Texts], stand_in: str | None = None) -> list[Ids]:
-        return self.connection.each(lambda row, _: self._ids(self.wording.text(row)), rows, min(self.workers, 4))
+        return self.connection.each(lambda row: self._ids(self.wording.text(row)), rows, min(self.workers, 4))
 
     def sizes(self, words: Words) -> list[float]:
         per_character = _UNEVENNESS * len(self._encode(words.text)) / max(1, len(words.text))
@@ -111,9 +111,9 @@ class _ByIds:
         candidates = (each for each in _MAY_BE_SPECIAL.findall(text) if not _HTML.fullmatch(each))
         return next(filter(self._is_one_token, candidates), None)
 
-    def log_probabilities(self, ids: Ids, worker: int, *, are_absolute: bool) -> list[float]:
+    def log_probabilities(self, ids: Ids, *, are_absolute: bool) -> list[float]:
         are_absolute = are_absolute or len(self._following) > 1
-        after = {lead: self._next(ids + lead, wanted, worker, are_absolute) for lead, wanted in self._following.items()}
+        after = {lead: self._next(ids + lead, wanted, are_absolute) for lead, wanted in self._following.items()}
         found = []
         for answer, text in zip(self.answers, self.wording.answers, strict=True):
             logs = [
@@ -136,7 +136,7 @@ class _ByIds:
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
         raise NotImplementedError
 
-    def _next(self, ids: Ids, wanted: Collection[int], worker: int, are_absolute: bool) -> Mapping[int, float]:
+    def _next(self, ids: Ids, wanted: Collection[int], are_absolute: bool) -> Mapping[int, float]:
         raise NotImplementedError
 
 
@@ -160,25 +160,24 @@ class LlamaCpp(_ByIds):
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
         return tuple(self._ask("tokenize", content=text, add_special=with_start)["tokens"])
 
-    def _next(self, ids: Ids, wanted: Collection[int], worker: int, are_absolute: bool) -> Mapping[int, float]:
+    def _next(self, ids: Ids, wanted: Collection[int], are_absolute: bool) -> Mapping[int, float]:
         """An equal bias keeps the tokens' ratios. One token of the plain top then gives the scale."""
-        top = self._top(ids, worker, n_probs=_TOP, temperature=0) if are_absolute else {}
+        top = self._top(ids, n_probs=_TOP, temperature=0) if are_absolute else {}
         if top.keys() >= {*wanted}:
             return top
         anchor = list(top)[:1]
         lifted = [[token, _BIAS] for token in {*wanted, *anchor}]
-        found = self._top(ids, worker, n_probs=len(lifted), logit_bias=lifted, post_sampling_probs=True, samplers=[])
+        found = self._top(ids, n_probs=len(lifted), logit_bias=lifted, post_sampling_probs=True, samplers=[])
         shift = top[anchor[0]] - found[anchor[0]] if anchor else 0
         return {token: log + shift for token, log in found.items()}
 
-    def _top(self, ids: Ids, slot: int, **options: object) -> dict[int, float]:
-        """Each worker has a slot of its own, whose cache holds its last prompt."""
+    def _top(self, ids: Ids, **options: object) -> dict[int, float]:
+        """The server picks the slot. It clears idle ones, and restores their caches only for a slot that it picked."""
         answer = self._ask(
             "completion",
             prompt=ids,
             n_predict=1,
             cache_prompt=True,
-            id_slot=slot,
             **_PLAIN_SAMPLING,
             response_fields=["completion_probabilities"],
             **options,
@@ -205,7 +204,7 @@ class Vllm(_ByIds):
     def _encode(self, text: str, *, with_start: bool = False) -> Ids:
         return tuple(self._ask("tokenize", prompt=text, add_special_tokens=with_start)["tokens"])
 
-    def _next(self, ids: Ids, wanted: Collection[int], worker: int, are_absolute: bool) -> Mapping[int, float]:
+    def _next(self, ids: Ids, wanted: Collection[int], are_absolute: bool) -> Mapping[int, float]:
         """Unlike `echo` and `prompt_logprobs`, this keeps its prefix cache."""
         options = {"logprobs": _TOP, "logprob_token_ids": sorted(wanted), "return_tokens_as_token_ids": True}
         answer = self._ask("v1/completions", prompt=ids, max_tokens=1, temperature=0, **options)
