@@ -125,10 +125,13 @@ class PromptClassifier(Classifier[TokenRow]):
 def where_it_answers(classifier_for: Callable[[Prompt], PromptClassifier], prompt: Prompt) -> PromptClassifier:
     """A finished turn may be shown without its thought, though the model never answers without one."""
     plain = classifier_for(prompt)
-    if not plain.opens_a_thought or plain.mass_on_a_probe() >= _ANSWERS:
+    if not plain.opens_a_thought:
+        return plain
+    mass = plain.mass_on_a_probe()
+    if mass >= _ANSWERS:
         return plain
     closed = classifier_for(replace(prompt, closes_a_thought=True))
-    if closed.mass_on_a_probe() < max(_ANSWERS, 10 * plain.mass_on_a_probe()):
+    if closed.mass_on_a_probe() < max(_ANSWERS, 10 * mass):
         return plain
     log.warning("The model answers only after a thought, so it is given an empty one.")
     return closed

@@ -146,6 +146,12 @@ class Wording:
         return {"source": prompt.source, "template": prompt.template, "answers": dict(prompt.answers), "chat": chat}
 
 
+def without_answer(text: str, ids: Ids, answer: Ids, encode: Callable[[str], Ids]) -> Ids:
+    """The prompt's share of the `ids` of its `text` with an answer. If the two fused, it is tokenised by itself."""
+    end = len(ids) - len(answer)
+    return ids[:end] if ids[end:] == answer else encode(text.rstrip(" "))
+
+
 def common_length(one: Ids, other: Ids) -> int:
     if one == other:
         return len(one)

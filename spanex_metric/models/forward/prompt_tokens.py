@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from spanex_dataset.segmentation import Words
 from spanex_metric.models.prompt import Prompt, Texts
-from spanex_metric.models.wording import Ids, Wording, renderer
+from spanex_metric.models.wording import Ids, Wording, renderer, without_answer
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -42,13 +42,12 @@ class PromptTokens:
         answer, own = (self.wording.answers[0], self.answers[0]) if self.is_causal else ("", ())
         found = []
         for text, ids in zip(texts, self._encoded([text + answer for text in texts]), strict=True):
-            end = len(ids) - len(own)
-            found.append(self._whole(ids[:end] if ids[end:] == own else self._encoded([text.rstrip(" ")])[0]))
+            found.append(self._whole(without_answer(text, ids, own, self._encode)))
         return found
 
     def with_turns(self, texts: Texts, answer: str, question: str) -> Ids:
         """Up to the model's reply to a further question, once it has given the answer."""
-        return self._whole(self._encoded([self.wording.text(self._guarded(texts, None), answer, question)])[0])
+        return self._whole(self._encode(self.wording.text(self._guarded(texts, None), answer, question)))
 
     def places(self, texts: Texts) -> list[tuple[int, int]]:
         """For each of the prompt's tokens, where it stands in the wording's text."""
@@ -78,6 +77,9 @@ class PromptTokens:
             return special.group() if special.group() == stand_in else _GUARD.join(special.group())
 
         return tuple(text and self._special.sub(guarded, text) for text in texts)
+
+    def _encode(self, text: str) -> Ids:
+        return self._encoded([text])[0]
 
     def _encoded(self, texts: list[str]) -> list[Ids]:
         options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
@@ -123,7 +125,7 @@ class PromptTokens:
 
     def _answers(self) -> list[Ids]:
         if self.is_causal:
-            answers = self.wording.answer_ids(lambda text: self._encoded([text])[0])
+            answers = self.wording.answer_ids(self._encode)
         else:
             answers = [tuple(id_ for id_, _ in self._plain_tokens(each)) for each in self.wording.answers]
         return self.wording.distinct([() if self.tokenizer.unk_token_id in ids else ids for ids in answers])

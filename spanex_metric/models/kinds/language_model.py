@@ -114,7 +114,11 @@ def _model(
     def opened(settings: Settings, device: torch.device) -> Iterator[PromptClassifier]:
         module = load(settings, device)
         with borrowed(module, device_of(module)):
-            yield where_it_answers(lambda own: LocalLanguageModel(module, tokens_for(own), settings), prompt)
+
+            def local(own: Prompt) -> LocalLanguageModel:
+                return LocalLanguageModel(module, tokens if own is prompt else tokens_for(own), settings)
+
+            yield where_it_answers(local, prompt)
 
     return Model(
         name,

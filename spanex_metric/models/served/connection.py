@@ -45,9 +45,6 @@ class Connection:
         self._client = httpx.Client(timeout=_TIMEOUT, trust_env=url.host not in _LOOPBACK)
         self._has_answered, self._has_failed = False, threading.Event()
 
-    def close(self) -> None:
-        self._client.close()
-
     def ask(self, url: str, body: Json | None = None) -> Any:  # noqa: ANN401
         """A POST of the body; or, without one, a GET."""
         response = self._retried(url, body)

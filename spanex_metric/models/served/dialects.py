@@ -16,7 +16,7 @@ from spanex_common.messages import shown
 from spanex_dataset.segmentation import Words
 from spanex_metric.models.prompt import Prompt, Texts
 from spanex_metric.models.served.connection import Connection
-from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Render, Wording, renderer
+from spanex_metric.models.wording import NO_THINKING, TODAY, Ids, Render, Wording, renderer, without_answer
 
 _TOP = 20  # The most that OpenAI and Ollama give.
 _BIAS = 100.0  # It lifts the answers over all other tokens.
@@ -126,8 +126,7 @@ class _ByIds:
         return dict(self.connection.ask(f"{self.connection.root}/{path}", {"model": self._model, **body}))
 
     def _ids(self, text: str) -> Ids:
-        ids, own = self._encode(text + self.wording.answers[0]), self.answers[0]
-        ids = ids[: -len(own)] if ids[-len(own) :] == own else self._encode(text.rstrip(" "))
+        ids = without_answer(text, self._encode(text + self.wording.answers[0]), self.answers[0], self._encode)
         return ids if ids[: len(self._start)] == self._start else self._start + ids
 
     def _renderer(self) -> Render | None:
